@@ -1,0 +1,1 @@
+"""The app factory and its HTTP guards."""

@@ -1,0 +1,1 @@
+"""Tables: reading files, typing columns, preparing rows, and the store of uploads."""
