@@ -1,0 +1,7 @@
+"""Slopewise shows whether a linear model can be trusted, says why not, and offers the fix."""
+
+from slopewise.api import fit, load
+from slopewise.errors import SlopewiseError
+from slopewise.stats.fit import Fit
+
+__all__ = ["Fit", "SlopewiseError", "fit", "load"]

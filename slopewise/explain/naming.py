@@ -1,0 +1,34 @@
+"""What to call columns, their values and the response."""
+
+from slopewise.explain.numbers import plain, with_unit
+from slopewise.formula.tree import Name, Node, unwrap
+from slopewise.stats.estimate import Estimate
+from slopewise.tables.table import Table
+from slopewise.tables.values import date_text
+
+
+def unit_of(table: Table, node: Node) -> str:
+    """Only a bare column has a unit."""
+    node = unwrap(node)
+    return table.unit(node.name) if isinstance(node, Name) else ""
+
+
+def titled(label: str, unit: str) -> str:
+    return f"{label} ({unit})" if unit else label
+
+
+def axis_title(table: Table, node: Node) -> str:
+    node = unwrap(node)
+    return titled(table.label(node.name), table.unit(node.name)) if isinstance(node, Name) else str(node)
+
+
+def residual_unit(fit: Estimate) -> str:
+    """The unit of residuals and sigma. Weights rescale them."""
+    return "" if fit.model.weights else unit_of(fit.table, fit.formula.response)
+
+
+def value_text(table: Table, name: str, value: float | str) -> str:
+    """One value of a column: a level's label, a date, or a number with its unit."""
+    if isinstance(value, str):
+        return table.level_label(name, value)
+    return date_text(value) if table.kind(name) == "date" else with_unit(plain(value, 6), table.unit(name))

@@ -1,0 +1,1 @@
+"""The design matrix, least squares and inference."""

@@ -1,0 +1,188 @@
+"""A least-squares estimate: the solution, its uncertainty, and what it leaves on each row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import stdtrit
+
+from slopewise.errors import Remedy, SlopewiseError
+from slopewise.formula.tree import Node
+from slopewise.stats.least_squares import ROUNDING, Triangle, reduce_rows
+from slopewise.stats.model_frame import ModelFrame
+from slopewise.stats.response_scale import ResponseScale
+from slopewise.stats.spec import Model
+from slopewise.stats.sweep import BLOCK_ROWS, sweep
+from slopewise.tables.values import ALL_ROWS, Rows, Value
+
+_LEVERAGE_ONE = 1 - 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class _RowResults:
+    residuals: np.ndarray
+    leverage: np.ndarray
+
+
+class Estimate:
+    """Row results are on the model's scale, in the order of the used rows, and are worked out when first read."""
+
+    def __init__(self, model: Model, frame: ModelFrame) -> None:
+        self.model, self.frame = model, frame
+        self.table, self.design, self.formula = frame.table, frame.design, frame.design.formula
+        self.nobs = len(frame)
+        self._root_weights = None if frame.weights is None else np.sqrt(frame.weights)
+        with np.errstate(all="ignore"):
+            self.shift = self._find_shift()
+            self.triangle = Triangle(reduce_rows(self.nobs, len(self.shift), self.fill_weighted), self.shift)
+            if not np.isfinite(self.triangle.raw_norms).all() or not self.triangle.centred_norms[-1]:
+                raise SlopewiseError("These values are too large or too small to square. Rescale the columns.")
+        self.solution = self.triangle.solve(self.design.columns)
+        if not self.solution.rank:
+            raise SlopewiseError("Every predictor is 0 in the rows used, and there is no intercept. Add one.")
+        self.rss = self.solution.rss
+        self.df_residual = self.nobs - self.solution.rank
+        self.sigma = float(np.sqrt(self.rss / self.df_residual)) if self.df_residual else np.nan
+        self.noise = self._robust_noise() if model.se == "HC3" else self.sigma * np.eye(self.solution.rank)
+        """A square root of the covariance of `solution.effects`: classical, or HC3."""
+
+    def _find_shift(self) -> np.ndarray:
+        """Means over rows spread through the table. The column of ones makes the centring exact."""
+        rows = slice(None, None, -(-self.nobs // BLOCK_ROWS))
+        sample = np.empty((self.design.width, len(self.frame.y[rows])))
+        self.design.fill(sample, self.frame.values, rows)
+        weights = None if self.frame.weights is None else self.frame.weights[rows]
+        shift = np.append(np.average(sample, axis=1, weights=weights), np.average(self.frame.y[rows], weights=weights))
+        shift[0] = 0
+        return shift
+
+    def fill_centred(self, out: np.ndarray, rows: Rows) -> None:
+        """Write some used rows of [1, X - shift, y - shift] into `out`, a line a column."""
+        self.design.fill(out, self.frame.values, rows)
+        out[-1] = self.frame.y[rows]
+        out -= self.shift[:, None]
+
+    def fill_weighted(self, out: np.ndarray, rows: Rows) -> None:
+        self.fill_centred(out, rows)
+        if self._root_weights is not None:
+            out *= self._root_weights[rows]
+
+    def centred(self, rows: Rows) -> np.ndarray:
+        """Some used rows of [1, X - shift, y - shift], a line a column."""
+        out = np.empty((len(self.shift), len(self.frame.y[rows])))
+        self.fill_centred(out, rows)
+        return out
+
+    def centred_new(self, values: Mapping[Node, Value], count: int, rows: Rows = ALL_ROWS) -> np.ndarray:
+        """`count` new rows of [1, X - shift], a row a line, from their variables' values."""
+        out = np.empty((self.design.width, count))
+        self.design.fill(out, values, rows)
+        return out.T - self.shift[:-1]
+
+    def mean_at(self, centred: np.ndarray) -> np.ndarray:
+        return centred @ self.solution.slopes + self.shift[-1]
+
+    def error_at(self, centred: np.ndarray) -> np.ndarray:
+        """The standard error of the mean at these rows, or of any difference between such rows."""
+        return np.linalg.norm(centred @ self.solution.whitener @ self.noise, axis=-1)
+
+    def t_multiplier(self, level: float = 0.95) -> float:
+        return float(stdtrit(self.df_residual, (1 + level) / 2)) if self.df_residual else np.nan
+
+    @property
+    def total_ss(self) -> float:
+        """About the mean or, as in R, about zero where there is no intercept."""
+        norms = self.triangle.centred_norms if self.formula.intercept else self.triangle.raw_norms
+        return float(norms[-1] ** 2)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the residuals are only rounding, so that tests and diagnostics mean nothing."""
+        noise = ROUNDING * max(self.triangle.raw_norms[-1], 100 * self.triangle.centred_norms[-1])
+        return not self.df_residual or np.sqrt(self.rss) <= noise
+
+    @cached_property
+    def scale(self) -> ResponseScale:
+        return ResponseScale(self.frame)
+
+    @cached_property
+    def _row_results(self) -> _RowResults:
+        residuals, leverage = np.empty(self.nobs), np.empty(self.nobs)
+        # One product gives each row's orthonormal coordinates and, last, its residual.
+        mixer = np.zeros((self.solution.rank + 1, len(self.shift)))
+        mixer[:-1, :-1] = self.solution.whitener.T
+        mixer[-1] = np.append(-self.solution.slopes, 1)
+
+        def work(blocks: list[slice]) -> None:
+            for block in blocks:
+                mixed = mixer @ self.centred(block)
+                residuals[block] = mixed[-1]
+                np.einsum("ij,ij->j", mixed[:-1], mixed[:-1], out=leverage[block])
+
+        sweep(self.nobs, work)
+        if self.frame.weights is not None:
+            leverage *= self.frame.weights
+        leverage[leverage > _LEVERAGE_ONE] = 1
+        return _RowResults(residuals, leverage)
+
+    @property
+    def residuals(self) -> np.ndarray:
+        return self._row_results.residuals
+
+    @property
+    def leverage(self) -> np.ndarray:
+        return self._row_results.leverage
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return self.frame.y - self.residuals
+
+    @property
+    def weighted_residuals(self) -> np.ndarray:
+        """Residuals that share one variance, if the weights are right."""
+        return self.residuals if self._root_weights is None else self.residuals * self._root_weights
+
+    @cached_property
+    def sorted_residuals(self) -> np.ndarray:
+        return np.sort(self.weighted_residuals)
+
+    @cached_property
+    def std_residuals(self) -> np.ndarray:
+        """NaN where the leverage is 1, and everywhere if the fit is exact."""
+        spread = np.sqrt(1 - self.leverage)
+        spread[spread == 0] = np.nan
+        spread *= np.nan if self.exact else self.sigma
+        return np.divide(self.weighted_residuals, spread, out=spread)
+
+    @property
+    def student_residuals(self) -> np.ndarray:
+        if self.df_residual < 2:
+            return np.full(self.nobs, np.nan)
+        with np.errstate(divide="ignore"):
+            rest = np.maximum(self.df_residual - self.std_residuals**2, 0)
+            rest /= self.df_residual - 1
+            return np.divide(self.std_residuals, np.sqrt(rest, out=rest), out=rest)
+
+    @property
+    def cooks_distances(self) -> np.ndarray:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            distances = self.leverage / (1 - self.leverage)
+            distances *= self.std_residuals**2 / self.solution.rank
+        return distances
+
+    def _robust_noise(self) -> np.ndarray:
+        pinned = np.flatnonzero(self.leverage == 1)
+        if len(pinned):
+            name = self.table.row_names(self.frame.positions[pinned[:1]])[0]
+            raise SlopewiseError(
+                f"HC3 standard errors are undefined, because the model passes exactly through {name} (leverage 1). "
+                "Use classical standard errors, or simplify the model.",
+                remedies=[Remedy("Use classical standard errors", {"se": "classical"})],
+            )
+        stretch = self.residuals / (1 - self.leverage) * (1 if self.frame.weights is None else self.frame.weights)
+
+        def fill(out: np.ndarray, block: slice) -> None:
+            np.multiply(self.solution.whitener.T @ self.centred(block)[:-1], stretch[block], out=out)
+
+        return reduce_rows(self.nobs, self.solution.rank, fill).T

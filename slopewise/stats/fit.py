@@ -1,0 +1,86 @@
+"""A fitted model, as users of the library meet it."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from slopewise.errors import SlopewiseError
+from slopewise.formula.tree import Name
+from slopewise.stats.estimate import Estimate
+from slopewise.stats.inference import coefficient_columns, model_statistics, term_tests
+from slopewise.stats.model_frame import build_frame
+from slopewise.stats.prediction import band, new_rows
+from slopewise.stats.profile import Profile
+from slopewise.stats.spec import Model
+from slopewise.stats.summary import summary_text
+from slopewise.stats.validation import Folds
+from slopewise.tables.evaluate import Evaluator
+from slopewise.tables.table import Table
+
+
+class Fit(Estimate):
+    @cached_property
+    def profile(self) -> Profile:
+        return Profile(self)
+
+    @cached_property
+    def folds(self) -> Folds:
+        return Folds(self)
+
+    def tidy(self) -> pd.DataFrame:
+        """One row a coefficient, with its 95% interval. An aliased coefficient is NaN."""
+        return pd.DataFrame(coefficient_columns(self))
+
+    def glance(self) -> dict[str, float]:
+        """The statistics of the model as a whole."""
+        return model_statistics(self)
+
+    def augment(self) -> pd.DataFrame:
+        """Fitted values and diagnostics on the model's scale, indexed like the rows that were used."""
+        columns = {
+            "fitted": self.fitted,
+            "resid": self.residuals,
+            "hat": self.leverage,
+            "std_resid": self.std_residuals,
+            "student_resid": self.student_residuals,
+            "cooks_d": self.cooks_distances,
+        }
+        return pd.DataFrame(columns, index=self.table.frame.index[self.frame.rows])
+
+    def anova(self, type: int = 2) -> pd.DataFrame:
+        """Type I or Type II tests, one row a term, and then the residuals."""
+        rows = [(term, t.df, t.sum_sq, t.statistic, t.p_value) for term, t in term_tests(self, type).items()]
+        rows.append(("Residuals", self.df_residual, self.rss, np.nan, np.nan))
+        return pd.DataFrame(rows, columns=["term", "df", "sum_sq", "statistic", "p_value"])
+
+    def predict(self, new: pd.DataFrame, interval: str = "prediction", level: float = 0.95) -> pd.DataFrame:
+        """`fit`, `lower` and `upper` in the response's own units. A row with a gap gets NaN.
+
+        In a weighted model, a new row has the weight in its own weights column or, without that column, weight 1.
+        """
+        table = Table(new)
+        rows = new_rows(self, table.column, len(table))
+        if rows.problems:
+            first = rows.problems[0]
+            name = table.row_names(np.flatnonzero(first.rows)[:1])[0]
+            raise SlopewiseError(f"Cannot predict for {name}: {first.reason}. Correct or remove such rows.")
+        weighted = self.model.weights and self.model.weights in table.names
+        weights = Evaluator(table.column).numbers(Name(self.model.weights)) if weighted else 1.0
+        return pd.DataFrame(vars(band(self, rows, interval, level, weights).in_own_units(self)), index=new.index)
+
+    def refit(self, within: np.ndarray | None = None, **changes: Any) -> "Fit":
+        """Another model on the same table: `changes` are fields of `Model`, and `within` some of its positions."""
+        return fit_model(self.table, replace(self.model, **changes), within)
+
+    def __str__(self) -> str:
+        return summary_text(self)
+
+    def __repr__(self) -> str:
+        return f"<Fit {self.formula.text}, {self.nobs:,} rows>"
+
+
+def fit_model(table: Table, model: Model, within: np.ndarray | None = None) -> Fit:
+    return Fit(model, build_frame(table, model, within))

@@ -1,0 +1,119 @@
+"""Coefficient tests, whole-model statistics and analysis of variance."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import fdtrc, stdtr
+
+from slopewise.errors import SlopewiseError
+from slopewise.stats.estimate import Estimate
+
+
+def coefficient_columns(fit: Estimate, level: float = 0.95) -> dict[str, np.ndarray]:
+    """The coefficient table by column. An aliased coefficient is NaN throughout."""
+    estimate, error = np.full((2, fit.design.width), np.nan)
+    estimate[fit.solution.kept] = fit.solution.coefficients
+    error[fit.solution.kept] = np.linalg.norm(fit.solution.coefficient_coordinates @ fit.noise, axis=1)
+    shown = slice(fit.design.columns.start, None)
+    estimate, error = estimate[shown], error[shown]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = estimate / (np.nan if fit.exact else error)
+    margin = fit.t_multiplier(level) * error
+    return {
+        "term": np.array(fit.design.names[shown], dtype=object),
+        "estimate": estimate,
+        "std_error": error,
+        "statistic": statistic,
+        "p_value": 2 * stdtr(fit.df_residual, -np.abs(statistic)),
+        "conf_low": estimate - margin,
+        "conf_high": estimate + margin,
+    }
+
+
+def model_statistics(fit: Estimate) -> dict[str, float]:
+    n, rank, intercept = fit.nobs, fit.solution.rank, int(fit.formula.intercept)
+    explained = float(fit.solution.effects[intercept:] @ fit.solution.effects[intercept:])
+    r_squared = explained / (explained + fit.rss)
+    overall = joint_test(fit, range(1, fit.design.width))
+    log_weights = 0.0 if fit.frame.weights is None else float(np.log(fit.frame.weights).sum())
+    with np.errstate(divide="ignore"):
+        log_lik = float(0.5 * (log_weights - n * (np.log(2 * np.pi * fit.rss / n) + 1)))
+    return {
+        "r_squared": r_squared,
+        "adj_r_squared": 1 - (1 - r_squared) * (n - intercept) / fit.df_residual if fit.df_residual else np.nan,
+        "sigma": fit.sigma,
+        "statistic": overall.statistic,
+        "p_value": overall.p_value,
+        "df": overall.df,
+        "log_lik": log_lik,
+        "aic": 2 * (rank + 1) - 2 * log_lik,
+        "bic": float(np.log(n)) * (rank + 1) - 2 * log_lik,
+        "deviance": fit.rss,
+        "df_residual": fit.df_residual,
+        "nobs": n,
+    }
+
+
+@dataclass(frozen=True)
+class FTest:
+    df: int
+    sum_sq: float
+    statistic: float
+    p_value: float
+
+
+def joint_test(fit: Estimate, columns: Iterable[int], absent: Iterable[int] = ()) -> FTest:
+    """Test that `columns` add nothing to the model without `absent`. Under HC3 it is a Wald test, as in R's car."""
+    absent = list(absent)
+    with_both, without = _wald(fit, [*columns, *absent]), _wald(fit, absent)
+    df = with_both[0] - without[0]
+    statistic = max(with_both[2] - without[2], 0) / df if df else np.nan
+    return FTest(df, max(with_both[1] - without[1], 0), statistic, float(fdtrc(df, fit.df_residual, statistic)))
+
+
+def _wald(fit: Estimate, columns: list[int]) -> tuple[int, float, float]:
+    """Degrees of freedom, sum of squares and chi-squared for dropping these columns."""
+    tested = np.isin(fit.solution.kept, columns)
+    if not tested.any():
+        return 0, 0.0, 0.0
+    directions = np.linalg.qr(fit.solution.coefficient_coordinates[tested].T).Q
+    effects = fit.solution.effects @ directions
+    if fit.exact:
+        return len(effects), float(effects @ effects), np.nan
+    spread = np.linalg.qr(fit.noise.T @ directions).R
+    whitened = np.linalg.lstsq(spread.T, effects)[0]
+    return len(effects), float(effects @ effects), float(whitened @ whitened)
+
+
+def term_tests(fit: Estimate, kind: int = 2) -> dict[str, FTest]:
+    """Type I tests each term after the earlier ones. Type II tests it after all that do not contain it."""
+    if kind not in (1, 2):
+        raise SlopewiseError("The ANOVA type is 1 or 2. Type III tests are not offered: they depend on the contrasts.")
+    terms, tests = fit.design.terms, {}
+    variables = [set(map(str, term.term)) for term in terms]
+    for place, term in enumerate(terms):
+        containing = (other for other, held in zip(terms, variables, strict=True) if variables[place] < held)
+        absent = terms[place + 1 :] if kind == 1 else containing
+        test = joint_test(fit, term.columns, (column for other in absent for column in other.columns))
+        if test.df:
+            tests[term.label] = test
+    return tests
+
+
+def aliased_with(fit: Estimate) -> dict[str, dict[str, float]]:
+    """For each aliased column, the multiples of earlier columns that add up to it."""
+    triangle, names, found = fit.triangle, fit.design.names, {}
+    for column in fit.solution.aliased:
+        # The kept columns are in order, so those before this one have the leading block of the factor.
+        count = int(np.searchsorted(fit.solution.kept, column))
+        earlier = fit.solution.kept[:count]
+        whitener = fit.solution.whitener[:, :count]
+        overlap = (triangle.factor[:, :-1] @ whitener).T @ triangle.uncentred[:, column]
+        multiples = fit.solution.coefficient_coordinates[:count, :count] @ overlap
+        sizes = np.where(earlier == 0, triangle.raw_norms[0], triangle.centred_norms[earlier])
+        matters = np.abs(multiples) * sizes > max(
+            1e-6 * triangle.centred_norms[column], 1e-9 * triangle.raw_norms[column]
+        )
+        found[names[column]] = {names[c]: float(m) for c, m in zip(earlier[matters], multiples[matters], strict=True)}
+    return found

@@ -1,0 +1,209 @@
+"""Which rows a model uses, and its variables' values on them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from slopewise.errors import Remedy, SlopewiseError
+from slopewise.formula.parser import parse
+from slopewise.formula.terms import Formula, read_formula
+from slopewise.formula.tree import Call, Name, Node, column_names, unwrap
+from slopewise.stats.design import Design, code_terms
+from slopewise.stats.spec import Model
+from slopewise.tables.evaluate import Evaluator, Undefined
+from slopewise.tables.filtering import both, passing_rows
+from slopewise.tables.memory import require_memory
+from slopewise.tables.table import Table
+from slopewise.tables.values import ALL_ROWS, Category, Numbers, Rows, Value, as_category
+
+
+@dataclass(frozen=True)
+class RowAccount:
+    """Every row of the table is in exactly one of the counts after `loaded`."""
+
+    loaded: int
+    filtered: int
+    excluded: int
+    missing: int
+    zero_weight: int
+    used: int
+    missing_in: tuple[str, ...]
+
+    @property
+    def left_out(self) -> list[str]:
+        reasons = (
+            (self.filtered, "filtered out"),
+            (self.missing, f"missing {', '.join(self.missing_in)}"),
+            (self.zero_weight, "with zero weight"),
+            (self.excluded, "excluded"),
+        )
+        return [f"{count:,} {reason}" for count, reason in reasons if count]
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFrame:
+    table: Table
+    rows: Rows
+    account: RowAccount
+    design: Design
+    values: Mapping[Node, Value]
+    y: np.ndarray
+    weights: np.ndarray | None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """Where each used row is in the table. A position is a row's stable id."""
+        return np.arange(len(self.table))[self.rows]
+
+    def column(self, name: str) -> Value:
+        """Any column of the table, on the used rows."""
+        return self.table.column(name).take(self.rows)
+
+
+def build_frame(table: Table, model: Model, within: np.ndarray | None = None) -> ModelFrame:
+    """`within` narrows the table to some positions, as a further filter would."""
+    formula = read_formula(model.formula, table.usable)
+    require_memory(8 * len(table) * (len(formula.variables) + 8), "This model")
+    rows, filtered, excluded = _candidate_rows(table, model, within)
+    count = len(table) - filtered - excluded
+    evaluator = Evaluator(lambda name, span: table.column(name, span).take(rows))
+    weights = Name(model.weights) if model.weights else None
+    values: dict[Node, Value] = {}
+    gaps, gaps_in = np.zeros(count, dtype=bool), []
+    for node in dict.fromkeys((formula.response, *formula.variables, *([weights] if weights else []))):
+        seen = len(evaluator.undefined)
+        values[node] = evaluator.value(node)
+        _require_usable(node, values[node], table, formula)
+        missing = values[node].missing
+        for undefined in evaluator.undefined[seen:]:
+            missing &= ~undefined.rows
+        if missing.any():
+            gaps |= missing
+            gaps_in += [name for name in column_names(node) if evaluator.value(Name(name)).missing.any()]
+    used = ~gaps
+    if weights:
+        used &= _weights(weights, values[weights]) != 0
+    _refuse_undefined(evaluator.undefined, used, model)
+    missing_count, used_count = int(np.count_nonzero(gaps)), int(np.count_nonzero(used))
+    account = RowAccount(
+        len(table), filtered, excluded, missing_count, count - missing_count - used_count, used_count,
+        tuple(dict.fromkeys(gaps_in)),
+    )  # fmt: skip
+    if not used_count:
+        why = "; ".join(account.left_out) or "the table is empty"
+        raise SlopewiseError(f"No rows are left to fit ({why}). Use other columns or more rows.")
+    if used_count < count:
+        kept = np.flatnonzero(used)
+        rows = kept if isinstance(rows, slice) else rows[kept]
+        values = {node: value.take(kept) for node, value in values.items()}
+    y = _response(formula.response, values[formula.response])
+    weight_values = _weights(weights, values[weights]) if weights else None
+    variables = {node: _as_variable(node, values[node]) for node in formula.variables}
+    design = code_terms(formula, variables, evaluator.learnt)
+    if len(design.columns) > used_count:
+        raise SlopewiseError(
+            f"This model has {len(design.columns):,} coefficients but only {used_count:,} rows to estimate them from. "
+            "Remove predictors or interactions, or use more rows."
+        )
+    return ModelFrame(table, rows, account, design, variables, y, weight_values)
+
+
+def _candidate_rows(table: Table, model: Model, within: np.ndarray | None) -> tuple[Rows, int, int]:
+    """The rows that bases learn from, and how many were filtered out and excluded."""
+    if not (model.where.strip() or model.exclude or within is not None):
+        return ALL_ROWS, 0, 0
+    keep = np.full(len(table), within is None)
+    if within is not None:
+        keep[within] = True
+    if model.where.strip():
+        keep &= passing_rows(table, parse(model.where))
+    passed = int(np.count_nonzero(keep))
+    if model.exclude and not 0 <= min(model.exclude) <= max(model.exclude) < len(table):
+        raise SlopewiseError(
+            f"Row {max(model.exclude) + 1:,} is to be excluded, but the table has {len(table):,} rows.",
+            remedies=[Remedy("Restore all rows", {"exclude": ""})],
+        )
+    keep[list(model.exclude)] = False
+    rows = np.flatnonzero(keep)
+    return rows, len(table) - passed, passed - len(rows)
+
+
+def _require_usable(node: Node, value: Value, table: Table, formula: Formula) -> None:
+    names = column_names(node)
+    if not names:
+        raise SlopewiseError(f"{node} is the same for every row. A term has to use a column.", span=node.span)
+    if node != formula.response and isinstance(value, Category) and any(table.kind(n) == "label" for n in names):
+        raise SlopewiseError(
+            f"{node} has a different value in nearly every row, so it names the rows and cannot predict them. "
+            "Remove it from the model.",
+            span=node.span,
+        )
+
+
+def _response(node: Node, value: Value) -> np.ndarray:
+    if isinstance(value, Category):
+        example = f' To model one level, write I({node} == "{value.levels[0]}").' if len(value.levels) == 2 else ""
+        raise SlopewiseError(
+            f"The response {node} is text, and a linear model predicts a number. Choose a numeric response.{example}",
+            span=node.span,
+        )
+    if value.values.ndim > 1:
+        raise SlopewiseError("The response has to be a single column.", span=node.span)
+    if value.values.min() == value.values.max():
+        raise SlopewiseError(
+            f"The response {node} does not vary: it is {value.values[0]:g} in every row used, so there is nothing to "
+            "explain. Choose another response or more rows.",
+            span=node.span,
+        )
+    return value.values
+
+
+def _weights(node: Name, value: Value) -> np.ndarray:
+    if isinstance(value, Category):
+        raise SlopewiseError(f"The weights {node} are text. Choose a numeric column.")
+    negative = np.count_nonzero(value.values < 0)
+    if negative:
+        raise SlopewiseError(f"The weights {node} are negative in {_rows(negative)}. Weights must be 0 or more.")
+    return value.values
+
+
+def _as_variable(node: Node, value: Value) -> Value:
+    if isinstance(value, Numbers) and value.kind != "logical":
+        return value
+    category = as_category(value).without_unused()
+    if len(category.levels) < 2:
+        raise SlopewiseError(
+            f'{node} has only one level, "{category.levels[0]}", in the rows used, so there is nothing to compare it '
+            "with. Remove it from the model, or use more rows.",
+            span=node.span,
+        )
+    return category
+
+
+def _refuse_undefined(found: list[Undefined], used: np.ndarray, model: Model) -> None:
+    for undefined in found:
+        count = np.count_nonzero(undefined.rows & used)
+        if not count:
+            continue
+        node = undefined.node
+        leave_out = f"Leave out {'that row' if count == 1 else f'those {count:,} rows'}"
+        remedies = [Remedy(leave_out, {"where": both(model.where, undefined.domain)})]
+        if isinstance(node, Call) and node.span and node.function.startswith(("log", "sqrt")):
+            text, inner = node.span.text, unwrap(node.arguments[0])
+            swapped = f"{text[: node.span.start]}cbrt({inner}){text[node.span.end :]}"
+            remedies.append(Remedy("Use the cube root", {"formula": swapped}))
+        raise SlopewiseError(
+            f"{node} is undefined in {_rows(count)}, where {undefined.reason}. "
+            f"{leave_out} with the filter {undefined.domain}, or use another transform.",
+            span=node.span,
+            remedies=remedies,
+        )
+
+
+def _rows(count: int | np.integer) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"

@@ -1,0 +1,53 @@
+"""Work through many rows in blocks that fit the cache, on several cores."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+BLOCK_ROWS = 8192
+# The rows are cut the same way on every machine, so that results do not depend on the number of cores.
+_SHARES = 8
+_MIN_BLOCKS_IN_SHARE = 3
+
+T = TypeVar("T")
+
+
+def sweep(count: int, work: Callable[[list[slice]], T]) -> list[T]:
+    """Call `work` on consecutive shares of `count` rows, each given as its blocks, and return the results in order."""
+    blocks = [slice(start, min(start + BLOCK_ROWS, count)) for start in range(0, count, BLOCK_ROWS)]
+    size = max(_MIN_BLOCKS_IN_SHARE, -(-len(blocks) // _SHARES))
+    shares = [blocks[start : start + size] for start in range(0, len(blocks), size)]
+    with one_blas_thread():
+        if len(shares) < 2:
+            return [work(share) for share in shares]
+        with ThreadPoolExecutor(min(len(shares), os.cpu_count() or 1)) as pool:
+            return list(pool.map(work, shares))
+
+
+_lock = threading.Lock()
+_users = 0
+_limit = ExitStack()
+_controller = cache(ThreadpoolController)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS's own threads only slow small blocks. The limit is process-wide, so the last user out lifts it."""
+    global _users
+    with _lock:
+        if not _users:
+            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _limit.close()

@@ -1,0 +1,89 @@
+"""Transforms that learn from data: orthogonal polynomials, standardising and intervals."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from slopewise.tables.values import Category
+
+
+@dataclass(frozen=True)
+class Standardising:
+    centre: float
+    spread: float = 1.0
+
+    def apply(self, x: np.ndarray) -> np.ndarray:
+        return (x - self.centre) / self.spread
+
+
+@dataclass(frozen=True)
+class OrthogonalPolynomial:
+    """R's `poly`, held as the coefficients of its three-term recurrence."""
+
+    centre: float
+    constant: float
+    shifts: tuple[float, ...]
+    norms: tuple[float, ...]
+
+    @classmethod
+    def learn(cls, x: np.ndarray, degree: int) -> Self:
+        centre, constant = float(x.mean()), len(x) ** -0.5
+        x = x - centre
+        before, current = np.zeros(len(x)), np.full(len(x), constant)
+        shifts: list[float] = []
+        norms = [0.0]
+        for _ in range(degree):
+            raised = x * current
+            shifts.append(float(raised @ current))
+            raised -= shifts[-1] * current + norms[-1] * before
+            norms.append(float(np.linalg.norm(raised)))
+            before, current = current, raised / norms[-1]
+        return cls(centre, constant, tuple(shifts), tuple(norms))
+
+    def apply(self, x: np.ndarray) -> np.ndarray:
+        x = x - self.centre
+        lines = np.empty((len(self.shifts), len(x)))
+        for degree, shift in enumerate(self.shifts):
+            current = lines[degree - 1] if degree else self.constant
+            before = lines[degree - 2] if degree > 1 else self.constant
+            lines[degree] = ((x - shift) * current - self.norms[degree] * before) / self.norms[degree + 1]
+        return lines
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """R's `cut`: intervals that are closed on the right."""
+
+    breaks: tuple[float, ...]
+
+    @classmethod
+    def learn(cls, x: np.ndarray, count: int) -> Self:
+        low, high = float(x.min()), float(x.max())
+        breaks = low + np.arange(count + 1) * ((high - low) / count)
+        breaks[[0, -1]] = low - (high - low) / 1000, high + (high - low) / 1000
+        return cls(tuple(breaks.tolist()))
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        for digits in range(3, 18):
+            ends = [f"{end + 0.0:.{digits}g}".replace("inf", "Inf") for end in self.breaks]
+            if len(set(ends)) == len(ends):
+                break
+        # R pads Inf to the width of -Inf, where both are present.
+        ends[-1] = " Inf" if (ends[0], ends[-1]) == ("-Inf", "Inf") else ends[-1]
+        return tuple(f"({low},{high}]" for low, high in pairwise(ends))
+
+    def apply(self, x: np.ndarray) -> Category:
+        codes = np.searchsorted(self.breaks, x, side="left").astype(np.int32) - 1
+        codes[codes >= len(self.breaks) - 1] = -1
+        return Category(codes, self.levels)
+
+
+Basis = Standardising | OrthogonalPolynomial | Intervals
+
+
+def has_distinct(x: np.ndarray, count: int) -> bool:
+    """Whether `x` takes at least `count` values. Its first rows nearly always settle it."""
+    return len(np.unique(x[: 50 * count])) >= count or len(np.unique(x)) >= count

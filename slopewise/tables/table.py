@@ -1,0 +1,120 @@
+"""A DataFrame with what the engine and the page need to know about it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from slopewise.errors import SlopewiseError, Span, nearest
+from slopewise.formula.tree import quote_name
+from slopewise.tables.values import Category, Numbers, Value, from_series
+
+MAX_ROWS = 20_000_000
+_LABEL_SHARE = 0.9
+_LABEL_MIN_ROWS = 6
+
+Kind = Literal["number", "date", "category", "label"]
+
+
+class Table:
+    """Columns are converted once, when first asked for.
+
+    The frame's `attrs` may hold `title`, `source`, `noun` and `nouns` (what a row is), `labels`, `units` and
+    `level_labels` (each by column), `row_label` (the column that names rows), `identifiers` (columns that are never
+    predictors) and `formula` (a first model).
+    """
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        if not isinstance(frame, pd.DataFrame):
+            raise SlopewiseError(f"The data must be a DataFrame, not a {type(frame).__name__}. sw.load() reads one.")
+        if len(frame) > MAX_ROWS:
+            raise SlopewiseError(f"The table has {len(frame):,} rows, and the limit is {MAX_ROWS:,}.")
+        # Under copy-on-write, a shallow copy is safe from the caller's later edits.
+        self.frame = frame.copy(deep=False)
+        self.about: Mapping = self.frame.attrs
+        self.frame.attrs = {}
+        self.names = tuple(map(str, frame.columns))
+        self._columns: dict[str, Value] = {}
+        self._kinds: dict[str, Kind] = {}
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def series(self, name: str, span: Span | None = None) -> pd.Series:
+        if name not in self.names:
+            meant = nearest(name, self.names)
+            listed = ", ".join(map(quote_name, self.names[:12])) + (", …" if len(self.names) > 12 else "")
+            hint = f"Did you mean {quote_name(meant)}?" if meant else f"The columns are {listed}."
+            raise SlopewiseError(f"There is no column called {quote_name(name)}. {hint}", span=span)
+        if self.names.count(name) > 1:
+            raise SlopewiseError(f"Several columns are called {quote_name(name)}. Rename all but one.", span=span)
+        return self.frame.iloc[:, self.names.index(name)]
+
+    def column(self, name: str, span: Span | None = None) -> Value:
+        if name not in self._columns:
+            self._columns[name] = from_series(self.series(name, span))
+        return self._columns[name]
+
+    def kind(self, name: str) -> Kind:
+        if name not in self._kinds:
+            self._kinds[name] = self._find_kind(name)
+        return self._kinds[name]
+
+    def _find_kind(self, name: str) -> Kind:
+        column = self.column(name)
+        if name in self.about.get("identifiers", ()):
+            return "label"
+        if isinstance(column, Numbers):
+            return "category" if column.kind == "logical" else column.kind
+        if len(column.levels) < _LABEL_MIN_ROWS:
+            return "category"
+        counts = column.counts()
+        distinct = np.count_nonzero(counts)
+        return "label" if distinct >= max(_LABEL_MIN_ROWS, _LABEL_SHARE * counts.sum()) else "category"
+
+    def of_kind(self, *kinds: Kind) -> list[str]:
+        return [name for name in self.names if self.kind(name) in kinds]
+
+    def usable(self) -> list[str]:
+        """The columns that can be predictors."""
+        return self.of_kind("number", "date", "category")
+
+    @property
+    def title(self) -> str:
+        return self.about.get("title", "Your data")
+
+    def noun(self, count: int = 2) -> str:
+        """What the rows are: cars, or just rows."""
+        return self.about.get("noun", "row") if count == 1 else self.about.get("nouns", "rows")
+
+    def label(self, name: str) -> str:
+        return self.about.get("labels", {}).get(name, name)
+
+    def unit(self, name: str) -> str:
+        return self.about.get("units", {}).get(name, "")
+
+    def level_label(self, name: str, level: str) -> str:
+        return self.about.get("level_labels", {}).get(name, {}).get(level, level)
+
+    def row_names(self, positions: np.ndarray) -> list[str]:
+        """What to call these rows: their label where they have one, and otherwise their number."""
+        numbers = [f"row {position + 1}" for position in positions.tolist()]
+        if self._row_labels is None:
+            return numbers
+        labels = self._row_labels.take(positions).tolist()
+        return [number if pd.isna(label) is True else str(label) for label, number in zip(labels, numbers, strict=True)]
+
+    @cached_property
+    def _row_labels(self) -> pd.Index | pd.api.extensions.ExtensionArray | None:
+        if self.about.get("row_label") in self.names:
+            return self.series(self.about["row_label"]).array
+        if not pd.api.types.is_integer_dtype(self.frame.index):
+            return self.frame.index
+        for name, dtype in zip(self.names, self.frame.dtypes, strict=True):
+            if dtype.kind in "OU" and self.names.count(name) == 1:
+                column = self.column(name)
+                if isinstance(column, Category) and len(column.levels) > max(len(self) / 2, _LABEL_MIN_ROWS - 1):
+                    return self.series(name).array
+        return None

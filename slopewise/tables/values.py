@@ -1,0 +1,121 @@
+"""The two shapes that a column takes in the engine, and how a pandas column becomes one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from slopewise.formula.tree import number_text
+from slopewise.tables.collation import level_order
+
+Rows = np.ndarray | slice
+"""Positions in a table. A slice stands for all of them, and copies nothing."""
+
+ALL_ROWS = slice(None)
+_EPOCH = pd.Timestamp(0)
+_DAY = pd.Timedelta(days=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Floats with NaN for a gap: one value a row or, for a polynomial, one such line a degree. Dates count in days."""
+
+    values: np.ndarray
+    kind: Literal["number", "date", "logical"] = "number"
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, values=self.values[..., rows])
+
+    @property
+    def missing(self) -> np.ndarray:
+        return np.isnan(self.values if self.values.ndim < 2 else self.values[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Category:
+    """A level's position for each row, with -1 for a gap."""
+
+    codes: np.ndarray
+    levels: tuple[str, ...]
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, codes=self.codes[rows])
+
+    @property
+    def missing(self) -> np.ndarray:
+        return self.codes < 0
+
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+
+    def recode(self, levels: Sequence[str]) -> "Category":
+        """The same rows under another list of levels. A level that the list lacks becomes a gap."""
+        if tuple(levels) == self.levels:
+            return self
+        position = {level: code for code, level in enumerate(levels)}
+        lookup = np.array([position.get(level, -1) for level in self.levels] + [-1], dtype=np.int32)
+        return Category(lookup[self.codes], tuple(levels))
+
+    def without_unused(self) -> "Category":
+        return self.recode([level for level, count in zip(self.levels, self.counts(), strict=True) if count])
+
+
+Value = Numbers | Category
+
+
+def from_series(series: pd.Series) -> Value:
+    """A column as the engine sees it. The series is never changed, and plain floats are not copied."""
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return _category(series.cat.codes.to_numpy(), series.cat.categories)
+    holds = types.infer_dtype(series, skipna=True)
+    if holds in ("date", "datetime", "datetime64") or types.is_datetime64_any_dtype(series):
+        moments = pd.DatetimeIndex(pd.to_datetime(series, utc=True)).tz_localize(None)
+        return Numbers(np.asarray((moments - _EPOCH.as_unit("s")) / _DAY, dtype=float), "date")
+    if holds in ("timedelta", "timedelta64"):
+        return Numbers(np.asarray(pd.TimedeltaIndex(series) / _DAY, dtype=float))
+    if holds in ("boolean", "integer", "floating", "mixed-integer-float", "decimal"):
+        plain = isinstance(series.dtype, np.dtype) and series.dtype.kind != "O"
+        values = series.to_numpy(dtype=float) if plain else series.to_numpy(dtype=float, na_value=np.nan)
+        return Numbers(values, "logical" if holds == "boolean" else "number")
+    texts = _category(*pd.factorize(series.astype("str")))
+    # Nobody reads a million names in order, and sorting them is slow.
+    return texts if len(texts.levels) > 100_000 else texts.recode(sorted(texts.levels, key=level_order))
+
+
+def _category(codes: np.ndarray, levels: pd.Index) -> Category:
+    names = list(map(level_text, levels.tolist()))
+    return Category(codes.astype(np.int32), tuple(names)).recode(list(dict.fromkeys(names)))
+
+
+def level_text(level: object) -> str:
+    """What R would call a value that serves as a level."""
+    if isinstance(level, bool | np.bool_):
+        return str(level).upper()
+    return number_text(float(level)) if isinstance(level, float | np.floating) else str(level)
+
+
+def date_text(days: float) -> str:
+    moment = np.datetime64(round(days * 86400), "s")
+    return str(moment).replace("T", " ").removesuffix(" 00:00:00")
+
+
+def as_category(value: Value) -> Category:
+    """Each distinct number as a level, in order of size."""
+    if isinstance(value, Category):
+        return value
+    codes, distinct = pd.factorize(value.values, sort=True)
+    if value.kind == "logical":
+        return _category(codes, pd.Index(distinct.astype(bool)))
+    return _category(codes, pd.Index([date_text(day) for day in distinct] if value.kind == "date" else distinct))
+
+
+def to_array(value: Value) -> np.ndarray | pd.api.extensions.ExtensionArray:
+    """The way back to a pandas column."""
+    if isinstance(value, Category):
+        return pd.Categorical.from_codes(value.codes, list(value.levels))
+    if value.kind == "date":
+        return pd.to_datetime(np.round(value.values * 86400), unit="s").array
+    return pd.arrays.BooleanArray(value.values == 1, value.missing) if value.kind == "logical" else value.values
