@@ -1,0 +1,6 @@
+"""One reader for every kind of file, behind the page, `sw.load` and the command line."""
+
+from slopewise.tables.reading.files import read_file
+from slopewise.tables.reading.result import MAX_FILE_BYTES, Note, Reading
+
+__all__ = ["MAX_FILE_BYTES", "Note", "Reading", "read_file"]

@@ -1,0 +1,154 @@
+"""CSV, TSV and their relatives: bytes to a grid of text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from slopewise.errors import SlopewiseError
+from slopewise.tables.memory import require_memory
+from slopewise.tables.reading.grid import PADDING, Grid
+from slopewise.tables.reading.options import SEPARATORS, Options
+from slopewise.tables.reading.result import Note, question, quoted, remedy, require_size
+
+_HEAD_BYTES = 1 << 20
+_HEAD_ROWS = 200
+_CONTROL_CODES = bytes([*range(9), *range(14, 26)])
+NOT_A_TABLE = "This is not a kind of file that can be read. Save it as CSV, Excel, Parquet, SPSS or Stata."
+
+
+def as_utf8(raw: bytes, options: Options, notes: list[Note]) -> bytes:
+    chosen = options.get("encoding")
+    encodings = [chosen] if chosen else ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+    text = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=10).best()
+    if text is None and chosen:
+        raise SlopewiseError(f"The file is not {chosen} text. Choose another encoding, or leave the option out.")
+    if text is None:
+        raise SlopewiseError(f"{NOT_A_TABLE} If it is text, save it as UTF-8 or set the option encoding.")
+    if text.encoding == "cp1252" and not chosen:
+        overrule = remedy("Read as Central European", "encoding", "cp1250")
+        notes.append(Note("The file is not UTF-8, so it was read as Western European Windows text.", overrule))
+    utf8 = raw if text.encoding == "utf_8" else str(text).encode()
+    head = utf8[:4096]
+    if len(head) - len(head.translate(None, _CONTROL_CODES)) > 1 + len(head) // 50:
+        raise SlopewiseError(NOT_A_TABLE)
+    if re.match(rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml|<!doctype|<html|<table|\{\s*\"|\[\s*[{\[]|\{\\rtf|%PDF)", head):
+        raise SlopewiseError(NOT_A_TABLE)
+    return utf8.removeprefix(b"\xef\xbb\xbf")
+
+
+def read_delimited(text: bytes, options: Options) -> Grid:
+    head = text[:_HEAD_BYTES].decode(errors="ignore")
+    declared = re.match(r'"?sep=([,;|\t])"?[\r\n]', head)
+    if declared:
+        text, head = text[declared.end() - 1 :], head[declared.end() - 1 :]
+    chosen = options.get("separator")
+    separator = SEPARATORS[chosen] if chosen else declared[1] if declared else _find_separator(head)
+    pairs = options.get("quotes") != "plain"
+    if separator == " ":
+        text = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", text)
+    elif pairs and f'{separator} "' in head and _rows(head, separator) != _rows(head, separator, spaced=False):
+        text = re.sub(re.escape(separator.encode()) + rb' +"', separator.encode() + b'"', text)
+    grid = split_cells(text, separator, pairs)
+    if pairs and not options.get("quotes") and b'"' in text and text.count(b"\n") > len(grid) - grid.ends_mid_line:
+        _require_closed_quotes(grid)
+    return grid
+
+
+def split_cells(text: bytes, separator: str, pairs: bool = True) -> Grid:
+    """Split on the separator. Rows of another length than the usual one are padded or cut, and recorded."""
+    head = _rows(text[:_HEAD_BYTES].decode(errors="ignore"), separator, pairs=pairs)
+    width = _usual_width(head)[0]
+    # Some programs leave out a row's last cells when they are empty, so the header may be the longest row.
+    width = max([width, *(len(row) for row in head[:1] if all(row))])
+    n_lines = text.count(b"\n") or text.count(b"\r")
+    require_size(n_lines - _HEAD_ROWS, width)
+    require_memory(2 * len(text) + 16 * n_lines * width, "Reading this file")
+    odd: dict[int, list[str]] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.number - 1] = next(iter(_rows(row.text, separator, pairs=pairs)), [])
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    ends_mid_line = not text.endswith((b"\n", b"\r"))
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(text + b"\n" if ends_mid_line and n_lines == 0 else text),
+        # Rows are only numbered when one thread reads them.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=4 * _HEAD_BYTES),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            quote_char='"' if pairs else False,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
+    columns = table.columns
+    del table
+    order = _order_with(list(odd), len(columns[0])) if odd else None
+    for position, cells in enumerate(columns):
+        if order is not None:
+            extra = pa.array([row[position] if position < len(row) else "" for row in odd.values()], pa.string())
+            cells = pa.chunked_array([*cells.chunks, extra]).take(order)
+        columns[position] = pc.utf8_trim(cells, PADDING)
+    uneven = {at: len(row) for at, row in odd.items() if len(row) < width or any(row[width:])}
+    return Grid(columns, separator, uneven, ends_mid_line)
+
+
+def _order_with(positions: list[int], n_even: int) -> np.ndarray:
+    """The order that puts rows appended at the end back at their positions."""
+    appended = np.arange(len(positions))
+    return np.insert(np.arange(n_even), np.array(positions) - appended, n_even + appended)
+
+
+def _rows(text: str, separator: str, *, pairs: bool = True, spaced: bool = True) -> list[list[str]]:
+    quoting = csv.QUOTE_MINIMAL if pairs else csv.QUOTE_NONE
+    # The csv module refuses a long cell, and only the first rows matter here.
+    lines = io.StringIO(text[: csv.field_size_limit()] if '"' in text else text, newline="")
+    rows = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=spaced)
+    return [[cell.strip() for cell in row] for row in islice(rows, _HEAD_ROWS) if row]
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+    """The commonest number of cells in a row that has several, and how many rows have it."""
+    widths = Counter(len(row) for row in rows if len(row) > 1 and any(row))
+    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
+
+
+def _find_separator(head: str) -> str:
+    lines = [line.strip() for line in head.splitlines()[:_HEAD_ROWS] if line.strip()]
+    # One column of numbers with commas in them, under a header without any.
+    if lines and not re.search("[,;|\t]", lines[0]) and all(re.fullmatch(r"[-\d.,]+", line) for line in lines[1:]):
+        return SEPARATORS["none"]
+    agreeing = {sign: _usual_width(_rows(head, sign))[1] for sign in "\t;|,"}
+    best = max(agreeing, key=agreeing.__getitem__)
+    if agreeing[best] >= min(3, len(lines)) or 2 * agreeing[best] > len(lines):
+        return best
+    spaced = _rows("\n".join(lines), " ")
+    if _usual_width(spaced)[1] == len(spaced) > 1 and any(re.fullmatch(r"-?[\d.]+", cell) for cell in spaced[1]):
+        return " "
+    return SEPARATORS["none"]
+
+
+def _require_closed_quotes(grid: Grid) -> None:
+    """A quotation mark that is never closed swallows the rows after it."""
+    n_separators = len(grid.columns) - 1
+    whole_row = rf"\n([^\n{grid.separator}]*[{grid.separator}]){{{min(n_separators, 50)}}}"
+    for cells in grid.columns:
+        row = pc.index(pc.match_substring_regex(cells, whole_row), True).as_py()
+        if row >= 0:
+            raise question(
+                f"Row {row + 1} opens a quotation mark at {quoted(cells[row].as_py().splitlines()[0])}, "
+                "and what it encloses looks like further rows.",
+                "quotes",
+                {"plain": "Quotation marks are ordinary characters", "pair": "It is one long cell"},
+            )

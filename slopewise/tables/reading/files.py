@@ -1,0 +1,46 @@
+"""Telling a file's format by its first bytes, and reading it."""
+
+from collections.abc import Mapping
+from csv import Error as CsvError
+from pathlib import Path
+
+import pyarrow as pa
+
+from slopewise.errors import SlopewiseError
+from slopewise.tables.memory import require_memory, size_in_words
+from slopewise.tables.reading.delimited import as_utf8, read_delimited
+from slopewise.tables.reading.options import Options
+from slopewise.tables.reading.result import MAX_FILE_BYTES, Note, Reading
+from slopewise.tables.reading.untyped import frame_from_grid
+
+
+def read_file(path: Path, options: Mapping[str, str] = {}, *, name: str | None = None) -> Reading:
+    """Read a table. `name` is what the user calls the file; a message never shows its path."""
+    path, checked = Path(path), Options(options)
+    name = name or path.name
+    try:
+        return _read(path, checked)
+    except SlopewiseError as error:
+        raise SlopewiseError(f"{name}: {error.message}", remedies=error.remedies) from None
+    except FileNotFoundError:
+        raise SlopewiseError(f"There is no file called {name}.") from None
+    except MemoryError:
+        raise SlopewiseError(f"{name} does not fit in this machine's memory.") from None
+    except (OSError, pa.ArrowException, CsvError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or "it is damaged, cut short or not a table"
+        raise SlopewiseError(f"{name} cannot be read: {cause[0].lower()}{cause[1:]}.") from None
+
+
+def _read(path: Path, options: Options) -> Reading:
+    size = path.stat().st_size
+    if size > MAX_FILE_BYTES:
+        raise SlopewiseError(f"The file is larger than the limit of {size_in_words(MAX_FILE_BYTES)}.")
+    with path.open("rb") as file:
+        start = file.read(16)
+    if not start:
+        raise SlopewiseError("The file is empty.")
+    require_memory(4 * size, "Reading this file")
+    notes: list[Note] = []
+    grid = read_delimited(as_utf8(path.read_bytes(), options, notes), options)
+    frame = frame_from_grid(grid, options, notes, usual_decimal="." if grid.separator in ", " else None)
+    return Reading(frame, tuple(notes))

@@ -1,0 +1,64 @@
+"""A file's cells as text, before anything is known about them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Cells = pa.ChunkedArray
+PADDING = " \t\r\n\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+@dataclass
+class Grid:
+    """Columns of trimmed text, with a row for each row of the file. An empty cell is ""."""
+
+    columns: list[Cells]
+    separator: str
+    # The number of cells in each row that had too few or too many, by position.
+    uneven: dict[int, int] = field(default_factory=dict)
+    ends_mid_line: bool = False
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def rows(self, positions: Iterable[int]) -> list[list[str]]:
+        taken = list(positions)
+        if not taken:
+            return []
+        # Taking from a chunked array joins its chunks first, so cut out the stretch that is wanted.
+        first = min(taken)
+        offsets = pa.array(np.array(taken) - first)
+        stretch = (column.slice(first, max(taken) - first + 1) for column in self.columns)
+        return [list(row) for row in zip(*(cells.take(offsets).to_pylist() for cells in stretch), strict=True)]
+
+    def filled(self) -> np.ndarray:
+        """How many cells of each row hold something."""
+        counts = np.zeros(len(self), dtype=np.int32)
+        for column in self.columns:
+            counts += pc.binary_length(column).to_numpy() > 0
+        return counts
+
+
+def matches(cells: Cells, pattern: str) -> np.ndarray:
+    """Which cells the pattern fits whole."""
+    return flags(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+
+
+def flags(mask: Cells) -> np.ndarray:
+    return mask.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def blanked(cells: Cells, where: np.ndarray) -> Cells:
+    return pc.if_else(pa.array(where), None, cells) if where.any() else cells
+
+
+def spread(cells: Cells, size: int = 200) -> Cells:
+    """Some of the cells that hold something, from the start, the middle and the end."""
+    present = cells.drop_null() if cells.null_count else cells
+    if len(present) <= 3 * size:
+        return present
+    starts = (0, len(present) // 2, len(present) - size)
+    return pa.chunked_array([present.slice(start, size).combine_chunks() for start in starts])

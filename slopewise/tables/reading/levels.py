@@ -1,0 +1,76 @@
+"""Text as a category, with one level for spellings that differ only by case or spacing."""
+
+import re
+import unicodedata
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from slopewise.tables.collation import level_order
+from slopewise.tables.reading.grid import Cells
+from slopewise.tables.reading.result import Note, listed, quoted, remedy
+
+_MOST_LEVELS = 20_000
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+# A space between digits matters: 1 12 is not 11 2.
+_SPACING = re.compile(r"(?<!\d)\s|\s(?!\d)")
+_GENOTYPE = re.compile(r"(([a-z])\2)+")
+
+
+def as_text(cells: Cells) -> pd.api.extensions.ExtensionArray:
+    return pd.array(cells, dtype="str")
+
+
+def as_category(
+    name: str, cells: Cells, notes: list[Note], *, merge: bool, insist: bool
+) -> pd.api.extensions.ExtensionArray:
+    """A Categorical in R's order. Unless the user insists, names and other values that seldom repeat stay text."""
+    if not insist and len(pc.unique(cells.slice(0, 2 * _MOST_LEVELS))) > _MOST_LEVELS:
+        return as_text(cells)
+    encoded = pc.dictionary_encode(cells).combine_chunks()
+    if not insist and len(encoded.dictionary) > min(_MOST_LEVELS, max(100, len(cells) // 2)):
+        return as_text(cells)
+    codes = encoded.indices.fill_null(-1).to_numpy()
+    spellings = [unicodedata.normalize("NFC", text) for text in encoded.dictionary.to_pylist()]
+    if merge:
+        spellings = _merged(name, spellings, np.bincount(codes + 1)[1:], notes)
+    numeric = all(_NUMBER.fullmatch(text) for text in spellings)
+    levels = sorted(set(spellings), key=lambda text: (float(text) if numeric else 0, level_order(text)))
+    position = {level: code for code, level in enumerate(levels)}
+    recoded = np.array([*(position[text] for text in spellings), -1], dtype=np.int32)[codes]
+    return pd.Categorical.from_codes(recoded, pd.Index(levels, dtype="str"), validate=False)
+
+
+def as_logical(cells: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray | None:
+    """TRUE and FALSE in any case, or None if the column holds anything else."""
+    true, false = ("true", "wahr", "vrai"), ("false", "falsch", "faux")
+    spellings = [spelling for word in true + false for spelling in (word, word.title(), word.upper())]
+    position = pc.index_in(cells, pa.array(spellings))
+    return logical_values(pc.less(position, 3 * len(true))) if position.null_count == cells.null_count else None
+
+
+def logical_values(truths: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray:
+    return pd.BooleanDtype().__from_arrow__(truths) if truths.null_count else truths.to_numpy()
+
+
+def _merged(name: str, spellings: list[str], counts: np.ndarray, notes: list[Note]) -> list[str]:
+    """Each spelling replaced by the commonest of its kind."""
+    alike = defaultdict(list)
+    for position, text in enumerate(spellings):
+        alike[_SPACING.sub("", text.casefold())].append(position)
+    merged, changes = list(spellings), {}
+    for key, positions in alike.items():
+        # In AA, Aa and aa, the case is the meaning.
+        if len(positions) > 1 and not _GENOTYPE.fullmatch(key):
+            usual = spellings[max(positions, key=counts.__getitem__)]
+            for position in positions:
+                merged[position] = usual
+                if spellings[position] != usual:
+                    changes[spellings[position]] = f"{quoted(spellings[position])} as {quoted(usual)}"
+    if changes:
+        message = f"In {name}, levels that differ only by case or spacing were joined: {listed(changes.values())}."
+        notes.append(Note(message, remedy("Keep them apart", f"levels.{name}", "exact")))
+    return merged

@@ -1,0 +1,73 @@
+"""What reading gives, its limits, and the wording that its notes share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from slopewise.errors import Remedy, SlopewiseError
+
+MAX_FILE_BYTES = 1_000_000_000
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 20_000
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that was skipped or converted, and the way to have it otherwise."""
+
+    message: str
+    overrule: Remedy | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A file as a table. `frame.attrs` may hold `labels` and `units` by column, and the `row_label` column's name."""
+
+    frame: pd.DataFrame
+    notes: tuple[Note, ...] = ()
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+
+
+def require_size(n_rows: int, n_columns: int) -> None:
+    if n_rows > MAX_ROWS:
+        raise SlopewiseError(f"The table has more rows than the limit of {MAX_ROWS:,}. Filter or summarise it first.")
+    if n_columns > MAX_COLUMNS:
+        raise SlopewiseError(f"The table has more columns than the limit of {MAX_COLUMNS:,}. Keep those you need.")
+
+
+def remedy(label: str, option: str, value: object) -> Remedy:
+    return Remedy(label, {f"read.{option}": str(value)})
+
+
+def question(problem: str, option: str, answers: dict[str, str]) -> SlopewiseError:
+    """The refusal of an ambiguous file. `answers` holds a label for each value of the option."""
+    choices = " or ".join(f'{option}="{value}" ({label[0].lower()}{label[1:]})' for value, label in answers.items())
+    return SlopewiseError(
+        f"{problem} Choose {choices}.", remedies=[remedy(label, option, value) for value, label in answers.items()]
+    )
+
+
+def quoted(text: str) -> str:
+    return f"“{text[:57]}…”" if len(text) > 60 else f"“{text}”"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[str], most: int = 4) -> str:
+    words = list(items)
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def rows_named(rows: Sequence[int]) -> str:
+    """Rows as a spreadsheet numbers them, from their positions in the file."""
+    return f"row{'' if len(rows) == 1 else 's'} {listed(str(row + 1) for row in rows)}"
+
+
+def excerpt(cells: Iterable[str]) -> str:
+    return quoted(", ".join(filter(None, cells)))

@@ -1,0 +1,89 @@
+"""Rows that sum up other rows. A label alone is no proof, since Total is also a company."""
+
+import re
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from slopewise.tables.reading.grid import Grid, blanked, matches
+from slopewise.tables.reading.header import Sample
+from slopewise.tables.reading.missing import AMONG_NUMBERS, without
+from slopewise.tables.reading.numbers import parse_numbers
+from slopewise.tables.reading.options import Options
+from slopewise.tables.reading.result import question, quoted
+
+_TOTAL = r"(?:grand |sub-? ?)?total(?:s|e|es|t)?|totaal|sum(?:me|a|ma)?|gesamt\w*|insgesamt|итого|合計|合计|总计"
+_SUMMARY = re.compile(rf"(?i)(?:{_TOTAL}|average|avg|mean|median|mittelwert|moyenne|std\.? ?dev|sd)\W*(?:\(.*\))?")
+_MENTIONS_TOTAL = rf"(?i:(?:.* )?(?:{_TOTAL})(?:[: ].*)?)"
+_MOST_CANDIDATES = 5000
+
+
+def find_totals(grid: Grid, body: np.ndarray, valued: np.ndarray, options: Options) -> list[int]:
+    rows = np.flatnonzero(body)
+    tail = Sample.of(grid, rows[-8:].tolist())
+
+    @cache
+    def readings(column: int) -> dict[str, np.ndarray]:
+        cells = blanked(grid.columns[column], ~body)
+        return parse_numbers(without(cells, AMONG_NUMBERS)[0]).by_decimal
+
+    def agreement(row: int, others: np.ndarray, column: int, mean: bool = False) -> bool:
+        """Whether the row holds the others' sum, as nearly as rounding each of them allows."""
+        written = grid.columns[column][row].as_py()
+        places = re.search(r"[.,](\d{1,2}|\d{4,})\D*$", written)
+        rounding = 10.0 ** -len(places[1]) / 2 if places else 0
+        for values in readings(column).values():
+            parts = values[others]
+            count = np.isfinite(parts).sum()
+            target = np.nansum(parts) / (max(count, 1) if mean else 1)
+            slack = (rounding or 0.5) if mean else rounding * np.sqrt(count) + 1e-9 * abs(target)
+            if count > 1 and values[row] != 0 and abs(values[row] - target) <= slack:
+                return True
+        return False
+
+    numeric = np.flatnonzero(valued & tail.is_number.any(axis=0)).tolist()
+    found = []
+    # Subtotals follow their group, and a grand total may stand at either end.
+    mentions = np.zeros(len(grid), dtype=bool)
+    for column in sorted({0, *np.flatnonzero(~valued)[:2].tolist()}):
+        mentions |= matches(grid.columns[column], _MENTIONS_TOTAL)
+    candidates = np.flatnonzero(mentions & body)
+    if 0 < len(candidates) <= _MOST_CANDIDATES:
+        plain = np.flatnonzero(body & ~mentions)
+        stops = np.searchsorted(plain, candidates)
+        for row, start, stop in zip(candidates.tolist(), [0, *stops[:-1]], stops, strict=True):
+            groups = [plain[start:stop], plain] if stop in (0, len(plain)) else [plain[start:stop]]
+            if any(2 * sum(agreement(row, group, c) for c in numeric) >= max(len(numeric), 1) for group in groups):
+                found.append(row)
+
+    labels = [next(filter(_SUMMARY.fullmatch, cells), None) for cells in tail.cells]
+    n_plain = next((at + 1 for at in reversed(range(len(labels))) if not labels[at]), len(labels))
+    others = np.setdiff1d(rows[: len(rows) - len(labels) + n_plain], found, assume_unique=True)
+    for at in range(n_plain, len(labels)):
+        row, label = tail.positions[at], labels[at] or ""
+        column = tail.cells[at].index(label)
+        is_level = label in grid.columns[column].take(pa.array(others[-1000:])).to_pylist()
+        if row in found or is_level or not numeric:
+            continue
+        leaves_gaps = any(not cell and all(r[c] for r in tail.cells[:n_plain]) for c, cell in enumerate(tail.cells[at]))
+        if not (
+            options.get("totals")
+            or valued[column]
+            or leaves_gaps
+            or any(agreement(row, others, c) or agreement(row, others, c, mean=True) for c in numeric)
+        ):
+            raise question(
+                f"Row {row + 1} is labelled {quoted(label)}, but its numbers are not the sums of the rows above.",
+                "totals",
+                {"skip": "It is a summary", "keep": "It is an observation"},
+            )
+        found.append(row)
+
+    # A last row under any label, or none, in which every number is its column's sum.
+    last, given = int(rows[-1]), [column for column in numeric if tail.is_number[-1, column]]
+    unnamed = not tail.is_word[-1].any() and "" in tail.cells[-1]
+    enough = len(rows) > 4 and len(given) >= 2 - unnamed
+    if last not in found and enough and all(agreement(last, others[:-1], column) for column in given):
+        found.append(last)
+    return sorted(found)

@@ -1,0 +1,84 @@
+"""From a grid of text to a table: its header, its rows, its row labels and its columns' kinds."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from slopewise.errors import SlopewiseError
+from slopewise.tables.reading.body import find_body
+from slopewise.tables.reading.columns import Typist
+from slopewise.tables.reading.dates import looks_like_date
+from slopewise.tables.reading.grid import Cells, Grid, matches, spread
+from slopewise.tables.reading.header import find_header, unique_names
+from slopewise.tables.reading.levels import as_text
+from slopewise.tables.reading.options import Options
+from slopewise.tables.reading.result import Note, remedy, require_size
+
+# What R, pandas and readr call a column of row names.
+_UNNAMED = re.compile(r"|Unnamed: 0|\.\.\.1|__index_level_0__")
+
+
+def frame_from_grid(grid: Grid, options: Options, notes: list[Note], usual_decimal: str | None) -> pd.DataFrame:
+    filled = grid.filled()
+    if not filled.any():
+        raise SlopewiseError("The file is empty.")
+    header = find_header(grid, filled, options, notes)
+    body = find_body(grid, filled, header, options, notes)
+    require_size(int(body.sum()), len(grid.columns))
+    columns = _rows_of(grid, body)
+    empty = {at for at, cells in enumerate(columns) if not pc.max(pc.binary_length(cells)).as_py()}
+    first = min(set(range(len(columns))) - empty)
+    labelled = options.get("header") != "none" and len(columns) - len(empty) > 1
+    labelled = labelled and holds_row_names(header.cells[first], columns[first])
+    cells = [row_label_name(header.cells) if labelled and at == first else cell for at, cell in enumerate(header.cells)]
+    names = unique_names(cells, notes, unused=empty)
+    options.require_columns(names)
+    texts = {}
+    for at, name in enumerate(names):
+        if at not in empty or options.get("kind", name):
+            texts[name] = columns[at]
+        elif header.cells[at] or first < at < len(names) - 1:
+            notes.append(Note(f"Skipped the empty column {name}.", remedy("Keep it", f"kind.{name}", "number")))
+    label = names[first] if labelled and not options.get("kind", names[first]) else None
+    labels = {label: as_text(texts.pop(label))} if label else {}
+    typist = Typist(options, notes, usual_decimal)
+    arrays = labels | typist.convert(texts)
+    units = {name: unit for name, unit in zip(names, header.units, strict=True) if unit and name in arrays}
+    return assembled(arrays, notes, row_label=label, units=units | typist.units)
+
+
+def holds_row_names(header: str, cells: Cells) -> bool:
+    if not _UNNAMED.fullmatch(header):
+        return False
+    sample = spread(cells)
+    if looks_like_date(sample).all() or matches(sample, r"-?\d+[.,]\d+").all():
+        return False
+    # Joined pandas tables repeat their row numbers, and those are still no predictor.
+    return bool(matches(sample, r"\d+").all()) or len(pc.unique(cells)) == len(cells)
+
+
+def row_label_name(names: list[str]) -> str:
+    return "row_name" if "row" in names else "row"
+
+
+def assembled(
+    arrays: dict[str, object], notes: list[Note], *, row_label: str | None, **by_column: dict
+) -> pd.DataFrame:
+    frame = pd.DataFrame(arrays, copy=False)
+    frame.attrs.update({key: values for key, values in by_column.items() if values})
+    if row_label:
+        frame.attrs["row_label"] = row_label
+        kind = "number" if frame[row_label].iloc[:100].str.isdigit().all() else "category"
+        message = f"The unnamed first column holds row names. It is called {row_label}, and is not a predictor."
+        notes.append(Note(message, remedy(f"Read as a {kind}", f"kind.{row_label}", kind)))
+    return frame
+
+
+def _rows_of(grid: Grid, body: np.ndarray) -> list[Cells]:
+    first, count = int(body.argmax()), int(body.sum())
+    if body[first : first + count].all():
+        return [cells.slice(first, count) for cells in grid.columns]
+    return [cells.filter(pa.array(body)) for cells in grid.columns]
