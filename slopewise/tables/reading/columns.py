@@ -86,11 +86,11 @@ class Typist:
     def _numbers(self, column: _Column, numbers: Numbers, proven_in_file: set[str]) -> np.ndarray | None:
         name, sample = column.name, spread(column.present)
         if column.kind is None and matches(sample, r"0\d{2,}").any() and matches(sample, r"\d+").all():
-            return self._left_as_text(column, "has leading zeros, so it was read as codes", "number")
+            self._left_as_text(column, "has leading zeros, so it was read as codes", "number")
+            return None
         if column.kind is None and len(numbers.units) > 1:
-            return self._left_as_text(
-                column, f"mixes {listed(sorted(numbers.units))}, so it was read as text", "number"
-            )
+            self._left_as_text(column, f"mixes {listed(sorted(numbers.units))}, so it was read as text", "number")
+            return None
         if not self._accepts_strays(column, np.isnan(numbers.by_decimal["."]), "number"):
             return None
         decimal = self._decimal(column, numbers, proven_in_file)

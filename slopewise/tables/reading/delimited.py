@@ -26,8 +26,10 @@ NOT_A_TABLE = "This is not a kind of file that can be read. Save it as CSV, Exce
 
 def as_utf8(raw: bytes, options: Options, notes: list[Note]) -> bytes:
     chosen = options.get("encoding")
-    encodings = [chosen] if chosen else ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-    text = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=10).best()
+    encodings = [chosen] if chosen else ["utf_8", "utf_16", "cp1252"]
+    # A table is no prose, so any encoding that fits will do, and the first of them is the likeliest.
+    fitting = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=1000, preemptive_behaviour=False)
+    text = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
     if text is None and chosen:
         raise SlopewiseError(f"The file is not {chosen} text. Choose another encoding, or leave the option out.")
     if text is None:
@@ -111,10 +113,11 @@ def _order_with(positions: list[int], n_even: int) -> np.ndarray:
 
 
 def _rows(text: str, separator: str, *, pairs: bool = True, spaced: bool = True) -> list[list[str]]:
-    quoting = csv.QUOTE_MINIMAL if pairs else csv.QUOTE_NONE
     # The csv module refuses a long cell, and only the first rows matter here.
     lines = io.StringIO(text[: csv.field_size_limit()] if '"' in text else text, newline="")
-    rows = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=spaced)
+    rows = csv.reader(
+        lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if pairs else csv.QUOTE_NONE, skipinitialspace=spaced
+    )
     return [[cell.strip() for cell in row] for row in islice(rows, _HEAD_ROWS) if row]
 
 

@@ -1,5 +1,6 @@
 """Telling a file's format by its first bytes, and reading it."""
 
+import re
 from collections.abc import Mapping
 from csv import Error as CsvError
 from pathlib import Path
@@ -11,7 +12,9 @@ from slopewise.tables.memory import require_memory, size_in_words
 from slopewise.tables.reading.delimited import as_utf8, read_delimited
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import MAX_FILE_BYTES, Note, Reading
+from slopewise.tables.reading.typed import read_labelled, read_parquet
 from slopewise.tables.reading.untyped import frame_from_grid
+from slopewise.tables.reading.workbook import read_workbook
 
 
 def read_file(path: Path, options: Mapping[str, str] = {}, *, name: str | None = None) -> Reading:
@@ -39,6 +42,19 @@ def _read(path: Path, options: Options) -> Reading:
         start = file.read(16)
     if not start:
         raise SlopewiseError("The file is empty.")
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_workbook(path, options)
+    if options.get("sheet") is not None:
+        raise SlopewiseError("The option sheet is for workbooks, and this file is not one.")
+    if re.match(rb"PAR1[^\x20-\x7e]", start):
+        return read_parquet(path, options)
+    if start.startswith((b"$FL2@", b"$FL3@")):
+        return read_labelled(path, options, "spss")
+    # Before release 13, a Stata file starts with its release, its byte order and a 1.
+    if re.match(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", start):
+        return read_labelled(path, options, "stata")
+    if start.startswith((b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd")):
+        raise SlopewiseError("The file is compressed. Unpack it first.")
     require_memory(4 * size, "Reading this file")
     notes: list[Note] = []
     grid = read_delimited(as_utf8(path.read_bytes(), options, notes), options)

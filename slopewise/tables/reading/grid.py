@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 PADDING = " \t\r\n\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
