@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
 
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.tree import Node
+from slopewise.once import once
 from slopewise.stats.least_squares import ROUNDING, Triangle, reduce_rows
 from slopewise.stats.model_frame import ModelFrame
 from slopewise.stats.response_scale import ResponseScale
@@ -102,11 +102,11 @@ class Estimate:
         noise = ROUNDING * max(self.triangle.raw_norms[-1], 100 * self.triangle.centred_norms[-1])
         return not self.df_residual or np.sqrt(self.rss) <= noise
 
-    @cached_property
+    @once
     def scale(self) -> ResponseScale:
         return ResponseScale(self.frame)
 
-    @cached_property
+    @once
     def _row_results(self) -> _RowResults:
         residuals, leverage = np.empty(self.nobs), np.empty(self.nobs)
         # One product gives each row's orthonormal coordinates and, last, its residual.
@@ -134,7 +134,7 @@ class Estimate:
     def leverage(self) -> np.ndarray:
         return self._row_results.leverage
 
-    @cached_property
+    @once
     def fitted(self) -> np.ndarray:
         return self.frame.y - self.residuals
 
@@ -143,11 +143,11 @@ class Estimate:
         """Residuals that share one variance, if the weights are right."""
         return self.residuals if self._root_weights is None else self.residuals * self._root_weights
 
-    @cached_property
+    @once
     def sorted_residuals(self) -> np.ndarray:
         return np.sort(self.weighted_residuals)
 
-    @cached_property
+    @once
     def std_residuals(self) -> np.ndarray:
         """NaN where the leverage is 1, and everywhere if the fit is exact."""
         spread = np.sqrt(1 - self.leverage)

@@ -1,7 +1,6 @@
 """A fitted model, as users of the library meet it."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import Name
+from slopewise.once import once
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.inference import coefficient_columns, model_statistics, term_tests
 from slopewise.stats.model_frame import build_frame
@@ -22,11 +22,11 @@ from slopewise.tables.table import Table
 
 
 class Fit(Estimate):
-    @cached_property
+    @once
     def profile(self) -> Profile:
         return Profile(self)
 
-    @cached_property
+    @once
     def folds(self) -> Folds:
         return Folds(self)
 

@@ -116,11 +116,14 @@ class Profile:
     def categories(self) -> list[CategoryPredictor]:
         return [predictor for predictor in self.predictors.values() if isinstance(predictor, CategoryPredictor)]
 
-    def rows(self, settings: Mapping[str, Setting]) -> NewRows:
-        """New rows at these settings. A predictor that they do not name is held at its typical value."""
+    def rows(self, settings: Mapping[str, Setting], for_fit: Estimate | None = None) -> NewRows:
+        """New rows at these settings. A predictor that they do not name is held at its typical value.
+
+        `for_fit` asks for the rows of another model, on the same predictors or some of them.
+        """
         count = max((np.size(setting) for setting in settings.values()), default=1)
         columns = {
             name: predictor.at(settings.get(name, predictor.typical), count)
             for name, predictor in self.predictors.items()
         }
-        return new_rows(self.fit, lambda name, _: columns[name], count)
+        return new_rows(for_fit or self.fit, lambda name, _: columns[name], count)

@@ -18,9 +18,9 @@ _MIN_BLOCKS_IN_SHARE = 3
 T = TypeVar("T")
 
 
-def sweep(count: int, work: Callable[[list[slice]], T]) -> list[T]:
+def sweep(count: int, work: Callable[[list[slice]], T], block_rows: int = BLOCK_ROWS) -> list[T]:
     """Call `work` on consecutive shares of `count` rows, each given as its blocks, and return the results in order."""
-    blocks = [slice(start, min(start + BLOCK_ROWS, count)) for start in range(0, count, BLOCK_ROWS)]
+    blocks = [slice(start, min(start + block_rows, count)) for start in range(0, count, block_rows)]
     size = max(_MIN_BLOCKS_IN_SHARE, -(-len(blocks) // _SHARES))
     shares = [blocks[start : start + size] for start in range(0, len(blocks), size)]
     with one_blas_thread():

@@ -1,7 +1,6 @@
 """A DataFrame with what the engine and the page need to know about it."""
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,11 +8,13 @@ import pandas as pd
 
 from slopewise.errors import SlopewiseError, Span, nearest
 from slopewise.formula.tree import quote_name
+from slopewise.once import once
 from slopewise.tables.values import Category, Numbers, Value, from_series
 
 MAX_ROWS = 20_000_000
 _LABEL_SHARE = 0.9
 _LABEL_MIN_ROWS = 6
+_MAX_NUMERIC_GROUPS = 12
 
 Kind = Literal["number", "date", "category", "label"]
 
@@ -26,7 +27,7 @@ class Table:
     predictors) and `formula` (a first model).
     """
 
-    def __init__(self, frame: pd.DataFrame) -> None:
+    def __init__(self, frame: pd.DataFrame, numbers: np.ndarray | None = None) -> None:
         if not isinstance(frame, pd.DataFrame):
             raise SlopewiseError(f"The data must be a DataFrame, not a {type(frame).__name__}. sw.load() reads one.")
         if len(frame) > MAX_ROWS:
@@ -36,8 +37,10 @@ class Table:
         self.about: Mapping = self.frame.attrs
         self.frame.attrs = {}
         self.names = tuple(map(str, frame.columns))
+        self._numbers = numbers
         self._columns: dict[str, Value] = {}
         self._kinds: dict[str, Kind] = {}
+        self._group_counts: dict[str, int] = {}
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -77,6 +80,23 @@ class Table:
     def of_kind(self, *kinds: Kind) -> list[str]:
         return [name for name in self.names if self.kind(name) in kinds]
 
+    def groupings(self) -> list[str]:
+        """The columns that split the rows into groups: categories, and numbers with only a few values."""
+        return [name for name in self.usable() if self._group_count(name) > 1]
+
+    def _group_count(self, name: str) -> int:
+        if name not in self._group_counts:
+            column = self.column(name)
+            if isinstance(column, Category):
+                count = int(np.count_nonzero(column.counts()))
+            else:
+                most = min(_MAX_NUMERIC_GROUPS, len(self) // 4)
+                count = pd.Series(column.values[:1000]).nunique()
+                count = pd.Series(column.values).nunique() if count <= most else 0
+                count = count if count <= most else 0
+            self._group_counts[name] = count
+        return self._group_counts[name]
+
     def usable(self) -> list[str]:
         """The columns that can be predictors."""
         return self.of_kind("number", "date", "category")
@@ -98,15 +118,26 @@ class Table:
     def level_label(self, name: str, level: str) -> str:
         return self.about.get("level_labels", {}).get(name, {}).get(level, level)
 
+    def row_ids(self, positions: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Each row's number, from 1, in the table as it was loaded. Filtering steps do not change it."""
+        positions = np.asarray(positions, dtype=int)
+        return positions + 1 if self._numbers is None else self._numbers[positions]
+
+    def positions_of(self, ids: Sequence[int]) -> tuple[int, ...]:
+        """Where these rows are now, leaving out any that a step has removed."""
+        if self._numbers is None:
+            return tuple(row_id - 1 for row_id in ids)
+        return tuple(np.flatnonzero(np.isin(self._numbers, ids)).tolist()) if ids else ()
+
     def row_names(self, positions: np.ndarray) -> list[str]:
         """What to call these rows: their label where they have one, and otherwise their number."""
-        numbers = [f"row {position + 1}" for position in positions.tolist()]
+        numbers = [f"row {row_id}" for row_id in self.row_ids(positions).tolist()]
         if self._row_labels is None:
             return numbers
         labels = self._row_labels.take(positions).tolist()
         return [number if pd.isna(label) is True else str(label) for label, number in zip(labels, numbers, strict=True)]
 
-    @cached_property
+    @once
     def _row_labels(self) -> pd.Index | pd.api.extensions.ExtensionArray | None:
         if self.about.get("row_label") in self.names:
             return self.series(self.about["row_label"]).array

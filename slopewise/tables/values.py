@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import number_text
 from slopewise.tables.collation import level_order
 
@@ -15,6 +16,7 @@ Rows = np.ndarray | slice
 """Positions in a table. A slice stands for all of them, and copies nothing."""
 
 ALL_ROWS = slice(None)
+_MANY_LEVELS = 100_000
 _EPOCH = pd.Timestamp(0)
 _DAY = pd.Timedelta(days=1)
 
@@ -82,7 +84,7 @@ def from_series(series: pd.Series) -> Value:
         return Numbers(values, "logical" if holds == "boolean" else "number")
     texts = _category(*pd.factorize(series.astype("str")))
     # Nobody reads a million names in order, and sorting them is slow.
-    return texts if len(texts.levels) > 100_000 else texts.recode(sorted(texts.levels, key=level_order))
+    return texts if len(texts.levels) > _MANY_LEVELS else texts.recode(sorted(texts.levels, key=level_order))
 
 
 def _category(codes: np.ndarray, levels: pd.Index) -> Category:
@@ -107,6 +109,8 @@ def as_category(value: Value) -> Category:
     if isinstance(value, Category):
         return value
     codes, distinct = pd.factorize(value.values, sort=True)
+    if len(distinct) > _MANY_LEVELS:
+        raise SlopewiseError(f"A number with {len(distinct):,} different values is no category. Cut it into intervals.")
     if value.kind == "logical":
         return _category(codes, pd.Index(distinct.astype(bool)))
     return _category(codes, pd.Index([date_text(day) for day in distinct] if value.kind == "date" else distinct))

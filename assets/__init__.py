@@ -1,0 +1,1 @@
+"""The stylesheets, the font, and the little JavaScript that must run in the browser."""

@@ -1,0 +1,27 @@
+// Things that the user does outside any control. Each reaches the server as a key and a value.
+window.slopewise = window.slopewise || {};
+
+slopewise.gesture = (key, value) => dash_clientside.set_props("gesture", {data: {key, value, stamp: Math.random()}});
+
+window.dash_clientside = Object.assign(window.dash_clientside || {}, {
+  slopewise: {
+    markRows() {
+      const {triggered} = dash_clientside.callback_context;
+      const {prop_id: source, value} = triggered.find((event) => event.value?.points) || {};
+      const rows = (value?.points || []).map((point) => point.customdata).filter(Number.isInteger);
+      if (!rows.length) return;
+      const dot = source.lastIndexOf(".");
+      const event = source.slice(dot + 1);
+      // Forgetting the event lets the same point be clicked twice.
+      dash_clientside.set_props(JSON.parse(source.slice(0, dot)), {[event]: null});
+      slopewise.gesture(event === "clickData" ? "mark:click" : "mark:lasso", rows);
+    },
+
+    systemTheme() {
+      const dark = matchMedia("(prefers-color-scheme: dark)");
+      const theme = () => (dark.matches ? "dark" : "light");
+      dark.onchange = () => dash_clientside.set_props("system", {data: theme()});
+      return theme();
+    },
+  },
+});

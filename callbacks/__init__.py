@@ -1,0 +1,1 @@
+"""Wiring only: controls to the address, and the address to the screen."""

@@ -1,0 +1,30 @@
+"""Cards that come after the rest of the view."""
+
+from typing import Any
+
+from dash import MATCH, Dash, Input, Output
+from dash import State as Read
+from dash.exceptions import PreventUpdate
+
+from slopewise.callbacks.shown import Shown
+from slopewise.components.cards import Renderer
+from slopewise.errors import SlopewiseError
+from slopewise.figures.theme import Look
+from slopewise.state import State
+from slopewise.views.context import Context
+from slopewise.views.screen import later_card, view_of
+from slopewise.workspace import Workspace
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    @app.callback(Output({"later": MATCH}, "children"), Input("shown", "data"), Read({"later": MATCH}, "id"))
+    def fill(shown: Any, slot: dict[str, str]) -> Any:
+        screen = Shown(**shown)
+        try:
+            context = Context(workspace, State.from_address(screen.state or ""))
+        except SlopewiseError:
+            raise PreventUpdate from None
+        build = next((build for build in view_of(context).later if build.__name__ == slot["later"]), None)
+        if build is None:
+            raise PreventUpdate
+        return Renderer(Look(screen.dark, context.state.present)).inside(later_card(context, build))

@@ -1,0 +1,1 @@
+"""Layout only: blocks as Dash components."""

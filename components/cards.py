@@ -1,0 +1,59 @@
+"""Cards and blocks as Dash components."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from slopewise.components.controls import control
+from slopewise.components.markup import markup
+from slopewise.figures.theme import Figure, Look, styled
+from slopewise.views.blocks import Block, Card, Chart, Control, Disclosure, Group, Later
+from slopewise.views.inline import element
+from slopewise.views.markup import blocks_html, heading_html, is_static
+
+# Without showSendToCloud, every chart has a button that sends its data to Plotly's servers.
+CHART_CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "showTips": False, "doubleClick": False}
+
+
+@dataclass(frozen=True)
+class Renderer:
+    look: Look
+    steady: Callable[[Chart], Figure] = lambda chart: chart.figure
+
+    def blocks(self, blocks: Sequence[Block]) -> list[Any]:
+        """Each run of static blocks becomes one component."""
+        rendered: list[Any] = []
+        for static, run in groupby(blocks, is_static):
+            rendered += [markup(blocks_html(list(run), self.look))] if static else map(self.live, run)
+        return rendered
+
+    def live(self, block: Block) -> Component:
+        match block:
+            case Chart():
+                figure: Any = styled(self.steady(block), self.look)
+                graph = dcc.Graph(id={"chart": block.key}, figure=figure, config=CHART_CONFIG, responsive=True)
+                described: dict[str, Any] = {"aria-label": block.alt, "data-chart": block.key}
+                return html.Div(graph, className=f"chart {block.size}", role="img", **described)
+            case Control():
+                return control(block)
+            case Group():
+                return html.Div(self.blocks(block.blocks), className=block.look)
+            case Disclosure():
+                return html.Details([html.Summary(block.summary), *self.blocks(block.blocks)], open=block.open)
+        raise TypeError(f"{type(block).__name__} is static.")
+
+    def card(self, card: Card | Later) -> Component:
+        if isinstance(card, Later):
+            waiting = html.Section(markup(element("h2", card.title)), className="card waiting")
+            return html.Div(waiting, id={"later": card.build.__name__}, className=f"cell later width-{card.width}")
+        return html.Div(self.inside(card), className=f"cell width-{card.width}")
+
+    def inside(self, card: Card) -> Component:
+        head = html.Div([markup(heading_html(card), "title"), *self.blocks(card.tools)], className="card-head")
+        children = [head] if card.title or card.hint or card.tools else []
+        named: dict[str, Any] = {"id": card.id} if card.id else {}
+        return html.Section([*children, *self.blocks(card.blocks)], className="card", **named)

@@ -1,0 +1,64 @@
+"""Controls as Dash components."""
+
+from typing import Any
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from slopewise.views.blocks import Choice, Control, Dropdown, Entry, Several, Slider, Switch
+
+_SEARCHABLE_FROM = 12
+
+
+def control(block: Control) -> Component:
+    widget = _widget(block).to_plotly_json()
+    props = widget["props"]
+    props["id"] = {"control": block.key}
+    # The callback compares each value with the one that was drawn, so that no click is lost in a quick run of them.
+    props["drawn"] = {"value": props.get("value"), "default": block.default}
+    labelled = not (block.hide_label or isinstance(block, Switch))
+    field: dict[str, Any] = {"aria-label": block.label, "title": block.unavailable or None}
+    if isinstance(block, Choice) and block.id:
+        field["id"] = block.id
+    return html.Div(
+        [html.Span(block.label, className="label"), widget] if labelled else [widget],
+        className=f"field {type(block).__name__.lower()}{' unavailable' if block.unavailable else ''}",
+        role="group",
+        **field,
+    )
+
+
+def _widget(block: Control) -> Component:
+    disabled = bool(block.unavailable)
+
+    def options(labels: Any, titles: Any = None) -> list[Any]:
+        return [
+            {"label": label, "value": value, "disabled": disabled} | ({"title": titles[value]} if titles else {})
+            for value, label in labels.items()
+        ]
+
+    match block:
+        case Choice():
+            return dcc.RadioItems(options(block.options, block.meanings), block.value, className="segments")
+        case Several(ticks=True):
+            return dcc.Checklist(options(block.options), list(block.value), className="ticks")
+        case Switch():
+            return dcc.Checklist(options({"1": block.label}), ["1"] if block.value else [], className="ticks")
+        case Dropdown() | Several():
+            return dcc.Dropdown(
+                options(block.options),
+                list(block.value) if isinstance(block, Several) else block.value or None,
+                multi=isinstance(block, Several),
+                clearable=isinstance(block, Several),
+                searchable=len(block.options) >= _SEARCHABLE_FROM,
+                placeholder=block.placeholder,
+                disabled=disabled,
+                maxHeight=460,
+            )
+        case Slider():
+            return dcc.Slider(block.low, block.high, block.step, value=block.value, marks=None, disabled=disabled)
+        case Entry():
+            return dcc.Input(
+                block.value, debounce=True, placeholder=block.placeholder, disabled=disabled, spellCheck=False
+            )
+    raise TypeError(f"{type(block).__name__} is not a control.")

@@ -1,0 +1,36 @@
+"""The parts of the page that never go away."""
+
+from typing import Any
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+INDEX = """<!DOCTYPE html>
+<html lang="en">
+<head>{%metas%}<title>{%title%}</title>{%favicon%}{%css%}</head>
+<body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
+</html>"""
+
+
+def shell() -> Component:
+    named: dict[str, Any] = {"aria-label": "Model"}
+    formula = dcc.Input(id="formula", value="", debounce=True, spellCheck=False, autoComplete="off")
+    model_bar = html.Div(
+        [
+            html.Label([html.Span("Formula", className="unseen"), formula], className="formula"),
+            html.Div(id="headline"),
+        ],
+        className="model-bar",
+    )
+    return html.Div(
+        [
+            dcc.Location(id="address", refresh=False),
+            dcc.Store(id="shown"),
+            dcc.Store(id="gesture"),
+            dcc.Store(id="system"),
+            html.Header(id="header"),
+            html.Aside(id="rail", **named),
+            html.Main([model_bar, html.Div(id="notices"), html.Div(id="view")]),
+        ],
+        id="page",
+    )

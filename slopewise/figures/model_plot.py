@@ -1,0 +1,112 @@
+"""The data, with the model that was fitted to them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.figures.cloud import Plotted, cloud, largest
+from slopewise.figures.frame import Axis, figure
+from slopewise.figures.marks import estimates, labels, line, ribbon, segments
+from slopewise.figures.scene import Scene, Track
+from slopewise.figures.theme import Figure, Trace
+from slopewise.stats.fit import Fit
+from slopewise.stats.prediction import Band, band
+from slopewise.stats.profile import NumberPredictor
+
+_NAMED_BEYOND = 3.0
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    track: Track
+    band: Band
+
+
+def typical_weight(fit: Fit) -> float:
+    """The weight of the new row that a prediction band is for."""
+    return 1.0 if fit.frame.weights is None else float(np.median(fit.frame.weights[:: fit.nobs // 20_000 + 1]))
+
+
+def curves(scene: Scene, interval: str = "confidence", fit: Fit | None = None) -> list[Curve]:
+    """The model along each track, as it is plotted. `fit` draws another model of the same response in this scene."""
+    fit, found = fit or scene.fit, []
+    held = {predictor.name: predictor.typical for predictor in scene.held}
+    for track in scene.tracks():
+        rows = scene.fit.profile.rows(held | track.settings, for_fit=fit)
+        values = band(
+            fit, rows, "prediction" if interval == "prediction" else "confidence", weights=typical_weight(fit)
+        )
+        if interval == "none":
+            values = Band(values.fit, values.fit * np.nan, values.fit * np.nan)
+        found.append(Curve(track, values if scene.model_scale else values.in_own_units(fit)))
+    return found
+
+
+def curve_traces(
+    scene: Scene, found: list[Curve], x: Axis, y: Axis, dash: str = "solid"
+) -> tuple[list[Trace], list[Trace]]:
+    """What goes under the points, and what goes over them."""
+    under, over = [], []
+    for curve in found:
+        track, (middle, lower, upper) = curve.track, vars(curve.band).values()
+        if isinstance(scene.x, NumberPredictor):
+            if not np.isnan(lower).all():
+                under.append(ribbon(track.at, lower, upper, x, y, track.style.colour, 0.17 if len(found) < 5 else 0.1))
+            over.append(line(track.at, middle, x, y, track.style.colour, dash=dash))
+        else:
+            if len(found) > 1:
+                over.append(line(track.at, middle, x, y, track.style.colour, width=1.2, dash="dot"))
+            names = [", ".join(filter(None, (f"Model for {tick}", track.label))) for tick in x.ticks or ()]
+            over.append(estimates(track.at, middle, lower, upper, x, y, track.style, names))
+    return under, over
+
+
+def y_axis(scene: Scene, ys: np.ndarray, found: list[Curve]) -> Axis:
+    """The data's range, with some room for the model. A curve that shoots off leaves the plot."""
+    data = Axis.around(scene.y_title, ys, pad=0)
+    room = 0.25 * (data.high - data.low)
+    parts = [np.clip(part, data.low - room, data.high + room) for curve in found for part in vars(curve.band).values()]
+    return Axis.around(data.title, [data.low, data.high], *parts)
+
+
+def model_plot(
+    scene: Scene,
+    rows: Plotted,
+    *,
+    interval: str = "confidence",
+    residuals: bool = False,
+    adjusted: bool = False,
+    other: Fit | None = None,
+) -> Figure:
+    """`adjusted` moves each point to where it would be at the held values. `other` is a second fit, drawn dashed."""
+    fit = scene.fit
+    fitted = scene.fitted_as_held if adjusted else fit.fitted
+    ys = scene.along_y(fitted + fit.residuals) if adjusted else scene.ys
+    found = curves(scene, interval)
+    x, y = scene.x_axis, y_axis(scene, ys, found)
+    under, over = curve_traces(scene, found, x, y)
+    if other is not None:
+        over += curve_traces(scene, curves(scene, "none", other), x, y, dash="dash")[1]
+    if residuals:
+        under.append(segments(scene.xs[rows.drawn], ys[rows.drawn], scene.along_y(fitted[rows.drawn]), x, y))
+    names = _names_of_far_rows(fit, scene.xs, ys, x, y, rows)
+    return figure([*under, *cloud(scene.xs, ys, x, y, rows, scene.groups), *over, *names], x, y)
+
+
+def _names_of_far_rows(fit: Fit, xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted) -> list[Trace]:
+    """Rows at one spot share a label, and a label that would touch another is left out."""
+    if rows.dense or fit.exact:
+        return []
+    distance = np.abs(fit.std_residuals)
+    far = [row for row in largest(distance, _MOST_NAMED).tolist() if distance[row] > _NAMED_BEYOND]
+    spots: dict[tuple[float, float], list[str]] = {}
+    for row, name in zip(far, fit.table.row_names(rows.positions[far]), strict=True):
+        spot = (float(xs[row]), float(ys[row]))
+        near = (
+            abs(spot[0] - a) < 0.4 * (x.high - x.low) and abs(spot[1] - b) < 0.07 * (y.high - y.low) for a, b in spots
+        )
+        if spot in spots or not any(near):
+            spots.setdefault(spot, []).append(name)
+    texts = [", ".join(dict.fromkeys(names)) for names in spots.values()]
+    return [labels([a for a, _ in spots], [b for _, b in spots], texts, x, y)] if spots else []

@@ -1,0 +1,107 @@
+"""The three residual plots of the Fit view."""
+
+import numpy as np
+from scipy.special import betaincinv, ndtr, ndtri
+
+from slopewise.explain.naming import residual_unit, titled, unit_of
+from slopewise.figures.cloud import Groups, Plotted, cloud, jitter, largest
+from slopewise.figures.frame import Axis, figure
+from slopewise.figures.marks import level_line, line, ribbon
+from slopewise.figures.theme import FAINT, POINT, Figure, Trace
+from slopewise.stats.estimate import Estimate
+from slopewise.stats.smoothing import few_values, smooth
+
+_QQ_ALL_ROWS = 600
+_QQ_TAIL = 50
+
+
+def residual_title(fit: Estimate) -> str:
+    return "Weighted residual" if fit.model.weights else titled("Residual", residual_unit(fit))
+
+
+def fitted_title(fit: Estimate) -> str:
+    return titled("Fitted", unit_of(fit.table, fit.formula.response))
+
+
+def residuals_against(
+    xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted, groups: Groups | None = None, *, cells: int = 80
+) -> list[Trace]:
+    """Points with a smoother or, over a few distinct values, strips without one."""
+    strips = few_values(xs)
+    if strips is None:
+        return [*cloud(xs, ys, x, y, rows, groups, size=5.5, cells=cells), line(*smooth(xs, ys), x, y, width=2)]
+    width = min(np.diff(strips).min(initial=np.inf) * 0.6, (x.high - x.low) * 0.04)
+    traces = cloud(xs + width * jitter(len(xs)), ys, x, y, rows, groups, size=5.5, cells=cells)
+    # The spread along x is only for the eye, so it is not reported.
+    return [t | {"hovertemplate": t["hovertemplate"].replace(x.hover("x"), "")} if "text" in t else t for t in traces]
+
+
+def residuals_vs_fitted(fit: Estimate, rows: Plotted, groups: Groups | None = None) -> Figure:
+    spread = np.ptp(fit.fitted) > 1e-9 * np.ptp(fit.frame.y)
+    fitted = fit.fitted if spread else np.full(fit.nobs, fit.fitted[0])
+    x = Axis.around(fitted_title(fit), fitted)
+    y = Axis.around(residual_title(fit), fit.sorted_residuals[[0, -1]], pad=0.07)
+    return figure([level_line(0, x, y), *residuals_against(fitted, fit.weighted_residuals, x, y, rows, groups)], x, y)
+
+
+def residual_histogram(fit: Estimate) -> Figure:
+    ordered, n = fit.sorted_residuals, fit.nobs
+    span, spread = ordered[-1] - ordered[0], ordered[3 * n // 4] - ordered[n // 4]
+    # Freedman and Diaconis's width, within what a small plot can show, and rounded so that 0 is an edge.
+    rough = np.clip(2 * spread / n ** (1 / 3), span / 50, span / 6)
+    widths = 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 2.5, 5, 10])
+    width = widths[np.abs(np.log(widths / rough)).argmin()]
+    edges = width * np.arange(np.floor(ordered[0] / width), np.floor(ordered[-1] / width) + 2)
+    counts = np.diff(np.searchsorted(ordered, edges))
+    x = Axis.around(residual_title(fit), edges, [-2.5 * fit.sigma, 2.5 * fit.sigma], pad=0.02)
+    at = np.union1d(np.linspace(x.low, x.high, 30), np.linspace(-3.5, 3.5, 57) * fit.sigma)
+    normal = n * width * np.exp(-0.5 * (at / fit.sigma) ** 2) / (fit.sigma * np.sqrt(2 * np.pi))
+    y = Axis("Rows", 0, 1.08 * max(counts.max(), normal.max()))
+    bars = {
+        "type": "bar",
+        "x": x.place(edges[:-1] + width / 2),
+        "y": counts,
+        "width": float(width * 0.9),
+        "marker": {"color": FAINT, "line": {"width": 0}},
+        "hovertemplate": "%{y:,} rows near %{x}<extra></extra>",
+        "showlegend": False,
+        "meta": "points",
+    }
+    return figure([bars, line(at, normal, x, y, width=2)], x, y)
+
+
+def plotting_positions(ranks: np.ndarray, count: int) -> np.ndarray:
+    """R's `ppoints`, at ranks counted from 0."""
+    offset = 3 / 8 if count <= 10 else 1 / 2
+    return (ranks + 1 - offset) / (count + 1 - 2 * offset)
+
+
+def normal_qq(fit: Estimate, rows: Plotted) -> Figure:
+    """Standardised residuals in a 95% pointwise envelope. With many rows, the tails are points and the rest a line."""
+    values = fit.std_residuals
+    ordered = np.sort(values)
+    n = int(np.searchsorted(ordered, np.nan))
+    if n <= _QQ_ALL_ROWS:
+        chosen, ranks = np.argsort(values, kind="stable")[:n], np.arange(n)
+    else:
+        tail = np.arange(_QQ_TAIL)
+        marked = rows.marked[~np.isnan(values[rows.marked])]
+        chosen = np.concatenate([largest(-values, _QQ_TAIL), largest(values, _QQ_TAIL), marked])
+        ranks = np.concatenate([tail, n - 1 - tail, np.searchsorted(ordered, values[marked])])
+    chosen, first = np.unique(chosen, return_index=True)
+    reach = -ndtri(plotting_positions(np.array(0), n))
+    along = np.unique(np.clip(np.round(ndtr(np.linspace(-reach, reach, 61)) * n - 0.5), 0, n - 1).astype(int))
+    quantiles = ndtri(plotting_positions(along, n))
+    lower, upper = (ndtri(betaincinv(along + 1, n - along, side)) for side in (0.025, 0.975))
+    x = Axis.around("Normal quantile", quantiles)
+    y = Axis.around("Std. residual", ordered[[0, n - 1]], lower, upper, pad=0.04)
+    shown = Plotted(
+        rows.table, rows.positions[chosen], np.arange(len(chosen)), np.flatnonzero(np.isin(chosen, rows.marked))
+    )
+    traces = [ribbon(quantiles, lower, upper, x, y, FAINT, 0.35), line(quantiles, quantiles, x, y, FAINT, width=1.2)]
+    if n > _QQ_ALL_ROWS:
+        middle = np.unique(along.clip(_QQ_TAIL, n - 1 - _QQ_TAIL))
+        trace = line(ndtri(plotting_positions(middle, n)), ordered[middle], x, y, POINT, width=4)
+        traces.append(trace | {"meta": "points"})
+    traces += cloud(ndtri(plotting_positions(ranks[first], n)), values[chosen], x, y, shown, size=5)
+    return figure(traces, x, y)

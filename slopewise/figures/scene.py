@@ -1,0 +1,200 @@
+"""What a picture of a model shows: which predictor runs along x, which gives the colour, and where the rest are held."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.explain.naming import axis_title, value_text
+from slopewise.figures.cloud import Groups, jitter
+from slopewise.figures.frame import Axis
+from slopewise.figures.theme import ACCENT, LOW_TO_HIGH, SYMBOLS, Style, style_of
+from slopewise.formula.picks import recognise
+from slopewise.formula.tree import Name, Node, column_names
+from slopewise.once import once
+from slopewise.stats.fit import Fit
+from slopewise.stats.prediction import NewRows, new_rows
+from slopewise.stats.profile import CategoryPredictor, NumberPredictor, Predictor, Setting
+from slopewise.stats.sweep import sweep
+from slopewise.tables.evaluate import Evaluator
+from slopewise.tables.values import Numbers, Value
+
+MAX_COLOURS = 13
+MAX_STRIPS = 30
+NO_COLOUR = "(none)"
+_MONOTONE_FORMS = ("log", "sqrt", "cbrt", "reciprocal")
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Where one of the model's lines, or one row of means, is drawn."""
+
+    label: str
+    style: Style
+    at: np.ndarray
+    settings: dict[str, Setting]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    fit: Fit
+    x: Predictor | None
+    colour: Predictor | None
+    model_scale: bool = False
+
+    @classmethod
+    def of(cls, fit: Fit, x: str = "", colour: str = "", model_scale: bool = False) -> "Scene":
+        """Left to itself: a number along x, coloured by a category or else by a second number."""
+        predictors = fit.profile.predictors
+        along = predictors.get(x) or min(predictors.values(), key=_is_category, default=None)
+        others = sorted((p for p in predictors.values() if p is not along), key=_is_category, reverse=True)
+        chosen = next((other for other in others if other.name == colour), others[0] if others else None)
+        return cls(fit, along, None if colour == NO_COLOUR else chosen, model_scale)
+
+    @property
+    def held(self) -> list[Predictor]:
+        return [p for p in self.fit.profile.predictors.values() if p is not self.x and p is not self.colour]
+
+    def held_text(self, most: int = 6) -> str:
+        values = [f"{p.name} = {value_text(self.fit.table, p.name, p.typical)}" for p in self.held[:most]]
+        more = f" and {len(self.held) - most} more at their median or commonest value" if len(self.held) > most else ""
+        return ", ".join(values) + more
+
+    @once
+    def strips(self) -> list[str]:
+        """The levels along x."""
+        return _commonest(self.x, MAX_STRIPS) if isinstance(self.x, CategoryPredictor) else []
+
+    @once
+    def colour_values(self) -> list[str] | list[float]:
+        if isinstance(self.colour, NumberPredictor):
+            return sorted(set(self.colour.low_middle_high))
+        return _commonest(self.colour, MAX_COLOURS) if self.colour else []
+
+    @once
+    def groups(self) -> Groups | None:
+        """Under a numeric colour, a row takes that of the nearest line."""
+        if self.colour is None:
+            return None
+        values = self.colour_values
+        labels = tuple(value_text(self.fit.table, self.colour.name, value) for value in values)
+        if isinstance(self.colour, CategoryPredictor):
+            codes = self.colour.category.recode(list(map(str, values))).codes
+            return Groups(codes, labels, tuple(map(style_of, range(len(values)))))
+        codes = np.zeros(self.fit.nobs, dtype=np.int8)
+        for midpoint in np.convolve(np.array(values), [0.5, 0.5])[1:-1]:
+            codes += self.colour.values > midpoint
+        colours = LOW_TO_HIGH if len(values) == 3 else LOW_TO_HIGH[::2]
+        return Groups(codes, labels, tuple(map(Style, colours, SYMBOLS))[: len(values)])
+
+    @once
+    def x_variable(self) -> Node:
+        """What x shows: the column or, on the model's scale, its one monotone transform."""
+        name = self.x.name if self.x else ""
+        using = [variable for variable in self.fit.formula.variables if name in column_names(variable)]
+        pick = recognise(using) if self.model_scale and using else None
+        return using[0] if pick and pick.form in _MONOTONE_FORMS else Name(name)
+
+    @property
+    def has_two_scales(self) -> bool:
+        other = Scene(self.fit, self.x, None, model_scale=True)
+        return self.fit.scale.transformed or not isinstance(other.x_variable, Name)
+
+    def along_x(self, values: np.ndarray) -> np.ndarray:
+        if isinstance(self.x_variable, Name):
+            return values
+        return Evaluator(lambda *_: Numbers(values)).numbers(self.x_variable)
+
+    def along_y(self, values: np.ndarray) -> np.ndarray:
+        """Values on the model's scale, as they are plotted."""
+        return values if self.model_scale else self.fit.scale.to_own(values)
+
+    @once
+    def xs(self) -> np.ndarray:
+        if isinstance(self.x, NumberPredictor):
+            return self.along_x(self.x.values)
+        spread = jitter(self.fit.nobs) * self._slot * 0.55
+        if self.x is None:
+            return spread
+        codes = self.x.category.recode(self.strips).codes
+        return np.where(codes < 0, np.nan, codes + spread + (self._dodge(self.groups.codes) if self.groups else 0))
+
+    @property
+    def ys(self) -> np.ndarray:
+        return self.fit.frame.y if self.model_scale else self.fit.scale.values
+
+    @property
+    def _slot(self) -> float:
+        return 0.8 / max(len(self.colour_values), 1)
+
+    def _dodge(self, group: np.ndarray | int) -> np.ndarray:
+        return (np.maximum(group, 0) - (max(len(self.colour_values), 1) - 1) / 2) * self._slot
+
+    @once
+    def x_axis(self) -> Axis:
+        table = self.fit.table
+        if self.x is None:
+            return Axis.of_levels("", [f"All {table.noun()}"])
+        if isinstance(self.x, CategoryPredictor):
+            return Axis.of_levels(table.label(self.x.name), (table.level_label(self.x.name, s) for s in self.strips))
+        date = self.x.column.kind == "date" and isinstance(self.x_variable, Name)
+        return Axis.around(axis_title(table, self.x_variable), self.xs, date=date, pad=0.035)
+
+    @property
+    def y_title(self) -> str:
+        return axis_title(self.fit.table, self.fit.formula.response if self.model_scale else self.fit.scale.own)
+
+    def tracks(self, steps: int = 48) -> Iterator[Track]:
+        """A category's line covers only the range of x that its own rows do."""
+        for group in range(max(len(self.colour_values), 1)):
+            settings: dict[str, Setting] = {self.colour.name: self.colour_values[group]} if self.colour else {}
+            label, style = (
+                (self.groups.labels[group], self.groups.styles[group]) if self.groups else ("", Style(ACCENT))
+            )
+            if isinstance(self.x, NumberPredictor):
+                grid = self._grid(self.x, *self._ranges[group], steps)
+                yield Track(label, style, self.along_x(grid), settings | {self.x.name: grid})
+            else:
+                at = np.arange(max(len(self.strips), 1)) + self._dodge(group)
+                yield Track(label, style, at, settings | ({self.x.name: self.strips} if self.x else {}))
+
+    def _grid(self, x: NumberPredictor, low: float, high: float, steps: int) -> np.ndarray:
+        if all(variable == Name(x.name) for variable in self.fit.formula.variables if x.name in column_names(variable)):
+            return np.linspace(low, high, steps // 2)
+        # A log or a root bends most near zero, where even steps would cut the corner.
+        near_zero = np.geomspace(low, high, steps // 2) if 0 < low < high / 20 else np.array([])
+        return np.union1d(np.linspace(low, high, 2 * steps), near_zero)
+
+    @once
+    def _ranges(self) -> list[tuple[float, float]]:
+        assert isinstance(self.x, NumberPredictor)
+        count = max(len(self.colour_values), 1)
+        if not (self.groups and isinstance(self.colour, CategoryPredictor)):
+            return [self.x.range] * count
+        low, high = np.full(count + 1, np.inf), np.full(count + 1, -np.inf)
+        values = np.nan_to_num(self.x.values, nan=self.x.typical) if np.isnan(self.x.values.sum()) else self.x.values
+        np.minimum.at(low, self.groups.codes, values)
+        np.maximum.at(high, self.groups.codes, values)
+        return list(zip(low.tolist(), high.tolist(), strict=True))
+
+    @once
+    def fitted_as_held(self) -> np.ndarray:
+        """Each row's fitted value, had the predictors that are not on the plot been at their held values."""
+        fit, held = self.fit, {predictor.name: predictor for predictor in self.held}
+        if not held:
+            return fit.fitted
+
+        def columns(name: str, _: object) -> Value:
+            return held[name].at(held[name].typical, fit.nobs) if name in held else fit.profile.predictors[name].column
+
+        rows: NewRows = new_rows(fit, columns, fit.nobs)
+        shares = sweep(fit.nobs, lambda blocks: [fit.mean_at(rows.centred(fit, block)) for block in blocks])
+        return np.concatenate([block for share in shares for block in share])
+
+
+def _is_category(predictor: Predictor) -> bool:
+    return isinstance(predictor, CategoryPredictor)
+
+
+def _commonest(predictor: CategoryPredictor, most: int) -> list[str]:
+    return [predictor.levels[code] for code in np.sort(np.argsort(-predictor.counts, kind="stable")[:most])]

@@ -1,0 +1,88 @@
+"""The one theme. Figures are built in the light colours, and `styled` adapts them to the screen."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Figure = dict[str, Any]
+Trace = dict[str, Any]
+
+INK = "#1a2030"
+MUTED = "#566076"
+FAINT = "#a9b3c7"
+GRID = "#eceff5"
+PAPER = "#ffffff"
+POINT = "#4a5b7d"
+ACCENT = "#3347cc"
+WARNING = "#b45309"
+MARKED = "#d6177a"
+# After Okabe and Ito, darkened where a line would be weak on white.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#b4538f", "#b98600", "#3d9bd1", "#6b4fbb", "#6d6d6d")
+LOW_TO_HIGH = ("#2f9bd0", "#7a52b3", "#d55e00")
+SYMBOLS = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "star")
+FONT = "Inter, system-ui, -apple-system, Segoe UI, sans-serif"
+
+_DARK = {
+    INK: "#eef1f8", MUTED: "#aab4c8", FAINT: "#5a6784", GRID: "#262e40", PAPER: "#171d2b", POINT: "#9fb0d3",
+    ACCENT: "#8fa0ff", WARNING: "#f5b04c", MARKED: "#ff6fb5", "#0072b2": "#4aa8e8", "#d55e00": "#f58a3c",
+    "#009e73": "#2cc79b", "#b4538f": "#df8fc0", "#b98600": "#e6c04a", "#3d9bd1": "#9ad7f7", "#6b4fbb": "#ab94f0",
+    "#6d6d6d": "#b5b5b5", "#7a52b3": "#ab8ae6",
+}  # fmt: skip
+_PROJECTED = 1.6
+
+
+@dataclass(frozen=True)
+class Look:
+    dark: bool = False
+    present: bool = False
+
+    def colour(self, light: str) -> str:
+        """Colours are #rrggbb, or #rrggbbaa."""
+        return _DARK.get(light[:7], light[:7]) + light[7:] if self.dark else light
+
+
+@dataclass(frozen=True)
+class Style:
+    """A group's colour, and its shape for those who cannot tell the colours apart."""
+
+    colour: str = POINT
+    symbol: str = "circle"
+
+
+def style_of(group: int) -> Style:
+    return Style(COLOURS[group % len(COLOURS)], SYMBOLS[group % len(SYMBOLS)])
+
+
+def faded(colour: str, opacity: float) -> str:
+    return f"{colour}{round(opacity * 255):02x}"
+
+
+def styled(figure: Figure, look: Look) -> Figure:
+    """A copy of the figure for this screen: its colours for a dark one, and its sizes for a projector."""
+
+    def adapt(value: Any, key: str, parent: str) -> Any:
+        if isinstance(value, dict):
+            return {name: adapt(inner, name, key) for name, inner in value.items()}
+        if key == "colorscale":
+            return [[stop, adapt(colour, "color", key)] for stop, colour in value]
+        if isinstance(value, list) and value and (isinstance(value[0], dict) or key.endswith("color")):
+            return [adapt(inner, key, parent) for inner in value]
+        if key.endswith("color") and isinstance(value, str):
+            return _css(look.colour(value))
+        return _projected(value, key, parent) if look.present and isinstance(value, int | float) else value
+
+    return adapt(figure, "", "")
+
+
+def _css(colour: str) -> str:
+    if len(colour) != 9 or colour[0] != "#":
+        return colour
+    red, green, blue, alpha = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{alpha / 255:.2f})"
+
+
+def _projected(size: float, key: str, parent: str) -> float:
+    if key == "size":
+        return max(size * 1.4, 9) if parent == "marker" else 18 if parent == "tickfont" else 24
+    if (key, parent) == ("width", "line") or key == "thickness":
+        return max(size * _PROJECTED, 3) if size else 0
+    return round(size * _PROJECTED) if parent == "margin" else size

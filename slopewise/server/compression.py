@@ -1,0 +1,29 @@
+"""Gzip for responses. Dash's own `compress=True` would squeeze Plotly's 5 MB again for every visitor."""
+
+import gzip
+from functools import lru_cache
+
+from flask import Flask, Response, request
+
+_TEXT = ("application/json", "application/javascript", "text/javascript", "text/css", "text/html", "image/svg+xml")
+_WORTHWHILE = 1500
+
+
+@lru_cache(maxsize=64)
+def packed_for_good(content: bytes) -> bytes:
+    return gzip.compress(content, 6, mtime=0)
+
+
+def install_compression(server: Flask) -> None:
+    @server.after_request
+    def compress(response: Response) -> Response:
+        if response.status_code != 200 or response.mimetype not in _TEXT or "gzip" not in request.accept_encodings:
+            return response
+        response.direct_passthrough = False
+        content = response.get_data()
+        if len(content) >= _WORTHWHILE:
+            lasting = response.mimetype.endswith(("javascript", "css"))
+            response.set_data(packed_for_good(content) if lasting else gzip.compress(content, 1))
+            response.content_encoding = "gzip"
+            response.vary.add("Accept-Encoding")
+        return response

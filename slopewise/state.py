@@ -1,0 +1,131 @@
+"""What the address holds: the whole analysis, as one frozen value."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from urllib.parse import parse_qsl, quote, urlencode
+
+from slopewise.errors import SlopewiseError
+
+MAX_ROW_IDS = 20_000
+MAX_ADDRESS = 60_000
+
+# The keys that say which model is fitted come first in an address. Any other key is an option of some view.
+MODEL_KEYS = ("data", "step", "formula", "where", "weights", "se", "exclude")
+_KEPT_ACROSS_DATA = ("view", "present", "theme")
+_DEFAULTS = {"view": "fit", "se": "classical", "present": "0"}
+
+Setting = str | int | float | Sequence[str] | None
+"""A key's new value. None, "" and [] remove the key, and a list repeats it."""
+
+
+@dataclass(frozen=True)
+class State:
+    """Keys with their values, in a fixed order and without defaults, so that equal analyses have equal addresses."""
+
+    items: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Setting]) -> "State":
+        items = ((key, _values(key, setting)) for key, setting in settings.items())
+        return cls(tuple(sorted(((key, values) for key, values in items if values), key=lambda item: _place(item[0]))))
+
+    @classmethod
+    def from_address(cls, search: str) -> "State":
+        if len(search) > MAX_ADDRESS:
+            raise SlopewiseError(f"This address is longer than the limit of {MAX_ADDRESS:,} characters.")
+        settings: dict[str, list[str]] = {}
+        for key, value in parse_qsl(search.removeprefix("?")):
+            settings.setdefault(key, []).append(value)
+        return cls.of(settings)
+
+    @property
+    def address(self) -> str:
+        """The query, with its question mark, which makes it a relative link."""
+        pairs = [(key, value) for key, values in self.items for value in values]
+        # Browsers leave these as they are, so the address that they report equals this one.
+        return "?" + urlencode(pairs, quote_via=quote, safe="~*:,/", errors="replace").replace("%20", "+")
+
+    def all(self, key: str) -> tuple[str, ...]:
+        return next((values for name, values in self.items if name == key), ())
+
+    def get(self, key: str, default: str = "") -> str:
+        return (self.all(key) or (_DEFAULTS.get(key, default),))[-1]
+
+    def changed(self, changes: Mapping[str, Setting]) -> "State":
+        """Apply changes, and drop whatever they make meaningless."""
+        settings: dict[str, Setting] = dict(self.items)
+        different = {key for key, setting in changes.items() if _values(key, setting) != self.all(key)}
+        if "data" in different:
+            settings = {key: self.all(key) for key in _KEPT_ACROSS_DATA}
+        elif "read.sheet" in different:
+            settings = {key: self.all(key) for key in ("data", *_KEPT_ACROSS_DATA)}
+        elif any(key.startswith("read.") and not key.startswith("read.kind.") for key in different):
+            settings |= {"exclude": None, "mark": None}
+        if "formula" in different:
+            settings.pop("searched", None)
+        return State.of(settings | dict(changes))
+
+    @property
+    def data(self) -> str:
+        return self.get("data")
+
+    @property
+    def formula(self) -> str:
+        return self.get("formula")
+
+    @property
+    def view(self) -> str:
+        return self.get("view")
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        return self.all("step")
+
+    @property
+    def reading(self) -> tuple[tuple[str, str], ...]:
+        """The options that overrule how the file is read."""
+        return tuple((key.removeprefix("read."), values[-1]) for key, values in self.items if key.startswith("read."))
+
+    @property
+    def pins(self) -> tuple[str, ...]:
+        """The formulas that are pinned for comparison."""
+        return self.all("pin")
+
+    @property
+    def searched(self) -> bool:
+        """Whether the model was chosen by a search, which makes its p-values optimistic."""
+        return self.get("searched") == "1"
+
+    @property
+    def present(self) -> bool:
+        return self.get("present") == "1"
+
+    def row_ids(self, key: str) -> tuple[int, ...]:
+        """The row numbers under `exclude` or `mark`, written as in 3,7-12."""
+        ids: set[int] = set()
+        for part in filter(None, self.get(key).replace(" ", "").split(",")):
+            match = re.fullmatch(r"([1-9][0-9]{0,9})(?:-([1-9][0-9]{0,9}))?", part)
+            if not match or int(match[2] or part) < int(match[1]):
+                raise SlopewiseError(f"The address has {key}={self.get(key)[:40]}, which is not a list like 3,7-12.")
+            run = range(int(match[1]), int(match[2] or part) + 1)
+            if len(ids) + len(run) > MAX_ROW_IDS:
+                raise SlopewiseError(f"At most {MAX_ROW_IDS:,} rows can be picked by number. Use a row filter.")
+            ids.update(run)
+        return tuple(sorted(ids))
+
+
+def write_row_ids(ids: Iterable[int]) -> str:
+    runs = ([id_ for _, id_ in run] for _, run in groupby(enumerate(sorted(set(ids))), lambda pair: pair[1] - pair[0]))
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def _values(key: str, setting: Setting) -> tuple[str, ...]:
+    listed = [setting] if setting is None or isinstance(setting, str | int | float) else setting
+    values = tuple(text for value in listed if value is not None and (text := str(value)).strip())
+    return () if values == (_DEFAULTS.get(key),) else values
+
+
+def _place(key: str) -> tuple[float, str]:
+    return (0.5 if key.startswith("read.") else MODEL_KEYS.index(key) if key in MODEL_KEYS else len(MODEL_KEYS)), key

@@ -1,0 +1,65 @@
+"""A first model for a table, so that the page never opens empty."""
+
+import numpy as np
+
+from slopewise.errors import SlopewiseError
+from slopewise.formula.tree import Name
+from slopewise.tables.table import Table
+from slopewise.tables.values import Category, Numbers
+
+_SAMPLE_ROWS = 2000
+_MOST_LEVELS = 30
+_USUAL_RESPONSES = ("y", "response", "outcome", "target")
+
+
+def first_formula(table: Table) -> str:
+    """The catalogue's model. Otherwise the last measured number, against the column that goes with it most."""
+    if "formula" in table.about:
+        return str(table.about["formula"])
+    sample = slice(None, None, len(table) // _SAMPLE_ROWS + 1)
+    varying = {
+        name: column.values[sample]
+        for name in table.of_kind("number", "date")
+        if isinstance(column := table.column(name), Numbers) and _varies(column.values)
+    }
+    responses = [name for name in varying if table.kind(name) == "number"]
+    if not responses:
+        raise SlopewiseError(
+            f"{table.title} has no column of numbers that vary, so there is nothing to model. "
+            "If a column should hold numbers, change its kind in the Data view."
+        )
+    grouping = set(table.groupings())
+    response = max(
+        reversed(responses),
+        key=lambda name: (name.lower() in _USUAL_RESPONSES, name not in grouping, not _counts_rows(varying[name])),
+    )
+    y = varying.pop(response)
+    strength = {name: _strength(x, y) for name, x in varying.items()}
+    categories = [
+        name
+        for name in table.of_kind("category")
+        if name in grouping and not (isinstance(c := table.column(name), Category) and len(c.levels) > _MOST_LEVELS)
+    ]
+    best = max(strength, key=strength.__getitem__, default=None)
+    predictor = best if best and (strength[best] > 0 or not categories) else next(iter(categories), None)
+    return f"{Name(response)} ~ {Name(predictor) if predictor and strength.get(predictor, 0) >= 0 else 1}"
+
+
+def _varies(values: np.ndarray) -> bool:
+    return bool(np.fmin.reduce(values, initial=np.inf) < np.fmax.reduce(values, initial=-np.inf))
+
+
+def _counts_rows(values: np.ndarray) -> bool:
+    """An id or a rank: whole numbers that only rise."""
+    with np.errstate(invalid="ignore"):
+        return bool((np.diff(values) > 0).all() and (values % 1 == 0).all())
+
+
+def _strength(x: np.ndarray, y: np.ndarray) -> float:
+    """Negative where the two cannot be fitted. A column that merely repeats the response, or counts rows, is weak."""
+    both = np.isfinite(x) & np.isfinite(y)
+    if both.sum() < 3 or not (_varies(x[both]) and _varies(y[both])) or np.isinf(x).any():
+        return -1
+    with np.errstate(all="ignore"):
+        correlation = abs(float(np.nan_to_num(np.corrcoef(x[both], y[both])[0, 1])))
+    return both.mean() * correlation * (0.01 if correlation > 0.9999 or _counts_rows(x) else 1)

@@ -1,0 +1,5 @@
+"""A view turns a context into cards. A new one is a module with a `VIEW`, and an entry here."""
+
+from slopewise.views import fit
+
+VIEWS = (fit.VIEW,)

@@ -1,0 +1,72 @@
+"""The model in numbers: its coefficients, its statistics and its equation."""
+
+import math
+
+from slopewise.explain.equation import equations
+from slopewise.explain.naming import residual_unit
+from slopewise.explain.numbers import UNKNOWN, alike, fixed, number, p_value, with_unit
+from slopewise.stats.inference import coefficient_columns
+from slopewise.stats.summary import residual_quartiles
+from slopewise.views.blocks import Block, Card, Listing, Notice, Stat, Stats, Text
+from slopewise.views.context import Context
+from slopewise.views.inline import code, join, quiet, strong
+from slopewise.views.meanings import MEANINGS, term
+
+
+def coefficient_listing(context: Context) -> Listing:
+    rows = []
+    for name, estimate, error, t, p, low, high in zip(*coefficient_columns(context.fit).values(), strict=True):
+        if math.isnan(estimate):
+            rows.append([code(name), UNKNOWN, "", quiet("redundant"), "", ""])
+        elif context.fit.exact:
+            rows.append([code(name), number(round(estimate, 12), 6), UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN])
+        else:
+            shown = alike([estimate, error, low, high], error)
+            rows.append([code(name), shown[0], shown[1], f"{shown[2]} to {shown[3]}", fixed(t, 1), p_value(p)])
+    header = ["Term", *map(term, ("Estimate", "Std. error", "95% interval", "t", "p"))]
+    if context.state.searched:
+        header[-1] = join(header[-1], " (optimistic)")
+    return Listing(header, rows, id="coefficients")
+
+
+def coefficients_card(context: Context, width: int = 8) -> Card:
+    blocks: list[Block] = [coefficient_listing(context)]
+    if context.state.searched:
+        warning = "A search chose this model from the same rows, so its p-values and intervals are optimistic."
+        blocks.append(Notice(warning, "concern"))
+    hint = "With robust (HC3) standard errors" if context.model.se == "HC3" else ""
+    return Card("Coefficients", blocks, hint, width)
+
+
+def statistics_card(context: Context, width: int = 4) -> Card:
+    fit, glance = context.fit, context.fit.glance()
+    r_squared = "R²" if fit.formula.intercept else "R² (uncentred)"
+    known = not fit.exact
+    values = {
+        r_squared: fixed(glance["r_squared"], 3),
+        "adjusted R²": fixed(glance["adj_r_squared"], 3),
+        "residual std. error": with_unit(number(fit.sigma), residual_unit(fit)) if known else UNKNOWN,
+        "F": number(glance["statistic"]),
+        "AIC": fixed(glance["aic"], 1) if known else UNKNOWN,
+        "BIC": fixed(glance["bic"], 1) if known else UNKNOWN,
+    }
+    blocks: list[Block] = [Stats([Stat(name, value, MEANINGS[name]) for name, value in values.items()])]
+    if known and glance["df"]:
+        p = p_value(glance["p_value"])
+        degrees = f"F is on {glance['df']:,} and {fit.df_residual:,} degrees of freedom"
+        blocks.append(Text(f"{degrees}, p {p if p.startswith('<') else '= ' + p}.", "quiet"))
+    if known:
+        quartiles = alike(residual_quartiles(fit), fit.sigma / 10)
+        header = [term("Residual quartiles"), "Min", "1Q", "Median", "3Q", "Max"]
+        blocks += [Text(header[0], "subhead"), Listing(header[1:], [quartiles], text_columns=0)]
+    return Card("The model as a whole", blocks, width=width, id="statistics")
+
+
+def equation_card(context: Context, width: int = 8) -> Card:
+    found, more = equations(context.fit)
+    grouped = bool(found[0].group)
+    rows = [[strong(equation.group), code(equation.text)][not grouped :] for equation in found]
+    blocks: list[Block] = [Listing([], rows, text_columns=2, id="equations")]
+    if more:
+        blocks.append(Text(f"These are the first {len(found)} groups. The coefficients give the rest.", "quiet"))
+    return Card("Fitted equation", blocks, "One for each group" if grouped else "", width)

@@ -1,0 +1,133 @@
+"""All that a view is given: the state, its table and its fit, with ways to read options and link to other states."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from slopewise.errors import SlopewiseError
+from slopewise.figures.cloud import Plotted
+from slopewise.once import once
+from slopewise.state import MODEL_KEYS, Setting, State, write_row_ids
+from slopewise.stats.fit import Fit
+from slopewise.stats.spec import Model
+from slopewise.tables.first_model import first_formula
+from slopewise.views.blocks import Button, Choice, Dropdown, Notice, Several, Slider, Switch
+from slopewise.workspace import Workspace, fit_bytes
+
+T = TypeVar("T")
+Options = Mapping[str, str] | Iterable[str]
+
+
+class Context:
+    """Making one reads the table and fits the model, so it raises whatever they refuse."""
+
+    def __init__(self, workspace: Workspace, state: State) -> None:
+        self.workspace = workspace
+        self.dataset = workspace.dataset(state)
+        self.table = self.dataset.table
+        formula = state.formula or first_formula(self.table)
+        self.state = State.of(dict(state.items) | {"data": state.data or workspace.opening, "formula": formula})
+        excluded = self.table.positions_of(state.row_ids("exclude"))
+        self.model = Model(formula, state.get("where"), state.get("weights"), state.get("se"), excluded)
+        self.fit = workspace.fit(self.dataset, self.model)
+        self.marked = tuple(p for p in self.table.positions_of(state.row_ids("mark")) if p < len(self.table))
+        """The positions of the rows that the user has picked out."""
+        self.complaints: list[str] = []
+
+    @once
+    def rows(self) -> Plotted:
+        """The fit's rows, ready for `figures.cloud`."""
+        return self.remember(("plotted", self.marked), lambda: Plotted.of(self.fit, self.marked), size=0)
+
+    def refit(self, **changes: Any) -> Fit:
+        """Another model on this table, through the cache. `changes` are fields of `Model`."""
+        return self.workspace.fit(self.dataset, replace(self.model, **changes))
+
+    def remember(self, key: Hashable, compute: Callable[[], T], size: int | None = None) -> T:
+        """Cache a slow result that follows from this model and `key`. It counts as one fit, unless given its bytes."""
+        cost = fit_bytes(self.fit) if size is None else size
+        return self.workspace.remember((self.dataset.key, self.model, key), compute, lambda _: cost)
+
+    def href(self, changes: Mapping[str, Setting] | None = None, **more: Setting) -> str:
+        """The address of this state with some keys changed."""
+        return self.address_of(self.state.changed({**(changes or {}), **more}))
+
+    def href_to_model(self, changes: Mapping[str, Any], **more: Setting) -> str:
+        """The same for fields of `Model`, whose exclusions are positions."""
+        if "exclude" in changes:
+            # An exclusion that a step hides for now is kept.
+            hidden = set(self.state.row_ids("exclude")) - set(self.table.row_ids(self.model.exclude).tolist())
+            changes = {**changes, "exclude": write_row_ids([*hidden, *self.table.row_ids(changes["exclude"]).tolist()])}
+        return self.href(changes, **more)
+
+    def row_ids(self, positions: Iterable[int]) -> str:
+        """Rows as the keys `mark` and `exclude` hold them."""
+        return write_row_ids(self.table.row_ids(list(positions)).tolist())
+
+    def address_of(self, state: State) -> str:
+        """Without the data and formula that would open anyway."""
+        settings = dict(state.items)
+        if state.data == self.state.data and state.steps == self.state.steps:
+            if state.formula == self.table.about.get("formula"):
+                del settings["formula"]
+            if state.data == self.workspace.opening and {k for k in settings if k in MODEL_KEYS or "." in k} == {
+                "data"
+            }:
+                del settings["data"]
+        return State.of(settings).address
+
+    def refusal(self, error: SlopewiseError) -> Notice:
+        return refusal(error, self.state)
+
+    def choice(self, key: str, label: str, options: Options, default: str | None = None, **more: Any) -> Choice:
+        """The control for an option of a view, holding its checked value. The first option is the default."""
+        labels = _labels(options)
+        default = next(iter(labels)) if default is None else default
+        value = self.state.get(key, default)
+        if value not in labels:
+            self._complain(key, f"one of {', '.join(labels)}")
+        return Choice(key, label, labels, value if value in labels else default, default=default, **more)
+
+    def dropdown(self, key: str, label: str, options: Options, default: str | None = None, **more: Any) -> Dropdown:
+        """For options that come and go with the model, such as columns. One that has gone gives way to the default."""
+        labels = _labels(options)
+        default = next(iter(labels), "") if default is None else default
+        value = self.state.get(key)
+        return Dropdown(key, label, labels, value if value in labels else default, default=default, **more)
+
+    def several(self, key: str, label: str, options: Options, **more: Any) -> Several:
+        labels = _labels(options)
+        return Several(key, label, labels, [value for value in self.state.all(key) if value in labels], **more)
+
+    def switch(self, key: str, label: str, **more: Any) -> Switch:
+        value = self.state.get(key) == "1" and not more.get("unavailable")
+        return Switch(key, label, value, **more)
+
+    def slider(self, key: str, label: str, low: float, high: float, step: float, default: float, **more: Any) -> Slider:
+        return Slider(key, label, low, high, step, self.number(key, default, low, high), default=default, **more)
+
+    def number(self, key: str, default: float, low: float = -math.inf, high: float = math.inf) -> float:
+        """A number from the address, brought within bounds."""
+        try:
+            value = float(self.state.get(key) or default)
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            self._complain(key, "a number")
+        return min(max(value if math.isfinite(value) else default, low), high)
+
+    def _complain(self, key: str, expected: str) -> None:
+        self.complaints.append(
+            f"The address has {key}={self.state.get(key)[:40]}, which is not {expected}, so the default is shown."
+        )
+
+
+def refusal(error: SlopewiseError, state: State) -> Notice:
+    """A refusal of `state` as a notice, with its remedies as buttons."""
+    buttons = [Button(remedy.label, state.changed(remedy.changes).address) for remedy in error.remedies]
+    return Notice(error.message, "error", buttons, error.span)
+
+
+def _labels(options: Options) -> dict[str, str]:
+    return dict(options) if isinstance(options, Mapping) else {option: option for option in options}

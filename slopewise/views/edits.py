@@ -1,0 +1,116 @@
+"""What a change to a control does to the state."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from slopewise.errors import SlopewiseError
+from slopewise.formula.parser import parse
+from slopewise.formula.picks import FORMS, Pick, Picks, read_picks, recognise
+from slopewise.formula.terms import read_formula
+from slopewise.formula.tree import column_names
+from slopewise.state import Setting, State, write_row_ids
+from slopewise.tables.table import Table
+
+Changes = Mapping[str, Setting]
+Edit = Callable[[State, Table, str, Any], Changes]
+"""From the state, its table, the column in the control's key and the new value, to changes of the address."""
+
+
+def edited(state: State, table: Table, key: str, value: Any, default: Any = None) -> State:
+    """The value comes from a browser, so it may be anything at all."""
+    kind, _, column = key.partition(":")
+    if isinstance(value, list):
+        value = [str(member) for member in value]
+    elif not isinstance(value, str | int | float | None):
+        raise SlopewiseError("That control sent a value that makes no sense. Reload the page.")
+    if kind in EDITS:
+        return state.changed(EDITS[kind](state, table, column, value))
+    return state.changed({key: None if value == default else value})
+
+
+def _texts(value: Any) -> list[str]:
+    return value if isinstance(value, list) else [] if value is None else [str(value)]
+
+
+def _with_response(state: State, response: object) -> Changes:
+    right = parse(state.formula).children[1].span
+    assert right is not None
+    return {"formula": f"{response} ~ {right.text[right.start : right.end]}"}
+
+
+def _response(state: State, table: Table, _: str, value: Any) -> Changes:
+    """A predictor that becomes the response changes places with it."""
+    formula, new = read_formula(state.formula, table.usable), Pick(str(value))
+    picks = read_picks(formula)
+    if picks is None or new.column not in formula.predictors:
+        return _with_response(state, new)
+    others = [name for name in formula.predictors if name != new.column] or [column_names(formula.response)[0]]
+    return {"formula": str(replace(picks.with_predictors(others), response=new.variables[0]))}
+
+
+def _response_form(state: State, table: Table, _: str, value: Any) -> Changes:
+    response = parse(state.formula).children[0]
+    pick = recognise([response]) or Pick(column_names(response)[0])
+    return _with_response(state, pick.in_form(_form(value)))
+
+
+def _form(value: Any) -> str:
+    if not isinstance(value, str) or value not in FORMS:
+        raise SlopewiseError("Choose a transform from the list.")
+    return value
+
+
+def _on_picks(change: Callable[[Picks, Table, str, Any], Picks]) -> Edit:
+    def edit(state: State, table: Table, column: str, value: Any) -> Changes:
+        picks = read_picks(read_formula(state.formula, table.usable))
+        if picks is None:
+            raise SlopewiseError("This formula is beyond the pickers. Edit it in the formula box.")
+        return {"formula": str(change(picks, table, column, value))}
+
+    return edit
+
+
+def _effects(picks: Picks, _table: Table, _column: str, value: Any) -> Picks:
+    return picks.interacting() if value == "interaction" else replace(picks, pairs=frozenset())
+
+
+def _pairs(picks: Picks, _table: Table, _column: str, value: Any) -> Picks:
+    ticked = (pair for place, pair in enumerate(picks.possible_pairs) if str(place) in _texts(value))
+    return replace(picks, pairs=frozenset(frozenset((a.column, b.column)) for a, b in ticked))
+
+
+def _predictor_form(picks: Picks, _table: Table, column: str, value: Any) -> Picks:
+    return picks.with_pick(Pick(column).in_form(_form(value)))
+
+
+def _setting(picks: Picks, _table: Table, column: str, value: Any) -> Picks:
+    pick = next((pick for pick in picks.predictors if pick.column == column), None)
+    return picks.with_pick(replace(pick, setting=float(value))) if pick and isinstance(value, int | float) else picks
+
+
+def _baseline(picks: Picks, table: Table, column: str, value: Any) -> Picks:
+    # R's relevel() takes only a factor.
+    is_text = table.kind(column) == "category" and table.series(column).dtype.kind != "b"
+    return picks.with_pick(Pick(column, "baseline" if is_text else "factor_baseline", str(value)))
+
+
+def _mark(state: State, table: Table, how: str, value: Any) -> Changes:
+    """A lasso replaces the marked rows. A click adds one, or takes it away."""
+    positions = [int(text) for text in _texts(value) if text.isdecimal() and len(text) < 10 and int(text) < len(table)]
+    ids = set(table.row_ids(positions).tolist())
+    return {"mark": write_row_ids(ids ^ set(state.row_ids("mark")) if how == "click" else ids)}
+
+
+EDITS: dict[str, Edit] = {
+    "response": _response,
+    "response-form": _response_form,
+    "predictors": _on_picks(lambda picks, _table, _column, value: picks.with_predictors(_texts(value))),
+    "form": _on_picks(_predictor_form),
+    "more": _on_picks(_predictor_form),
+    "setting": _on_picks(_setting),
+    "baseline": _on_picks(_baseline),
+    "effects": _on_picks(_effects),
+    "pairs": _on_picks(_pairs),
+    "mark": _mark,
+}

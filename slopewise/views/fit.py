@@ -1,0 +1,65 @@
+"""The Fit view: what is the model, and does it look right?"""
+
+from slopewise.explain.numbers import plain
+from slopewise.figures.model_plot import model_plot, typical_weight
+from slopewise.figures.residuals import normal_qq, residual_histogram, residuals_vs_fitted
+from slopewise.figures.scene import Scene
+from slopewise.views.blocks import Block, Card, Chart, Group, Later, Text, View
+from slopewise.views.coefficients import coefficients_card, equation_card, statistics_card
+from slopewise.views.context import Context
+from slopewise.views.scene import chosen_scene, legend, scene_notes
+
+_BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "No band"}
+
+
+def cards(context: Context) -> list[Card | Later]:
+    scene, controls = chosen_scene(context)
+    return [
+        model_card(context, scene, controls),
+        statistics_card(context),
+        *residual_cards(context, scene),
+        coefficients_card(context),
+        equation_card(context, 4),
+    ]
+
+
+def model_card(context: Context, scene: Scene, controls: list[Block]) -> Card:
+    interval = context.choice("band", "Band", _BANDS, hide_label=True)
+    residuals = context.switch("segments", "Residuals")
+    adjusted = context.switch("adjust", "Move points to held values")
+    moved = adjusted.value and bool(scene.held)
+    figure = model_plot(scene, context.rows, interval=interval.value, residuals=residuals.value, adjusted=moved)
+    notes = scene_notes(scene, context.rows)
+    blocks: list[Block] = [
+        Chart("model", figure, f"{scene.y_title} against {scene.x_axis.title}, with the fitted model", "tall"),
+        *([Text(" ".join(notes), "quiet")] if notes else []),
+        Group("toolbar", [*controls, interval, residuals, *([adjusted] if scene.held else [])]),
+    ]
+    return Card("Data and fitted model", blocks, _band_wording(scene, interval.value), 8, [legend(scene)])
+
+
+def _band_wording(scene: Scene, interval: str) -> str:
+    fit = scene.fit
+    if interval == "none" or fit.exact:
+        return "Good: points close to the model, on both sides"
+    marks = "Bars" if scene.x_axis.ticks else "Bands"
+    if interval == "prediction":
+        weight = f" of weight {plain(typical_weight(fit))}" if fit.model.weights else ""
+        return f"{marks}: where 95% of new {fit.table.noun()}{weight} should fall"
+    middle = "typical value (median)" if fit.scale.curved and not scene.model_scale else "mean"
+    return f"{marks}: 95% confidence interval of the {middle}"
+
+
+def residual_cards(context: Context, scene: Scene) -> list[Card]:
+    fit, rows = context.fit, context.rows
+    if fit.exact:
+        return [Card("Residuals", [Text("The model passes through every row, so there are no residuals to draw.")])]
+    plots = (
+        ("residuals", "Residuals vs fitted", "Good: a flat, even band", residuals_vs_fitted(fit, rows, scene.groups)),
+        ("histogram", "Residual histogram", "Good: one even bell", residual_histogram(fit)),
+        ("qq", "Normal Q-Q", "Good: mostly inside the band", normal_qq(fit, rows)),
+    )
+    return [Card(title, [Chart(key, figure, title)], hint, 4) for key, title, hint, figure in plots]
+
+
+VIEW = View("fit", "Fit", "What is the model, and does it look right?", cards)

@@ -1,0 +1,130 @@
+"""The tables that a server offers, and the one bounded cache of tables and fits."""
+
+import gc
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+import psutil
+from cachetools import LRUCache, cached
+
+from slopewise.errors import SlopewiseError, did_you_mean
+from slopewise.state import State
+from slopewise.stats.fit import Fit, fit_model
+from slopewise.stats.spec import Model
+from slopewise.tables.bundled import catalogue, load_bundled
+from slopewise.tables.reading import Reading, read_file
+from slopewise.tables.steps import MAX_STEPS, Step, read_step
+from slopewise.tables.table import Table
+
+FIRST_EXAMPLE = "mpg"
+_MOST_KEPT = 200
+_WORTH_COLLECTING = 30_000_000
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A table as it was read, and after its steps. `row_counts` has one entry for each of those stages."""
+
+    key: Hashable
+    reading: Reading
+    table: Table
+    steps: tuple[Step, ...]
+    row_counts: tuple[int, ...]
+
+
+class _Cache(LRUCache):
+    def popitem(self) -> tuple[Any, Any]:
+        key, (value, size) = super().popitem()
+        if size > _WORTH_COLLECTING:
+            # A fit's parts point back at it, so its arrays would otherwise wait for a full collection.
+            del value
+            gc.collect()
+        return key, None
+
+
+class Workspace:
+    """Nothing here is state that matters: any worker can rebuild it all from an address."""
+
+    def __init__(self, published: Mapping[str, Path | pd.DataFrame] | None = None) -> None:
+        self.published = dict(published or {})
+        self.opening = next(iter(self.published), FIRST_EXAMPLE)
+        budget = min(psutil.virtual_memory().total // 4, 4_000_000_000)
+        cache = _Cache(budget, getsizeof=lambda entry: min(max(entry[1], budget // _MOST_KEPT), budget // 2))
+
+        @cached(cache, key=lambda key, *_: key, condition=threading.Condition())
+        def entry(key: Hashable, compute: Callable[[], Any], size: Callable[[Any], int]) -> tuple[Any, int]:
+            value = compute()
+            return value, size(value)
+
+        self._entry = entry
+
+    def remember(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
+        """Those who ask for a key while it is being computed wait for that one result. `size` is in bytes."""
+        return self._entry(key, compute, size)[0]
+
+    def titles(self) -> dict[str, str]:
+        """What is on offer, by its name in the address."""
+        bundled = {name: f"{entry['title']} ({name})" for name, entry in catalogue().items()}
+        return {name: name for name in self.published} | {k: v for k, v in bundled.items() if k not in self.published}
+
+    def dataset(self, state: State) -> Dataset:
+        if len(state.steps) > MAX_STEPS:
+            raise SlopewiseError(f"There are {len(state.steps)} steps, and the limit is {MAX_STEPS}. Remove some.")
+        dataset = self.loaded(state.data or self.opening, state.reading)
+        for text in state.steps:
+            dataset = self._after(dataset, read_step(text))
+        return dataset
+
+    def loaded(self, name: str, options: tuple[tuple[str, str], ...] = ()) -> Dataset:
+        version, title, read = self._source(name, dict(options))
+        key = (name, version, options)
+
+        def load() -> Dataset:
+            reading = read()
+            reading.frame.attrs.setdefault("title", title)
+            return Dataset(key, reading, Table(reading.frame), (), (len(reading.frame),))
+
+        return self.remember(key, load, _table_bytes)
+
+    def _source(self, name: str, options: dict[str, str]) -> tuple[Hashable, str, Callable[[], Reading]]:
+        """A name is only ever looked up, so no address can lead to a path."""
+        source = self.published.get(name)
+        if isinstance(source, Path):
+            if not source.is_file():
+                raise SlopewiseError(f"The file behind {name} is no longer there. Ask whoever runs this server.")
+            status, path = source.stat(), source
+            return (status.st_mtime_ns, status.st_size), path.name, lambda: read_file(path, options, name=path.name)
+        if isinstance(source, pd.DataFrame):
+            frame = source
+            return None, name, lambda: Reading(frame.copy(deep=False))
+        if name in catalogue():
+            return None, name, lambda: Reading(load_bundled(name))
+        hint = did_you_mean(name, self.titles()) or " Choose one from the list."
+        raise SlopewiseError(f"There is no data set called {name[:60]}.{hint}")
+
+    def _after(self, before: Dataset, step: Step) -> Dataset:
+        key = (before.key, step)
+
+        def apply() -> Dataset:
+            table = step.apply(before.table)
+            return Dataset(key, before.reading, table, (*before.steps, step), (*before.row_counts, len(table)))
+
+        return self.remember(key, apply, _table_bytes)
+
+    def fit(self, dataset: Dataset, model: Model) -> Fit:
+        return self.remember((dataset.key, model), lambda: fit_model(dataset.table, model), fit_bytes)
+
+
+def _table_bytes(dataset: Dataset) -> int:
+    return 12 * len(dataset.table) * len(dataset.table.names)
+
+
+def fit_bytes(fit: Fit) -> int:
+    """With room for the row results and folds that the views will ask it for."""
+    return 8 * (fit.nobs * (12 + len(fit.formula.variables)) + 30 * fit.design.width**2)

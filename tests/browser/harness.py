@@ -1,0 +1,125 @@
+"""A real server and a real Chromium, for the browser tests and the screenshots."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+# Nothing is loading or waiting to be drawn, for several frames in a row.
+_SETTLED = """() => new Promise(resolve => {
+  let calm = 0;
+  const busy = () => !document.querySelector('#view .card')
+    || document.querySelector('[data-dash-is-loading], .dash-graph--pending, .card.waiting')
+    || [...document.querySelectorAll('.chart')].some(c => c.offsetParent && !c.querySelector('.main-svg'))
+    || window.store?.getState().isLoading;
+  const tick = () => (calm = busy() ? 0 : calm + 1) > 5 ? resolve(true) : requestAnimationFrame(tick);
+  tick();
+})"""
+
+
+@contextmanager
+def running(folder, *arguments, port=0, **environment):
+    """Yields the address of `slopewise serve`. Its log is server.log in `folder`."""
+    command = [sys.executable, "-m", "slopewise", "serve", *map(str, arguments), "--port", str(port), "--no-browser"]
+    settings = os.environ | {"SLOPEWISE_DATA": str(folder / "store")} | environment
+    with (
+        (folder / "server.log").open("a") as log,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, env=settings) as server,
+    ):
+        try:
+            started = re.search(r"http://\S+", server.stdout.readline())
+            assert started, (folder / "server.log").read_text()
+            yield started.group()
+        finally:
+            server.terminate()
+
+
+def launch(playwright, *flags):
+    """The system's Chromium if there is one, and otherwise Playwright's. With neither, this fails."""
+    found = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    return playwright.chromium.launch(executable_path=found, args=[*QUIET_FLAGS, *flags])
+
+
+class Dashboard:
+    """The page as a user works it. Every action waits until the screen has settled."""
+
+    def __init__(self, page, url):
+        self.page, self.url = page, url
+        self.errors, self.requests = [], []
+        page.set_default_timeout(30_000)
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        page.on("request", lambda request: self.requests.append(request.url))
+
+    def open(self, raw="", **keys):
+        self.page.goto(f"{self.url}?{raw or urlencode(keys, doseq=True)}".removesuffix("?"))
+        return self.settle()
+
+    def settle(self):
+        self.page.wait_for_function(_SETTLED, timeout=60_000)
+        return self
+
+    @property
+    def address(self):
+        return {key: v[0] if len(v) == 1 else v for key, v in parse_qs(urlsplit(self.page.url).query).items()}
+
+    @property
+    def formula(self):
+        return self.page.input_value("#formula")
+
+    def text(self, selector="#view"):
+        return self.page.inner_text(selector)
+
+    def table(self, selector="#coefficients"):
+        return [row.split("\t") for row in self.page.locator(f"{selector} tbody tr").all_inner_texts()]
+
+    def figure(self, key):
+        return self.page.eval_on_selector(
+            f'[data-chart="{key}"] .js-plotly-plot', "plot => ({data: plot.data, layout: plot.layout})"
+        )
+
+    def field(self, label):
+        return self.page.get_by_role("group", name=label, exact=True)
+
+    def type_formula(self, formula):
+        self.page.fill("#formula", formula)
+        self.page.press("#formula", "Enter")
+        return self.settle()
+
+    def enter(self, label, text):
+        """Type into a text box, or into the box beside a slider."""
+        box = self.field(label).locator("input:visible").last
+        box.fill(str(text))
+        box.press("Enter")
+        box.blur()
+        return self.settle()
+
+    def choose(self, label, option):
+        """Click a segment or a tick box."""
+        self.field(label).locator("label", has=self.page.get_by_text(option, exact=True)).click()
+        return self.settle()
+
+    def pick(self, label, *options):
+        """Click options in a dropdown."""
+        self.field(label).locator("button.dash-dropdown").click()
+        for option in options:
+            search = self.field(label).locator("input[type=search]")
+            if search.count():
+                search.fill(option)
+            self.field(label).locator(".dash-dropdown-content").get_by_text(option, exact=True).click()
+            self.settle()
+        self.page.keyboard.press("Escape")
+        return self.settle()
+
+    def follow(self, name, within="body"):
+        self.page.locator(within).get_by_role("link", name=name, exact=True).first.click()
+        return self.settle()
+
+    def back(self):
+        self.page.go_back()
+        return self.settle()
