@@ -1,0 +1,49 @@
+"""Is some column just a combination of the others?"""
+
+import numpy as np
+
+from slopewise.checks.finding import Fix
+from slopewise.checks.formulas import terms_of, written
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict
+from slopewise.checks.wording import few
+from slopewise.stats.inference import aliased_with
+from slopewise.stats.summary import redundancy
+
+
+def examine(subject: Subject) -> Verdict:
+    if subject.fit.solution.aliased:
+        return Concern(np.inf, lambda: _story(subject))
+    return Quiet("clear", "Every coefficient has an estimate.", "No column is a combination of the others.")
+
+
+def _story(subject: Subject) -> Story:
+    aliased = aliased_with(subject.fit)
+    (name, parts), more = next(iter(aliased.items())), len(aliased) - 1
+    rest = f" Nor {'has' if more == 1 else 'have'} {few(list(aliased)[1:], 2)}."
+    return Story(
+        f"{len(aliased):,} coefficients cannot be estimated." if more else f"{name} cannot be estimated.",
+        f"{name} has no estimate: {redundancy(parts)}." + (rest if more else ""),
+        "Related coefficients absorb it, so they cannot be read alone; fitted values are unharmed.",
+        "Merge levels, or gather rows for the combinations that are missing.",
+        lambda: _dropping(subject),
+    )
+
+
+def _dropping(subject: Subject) -> list[Fix]:
+    """Drop the terms that have no estimate at all, if that leaves the same fit."""
+    fit, lost = subject.fit, set(subject.fit.solution.aliased)
+    empty = [set(term.columns) <= lost for term in fit.design.terms]
+    labels = few([term.label for term, gone in zip(fit.design.terms, empty, strict=True) if gone], 2)
+    text = written(fit.formula, [term for term, gone in zip(terms_of(fit.formula), empty, strict=True) if not gone])
+    trial = subject.trial(formula=text) if any(empty) else None
+    if trial is None or trial.fit.solution.rank != subject.sample.solution.rank:
+        return []
+    left = len(trial.fit.design.columns) - fit.solution.rank
+    if left >= len(lost):
+        return []
+    effect = f"Coefficients without an estimate {len(lost):,} → {left:,}. The predictions stay the same."
+    return [Fix(f"Drop {labels}", {"formula": text}, effect, f"Drop {labels}.")]
+
+
+CHECK = Check("aliased", "Redundant columns", examine, "design")

@@ -1,0 +1,105 @@
+"""Do predictors overlap so much that their coefficients cannot be told apart?"""
+
+import numpy as np
+
+from slopewise.checks.finding import Fix
+from slopewise.checks.fixes import Proposal, offered
+from slopewise.checks.formulas import forms_of, reshaped, terms_of, written
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict, unknown
+from slopewise.checks.wording import change, few
+from slopewise.explain.numbers import listed, number
+from slopewise.formula.tree import Name, column_names
+from slopewise.stats.collinearity import Inflation, inflations
+from slopewise.stats.fit import Fit
+
+# The usual variance inflation of 10, as a factor on a standard error.
+WIDEST = float(np.sqrt(10))
+# Overlap is a fact of the design, with no likelihood to gain. It ranks below any clear fault of the residuals.
+_GAIN = 4.0
+
+
+def examine(subject: Subject) -> Verdict:
+    found = inflations(subject.fit)
+    if len(found) < 2:
+        return unknown("Overlap needs two terms.")
+    worst = max(found, key=lambda inflation: inflation.net_error_factor)
+    if worst.net_error_factor >= WIDEST:
+        return Concern(_GAIN, lambda: _story(subject, found, worst))
+    message = f"Overlap widens no term's intervals more than {number(worst.net_error_factor, 2)} times."
+    fixes: list[Fix] = []
+    if max(inflation.error_factor for inflation in found) >= WIDEST:
+        message += " The larger GVIFs come only from a predictor's own powers and products, which does no harm."
+        fixes = _centring(subject, found)
+    return Quiet("clear", "No harmful overlap stands out.", message, fixes)
+
+
+def _partners(fit: Fit, found: list[Inflation], worst: Inflation) -> list[Inflation]:
+    """The terms whose estimates trade off most against this one's."""
+    whitener, own = fit.solution.whitener, set(column_names(*worst.term.term))
+    units = whitener / np.maximum(np.linalg.norm(whitener, axis=1, keepdims=True), 1e-300)
+    ties = np.abs(units @ units[worst.term.columns].T).max(axis=1)
+    others = [other for other in found if not own <= set(column_names(*other.term.term))]
+    others = [other for other in others if not own >= set(column_names(*other.term.term))] or others
+    strength = {other: ties[other.term.columns].max() for other in others or found if other is not worst}
+    ranked = sorted(strength, key=lambda other: -strength[other])
+    return [other for other in ranked if strength[other] >= 0.6 * strength[ranked[0]]]
+
+
+def _scale(inflation: Inflation) -> str:
+    return "VIF" if inflation.df == 1 else "GVIF"
+
+
+def _story(subject: Subject, found: list[Inflation], worst: Inflation) -> Story:
+    partners = _partners(subject.fit, found, worst)
+    label, others = worst.term.label, few([partner.term.label for partner in partners], 2)
+    return Story(
+        f"{label} overlaps with {others}.",
+        f"The other terms nearly determine {label}, which makes its interval{'s' * (worst.df > 1)} "
+        f"{number(worst.net_error_factor, 2)} times as wide ({_scale(worst)} {number(worst.net)}).",
+        "The separate coefficients are unsteady; predictions are unharmed.",
+        "Each adds something to the predictions, so keep them, and read their coefficients together.",
+        lambda: _dropping(subject, [worst, partners[0]]),
+    )
+
+
+def _dropping(subject: Subject, overlapping: list[Inflation]) -> list[Fix]:
+    """Drop whichever of two terms is missed less, with the terms that contain it."""
+    formula, options = subject.fit.formula, []
+    for dropped, staying in (overlapping, overlapping[::-1]):
+        parts = set(map(str, dropped.term.term))
+        text = written(formula, [term for term in terms_of(formula) if not parts <= set(term)])
+        if trial := subject.trial(formula=text):
+            options.append((trial.fit.rss, dropped.term.label, staying, text, trial.fit))
+    for _, label, staying, text, fit in sorted(options, key=lambda option: option[0])[:1]:
+        for after in inflations(fit):
+            if set(after.term.term) == set(staying.term.term) and after.net < staying.net / 1.5:
+                also = f"{_scale(staying)} of {staying.term.label} {change(staying.net, after.net)}."
+                advice = f"Drop {label}, unless you need to adjust for it."
+                return offered(subject, Proposal(f"Drop {label}", advice, text, 1.02), also)
+    return []
+
+
+def _centring(subject: Subject, found: list[Inflation]) -> list[Fix]:
+    fit, forms = subject.fit, {}
+    in_products = column_names(*(variable for term in fit.formula.terms if len(term) > 1 for variable in term))
+    for predictor in subject.sample.profile.numbers:
+        x, now = Name(predictor.name), forms_of(fit.formula, predictor.name)
+        if now == (f"{x}", f"I({x}^2)"):
+            forms[predictor.name] = [f"poly({x}, 2)"]
+        elif now == (f"{x}",) and predictor.name in in_products:
+            forms[predictor.name] = [f"center({x})"]
+    text = reshaped(fit.formula, forms)
+    trial = subject.trial(formula=text) if forms else None
+    if trial is None or not np.isclose(trial.fit.rss, subject.sample.rss, rtol=1e-6, atol=0):
+        return []
+    before, after = (max(inflation.gvif for inflation in each) for each in (found, inflations(trial.fit)))
+    if after > before / 2:
+        return []
+    effect = f"Largest GVIF {change(before, after)}. The predictions stay the same."
+    return [
+        Fix(f"Centre {listed(forms)}", {"formula": text}, effect, "Centring makes the coefficients easier to read.")
+    ]
+
+
+CHECK = Check("collinearity", "Collinearity", examine, "design")

@@ -1,0 +1,153 @@
+"""Does the response bend away from the shape that the model gives each predictor?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from slopewise.checks.additions import Addition, additions, standardised, strongest
+from slopewise.checks.box_cox import response_proposals, smallest
+from slopewise.checks.finding import Fix
+from slopewise.checks.fixes import Proposal, eases, merit, offered
+from slopewise.checks.formulas import forms_of, reshaped
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen, unknown
+from slopewise.checks.wording import amount, few, stretch
+from slopewise.formula.tree import Name, column_names
+from slopewise.tables.values import Category, Numbers
+
+ALPHA = 0.01
+_HIGHEST_DEGREE = 8
+_ROWS_FOR_WAVES = 60
+
+
+def examine(subject: Subject) -> Verdict:
+    sample = subject.sample
+    along = _numeric_predictors(subject)
+    tried = [addition for name, values in along.items() for addition in _bends(subject, name, values)]
+    if not tried:
+        return unknown("No numeric predictor has enough different values to show a bend.")
+    names = list(dict.fromkeys(addition.about[0] for addition in tried))
+    if len(sample.formula.predictors) > 1:
+        tried += additions(subject, (), standardised(sample.fitted)[None] ** 2)
+    found = strongest(subject, tried, ALPHA)
+    if found is None:
+        return nothing_seen(subject, "No bend stands out.", f"The residuals show no sizeable curve along {few(names)}.")
+    best, gain = found
+    likeliest = max((addition for addition in tried if addition.about), key=lambda other: other.gain / other.df)
+    return Concern(gain, lambda: _story(subject, best, gain, likeliest))
+
+
+def _numeric_predictors(subject: Subject) -> dict[str, np.ndarray]:
+    """Each numeric column, on the scale of the model's first variable that is made from it."""
+    frame = subject.sample.frame
+    found: dict[str, np.ndarray] = {}
+    for variable in subject.sample.formula.variables:
+        names, value = column_names(variable), frame.values[variable]
+        if len(names) == 1 and not isinstance(value, Category) and isinstance(frame.column(names[0]), Numbers):
+            found.setdefault(names[0], np.atleast_2d(value.values)[0])
+    return found
+
+
+def _raw(subject: Subject, name: str) -> np.ndarray:
+    column = subject.sample.frame.column(name)
+    assert isinstance(column, Numbers)
+    return column.values
+
+
+def _degree(subject: Subject, name: str) -> int:
+    return max(1, sum(len(term.columns) for term in subject.main_terms.get(name, ())))
+
+
+def _bends(subject: Subject, name: str, values: np.ndarray) -> list[Addition]:
+    """The next power, the next two, the next four where rows allow, and the log."""
+    degree, unit = _degree(subject, name), standardised(values)
+    sizes = (1, 2, 4) if subject.sample.df_residual >= _ROWS_FOR_WAVES else (1, 2)
+    powers = np.polynomial.chebyshev.chebvander(unit, degree + sizes[-1]).T[2:]
+    found = additions(subject, (name,), powers, sizes)
+    raw = _raw(subject, name)
+    # Over a narrow range the log is just the square again.
+    if found and degree == 1 and 0 < 5 * raw.min() < raw.max():
+        found += additions(subject, (name,), standardised(np.log(raw))[None])
+    return found
+
+
+def _story(subject: Subject, best: Addition, gain: float, likeliest: Addition) -> Story:
+    sample, name = subject.sample, best.about[0] if best.about else None
+    values = _raw(subject, name) if name else sample.fitted
+    low, high, miss = _worst_stretch(subject, values)
+    return Story(
+        f"The relationship with {name} bends." if name else "The residuals bend along the fitted values.",
+        f"Where {stretch(sample, name, low, high)}, the model predicts {amount(sample, abs(miss))} too "
+        f"{'low' if miss > 0 else 'high'} on average.",
+        "Slopes and predictions are off.",
+        "No simple curve helps: look for a missing predictor, or fit a narrower range.",
+        lambda: _fixes(subject, name or likeliest.about[0], best, gain),
+        name,
+    )
+
+
+def _worst_stretch(subject: Subject, values: np.ndarray) -> tuple[float, float, float]:
+    """Of up to ten equal shares of the rows, the range and mean residual of the one that the model misses most."""
+    sample, weights = subject.sample, subject.root_weights**2
+    shares = np.linspace(0, 1, np.clip(sample.nobs // 5, 4, 10) + 1)[1:-1]
+    bins = np.searchsorted(np.unique(np.quantile(values, shares)), values)
+    totals, counts = np.bincount(bins, subject.fit.residuals[subject.sample_rows] * weights), np.bincount(bins, weights)
+    worst = int(np.nanargmax(totals**2 / counts))
+    inside = values[bins == worst]
+    return float(inside.min()), float(inside.max()), float(totals[worst] / counts[worst])
+
+
+def _fixes(subject: Subject, name: str, best: Addition, gain: float) -> list[Fix]:
+    """The best shape for the predictor of each kind (a transform, a polynomial) and the best scale for the response."""
+    rescaled = [proposal for proposal in response_proposals(subject) if eases(subject, proposal, examine, gain)]
+    kinds = [_transforms(subject, name), _polynomials(subject, name, best.df), rescaled]
+    now = merit(subject.sample)
+    gains = {p: merit(t.fit) - now for kind in kinds for p in kind if (t := subject.trial(formula=p.formula))}
+    # A log is the easiest of the transforms to read, so it wins a near tie.
+    gains |= {p: gained + max(1, gained / 20) for p, gained in gains.items() if p.label == f"Log {name}" and gained > 0}
+    winners = [max(tried, key=gains.__getitem__) for kind in kinds if (tried := [p for p in kind if p in gains])]
+    needed = max(0, (best.gain - best.df * np.log(subject.sample.nobs) / 2) / 3)
+    finalists = sorted((p for p in winners if gains[p] > needed), key=lambda proposal: -gains[proposal])
+    fixes: list[Fix] = []
+    for proposal in finalists:
+        fixes += offered(subject, replace(proposal, allowance=1)) if len(fixes) < 2 else []
+    # A new scale also gains from evening the scatter, so it leads only if it predicts better as well.
+    if len(fixes) == 2 and fixes[0].label in {proposal.label for proposal in rescaled}:
+        fixes.sort(key=lambda fix: trial.fit.folds.held_out.rmse if (trial := subject.trial(**fix.changes)) else np.inf)
+    return fixes
+
+
+def _transforms(subject: Subject, name: str) -> list[Proposal]:
+    x, formula, lowest = Name(name), subject.fit.formula, smallest(subject, name)
+    options = [
+        (True, f"{x}", f"Use {name} itself", f"Use {name} untransformed."),
+        (lowest > 0, f"log({x})", f"Log {name}", f"Take the log of {name}."),
+        (lowest >= 0, f"sqrt({x})", f"Use √{name}", f"Take the square root of {name}."),
+        (lowest > 0, f"I(1/{x})", f"Use 1/{name}", f"Use the reciprocal of {name}."),
+    ]
+    return [
+        Proposal(label, advice, reshaped(formula, {name: [form]}))
+        for possible, form, label, advice in options
+        if possible and (form,) != forms_of(formula, name)
+    ]
+
+
+def _polynomials(subject: Subject, name: str, more: int) -> list[Proposal]:
+    x, formula, degree = Name(name), subject.fit.formula, _degree(subject, name)
+    (form, *_) = forms_of(formula, name)
+    proposals = []
+    for power in sorted({degree + 1, min(degree + more, _HIGHEST_DEGREE)}):
+        if power == 2 and subject.fit.table.kind(name) == "number":
+            square = reshaped(formula, {name: [f"{x}", f"I({x}^2)"]})
+            label = f"Add {name}²" if form == str(x) else f"Use {name} and {name}²"
+            proposals.append(Proposal(label, "Add a squared term.", square))
+        elif degree < power <= _HIGHEST_DEGREE:
+            curve = reshaped(formula, {name: [f"poly({x}, {power})"]})
+            proposals.append(Proposal(f"Fit degree {power} in {name}", f"Fit a curve of degree {power}.", curve))
+    if degree == 1 and form.startswith(("log", "sqrt", "cbrt")) and form != str(x):
+        square = reshaped(formula, {name: [form, f"I({form}^2)"]})
+        proposals.append(Proposal(f"Add {form}²", "Add a squared term.", square))
+    return proposals
+
+
+CHECK = Check("curvature", "Curvature", examine, rivals=True)

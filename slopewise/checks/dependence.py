@@ -1,0 +1,99 @@
+"""Do neighbours in time, or in an order that the user names, have like residuals?"""
+
+import re
+
+import numpy as np
+from scipy.special import ndtr
+
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen, unknown
+from slopewise.errors import SlopewiseError
+from slopewise.explain.numbers import fixed, number
+from slopewise.formula.tree import column_names
+from slopewise.stats.fit import Fit
+from slopewise.tables.values import Numbers
+
+ALPHA = 0.005
+# At this correlation, the interval of a mean or a trend is a fifth too narrow.
+SMALLEST_CORRELATION = 0.22
+ROW_ORDER = "(row order)"
+_FEWEST_TIMES = 8
+# A bare "time" is as often a duration, so it counts only where it runs down the table in order.
+_CALENDAR = re.compile(r"year|yr|date|datetime|timestamp", re.IGNORECASE)
+_SEQUENCE = re.compile(r"t|time|day|week|month|quarter|period|order|run|sequence|step", re.IGNORECASE)
+
+
+def order_column(fit: Fit, named: str | None) -> str | None:
+    """The order that the user named or, failing that, a column that is plainly a time."""
+    table = fit.table
+    if named:
+        if named != ROW_ORDER and not isinstance(table.column(named), Numbers):
+            raise SlopewiseError(f"{named} is text, so it does not put the rows in order. Name a date or a number.")
+        return named
+    response = column_names(fit.formula.response)
+    kinds = dict(zip(table.names, (dtype.kind for dtype in table.frame.dtypes), strict=True))
+    for name in dict.fromkeys([*fit.formula.predictors, *table.names]):
+        timely = kinds[name] == "M" or _CALENDAR.fullmatch(name) or _SEQUENCE.fullmatch(name)
+        if (timely or name in fit.formula.predictors) and name not in response and table.names.count(name) == 1:
+            column = table.column(name)
+            if not isinstance(column, Numbers):
+                continue
+            if column.kind == "date" or _CALENDAR.fullmatch(name) or (timely and (np.diff(column.values) >= 0).all()):
+                return name
+    return None
+
+
+def times_of(fit: Fit, order: str) -> np.ndarray:
+    column = Numbers(fit.frame.positions + 1.0) if order == ROW_ORDER else fit.frame.column(order)
+    assert isinstance(column, Numbers)
+    return column.values
+
+
+def examine(subject: Subject) -> Verdict:
+    fit, order = subject.fit, subject.order
+    if order is None:
+        return unknown("The data have no date or time. Name an order to check whether neighbouring rows are alike.")
+    name = "the rows' order" if order == ROW_ORDER else order
+    correlation, count, distinct = _lag_correlation(times_of(fit, order), fit.weighted_residuals)
+    if distinct < _FEWEST_TIMES:
+        return unknown(f"There are too few different values of {name} to follow the residuals along it.")
+    # Fitting a smooth trend leaves residuals that alternate a little.
+    beyond = correlation + (1 if correlation > 0 else fit.solution.rank) / count
+    chance = 2 * ndtr(-max(beyond * np.sign(correlation), 0) * np.sqrt(count))
+    if chance >= ALPHA or abs(correlation) < SMALLEST_CORRELATION:
+        message = f"Along {name}, neighbouring residuals have a correlation of {fixed(correlation, 2)}."
+        return nothing_seen(subject, "No run of like residuals stands out.", message)
+    correlation = float(np.clip(correlation, -0.999, 0.999))
+    gain = -count / 2 * np.log1p(-(correlation**2)) - np.log(count) / 2
+    return Concern(float(gain), lambda: _story(name, order, correlation))
+
+
+def _lag_correlation(times: np.ndarray, residuals: np.ndarray) -> tuple[float, int, int]:
+    """The lag-1 correlation, averaged over every order of tied rows, and the counts of rows and of times."""
+    if not (times[1:] >= times[:-1]).all():
+        order = np.argsort(times)
+        times, residuals = times[order], residuals[order]
+    count = int(np.searchsorted(times, np.inf))
+    times, residuals = times[:count], residuals[:count]
+    total = float(residuals @ residuals)
+    if not total:
+        return 0.0, count, 0
+    starts = np.flatnonzero(np.append(True, times[1:] != times[:-1]))
+    sums, sizes = np.add.reduceat(residuals, starts), np.diff(starts, append=count)
+    means = sums / sizes
+    within = sums @ means - np.add.reduceat(residuals**2, starts) @ (1 / sizes)
+    return float((within + means[1:] @ means[:-1]) / total), count, len(starts)
+
+
+def _story(name: str, order: str, correlation: float) -> Story:
+    factor = np.sqrt((1 + abs(correlation)) / (1 - abs(correlation)))
+    return Story(
+        f"Residuals {'run in streaks' if correlation > 0 else 'alternate'} along {name}.",
+        f"Along {name}, each residual has a correlation of {fixed(correlation, 2)} with the next.",
+        f"Intervals for a trend may be {number(factor, 2)} times too {'narrow' if correlation > 0 else 'wide'}.",
+        "Add whatever changes over time, or use a time-series model. HC3 does not help.",
+        column=None if order == ROW_ORDER else order,
+    )
+
+
+CHECK = Check("dependence", "Dependence", examine, "all")

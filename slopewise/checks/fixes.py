@@ -1,0 +1,115 @@
+"""Try a change to the model, and offer it only if it helps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.checks.finding import Fix
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import Concern, Verdict
+from slopewise.checks.wording import change
+from slopewise.explain.naming import unit_of
+from slopewise.formula.tree import Name, number_text
+from slopewise.stats.fit import Fit
+from slopewise.stats.inference import coefficient_columns
+from slopewise.stats.influence import Deletion
+from slopewise.tables.filtering import both
+from slopewise.tables.values import Numbers
+
+# More rows than this would make an address too long to share.
+MOST_EXCLUDED = 200
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Another formula. Its cross-validated error may be at most `allowance` times the present one."""
+
+    label: str
+    advice: str
+    formula: str
+    allowance: float = 1.0
+
+
+def offered(subject: Subject, proposal: Proposal, also: str = "") -> list[Fix]:
+    """The proposal as a fix, or nothing. `also` is what else it changes."""
+    trial = subject.trial(formula=proposal.formula)
+    if trial is None or (subject.fit.model.se == "HC3" and trial.fit.leverage.max() == 1):
+        return []
+    before, after = subject.sample.folds.held_out.rmse, trial.fit.folds.held_out.rmse
+    if not after < proposal.allowance * np.nan_to_num(before, nan=np.inf):
+        return []
+    unit = unit_of(subject.fit.table, subject.sample.scale.own)
+    scope = f", on a sample of {subject.sample.nobs:,} rows" if subject.sampled else ""
+    effect = f"{also} Cross-validated error {change(before, after, unit)}{scope}.".strip()
+    return [Fix(proposal.label, {"formula": proposal.formula}, effect, proposal.advice)]
+
+
+def eases(subject: Subject, proposal: Proposal, examine: Callable[[Subject], Verdict], gain: float) -> bool:
+    """Whether the proposal removes at least half of a concern that has this gain."""
+    trial = subject.trial(formula=proposal.formula)
+    if trial is None:
+        return False
+    after = None if trial.fit.exact else examine(trial)
+    return not isinstance(after, Concern) or after.gain / trial.fit.nobs < gain / subject.fit.nobs / 2
+
+
+def merit(fit: Fit) -> float:
+    """The log-likelihood on the response's own scale, less BIC's penalty, up to a constant."""
+    log_lik = -fit.nobs / 2 * np.log(max(fit.rss, 1e-24 * fit.total_ss)) + fit.scale.log_jacobian()
+    return float(log_lik - fit.solution.rank * np.log(fit.nobs) / 2) if np.isfinite(log_lik) else -np.inf
+
+
+def robust_errors(subject: Subject) -> list[Fix]:
+    """HC3, where it can be had and would change some standard error by a twentieth or more."""
+    if subject.fit.model.se == "HC3" or subject.fit.exact or subject.fit.leverage.max() == 1:
+        return []
+    sample, free = subject.sample, subject.free
+    stretched = sample.weighted_residuals[free] / (1 - sample.leverage[free])
+    shares = sample.solution.coefficient_coordinates @ subject.basis[free].T
+    ratios = np.sqrt(shares**2 @ stretched**2) / (sample.sigma * np.linalg.norm(shares, axis=1))
+    moved = np.abs(np.log(ratios))
+    slopes = np.where(sample.solution.kept == 0, 0, moved)
+    place = int((slopes if slopes.max() >= 0.05 else moved).argmax())
+    if not moved[place] >= 0.05:
+        return []
+    column = sample.solution.kept[place]
+    error = coefficient_columns(subject.fit)["std_error"][column - sample.design.columns.start]
+    effect = f"Standard error of {sample.design.names[column]} {change(error, error * ratios[place])}"
+    effect += ", judged from a sample." if subject.sampled else "."
+    return [Fix("Use HC3 errors", {"se": "HC3"}, effect, "HC3 standard errors allow for it in the coefficients.")]
+
+
+def without_rows(subject: Subject, deletion: Deletion) -> list[Fix]:
+    """A comparison without these rows: by their ids or, for a crowd, by a filter that picks out just them."""
+    fit, rows = subject.fit, deletion.rows
+    others = np.delete(fit.frame.y, rows)
+    if deletion.loses_a_coefficient or deletion.df_residual < 1 or others.min() == others.max():
+        return []
+    changes: dict[str, object]
+    if len(rows) <= MOST_EXCLUDED:
+        changes = {"exclude": tuple(sorted({*fit.model.exclude, *fit.frame.positions[rows].tolist()}))}
+    elif condition := _separating_filter(fit, rows):
+        changes = {"where": both(fit.model.where, condition)}
+    else:
+        return []
+    name, before, after = deletion.most_moved()
+    unit = "" if fit.model.weights else unit_of(fit.table, fit.formula.response)
+    effect = f"Coefficient of {name} {change(before, after)}; residual error {change(fit.sigma, deletion.sigma, unit)}."
+    them = "it" if len(rows) == 1 else "them"
+    advice = f"Check {them} at the source, and compare the fit without {them}."
+    return [Fix(f"Compare without {them}", changes, effect, advice)]
+
+
+def _separating_filter(fit: Fit, rows: np.ndarray) -> str | None:
+    for name in fit.formula.predictors:
+        column = fit.frame.column(name)
+        if isinstance(column, Numbers) and column.kind == "number":
+            for sign, operator in ((1, "<"), (-1, ">")):
+                signed = sign * column.values
+                nearest = signed[rows].min()
+                if np.count_nonzero(signed >= nearest) == len(rows):
+                    middle = (nearest + signed.max(where=signed < nearest, initial=-np.inf)) / 2
+                    digits = 1 - int(np.floor(np.log10(nearest - middle)))
+                    return f"{Name(name)} {operator} {number_text(sign * round(float(middle), digits))}"
+    return None

@@ -1,0 +1,101 @@
+"""Does a conclusion rest on a single row?"""
+
+import numpy as np
+from scipy.special import stdtr
+
+from slopewise.checks.fixes import without_rows
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import FEWEST_SPARE_ROWS, Check, Concern, Story, Verdict, nothing_seen, unknown
+from slopewise.checks.wording import named_rows, pair, sentence
+from slopewise.explain.numbers import fixed, number
+from slopewise.stats.fit import Fit
+from slopewise.stats.influence import Deletion, coordinates
+from slopewise.tables.values import Category
+
+ALPHA = 0.004
+SMALLEST_COOKS = 1.0
+NEARLY_ALONE = 0.97
+_HIGH_LEVERAGE = 0.2
+# A lone level spoils only its own coefficient. A lone point under a slope spoils the model.
+_LONE_LEVEL_GAIN, _LONE_POINT_GAIN = 0.0, 20.0
+
+
+def examine(subject: Subject) -> Verdict:
+    fit = subject.fit
+    if not fit.df_residual:
+        return unknown("The model passes through every row, so each one sets a coefficient.")
+    high = np.flatnonzero(fit.leverage > _HIGH_LEVERAGE)
+    # Among barely more rows than coefficients, all have high leverage, and that is another finding.
+    roomy = fit.nobs >= 3 * fit.solution.rank
+    alone = high[fit.leverage[high] >= (NEARLY_ALONE if roomy else 1)]
+    if len(alone):
+        lone_levels = _in_lone_levels(fit, alone)
+        gain = _LONE_LEVEL_GAIN if lone_levels.all() else _LONE_POINT_GAIN
+        rows = alone[np.argsort(lone_levels, kind="stable")]
+        return Concern(gain, lambda: _alone_story(subject, rows), rows)
+    if fit.exact or fit.df_residual < FEWEST_SPARE_ROWS:
+        return unknown("The residuals are too few, or only rounding, so no row's pull can be measured.")
+    leverage = fit.leverage[high]
+    squares = fit.weighted_residuals[high] ** 2 / (fit.sigma**2 * (1 - leverage))
+    cooks = squares * leverage / (1 - leverage) / fit.solution.rank
+    t_values = np.sqrt(squares * (fit.df_residual - 1) / np.maximum(fit.df_residual - squares, 1e-12))
+    pulling = (cooks >= SMALLEST_COOKS) & (2 * stdtr(fit.df_residual - 1, -t_values) * len(high) < ALPHA)
+    if not pulling.any():
+        message = "No row sets a coefficient alone, or pulls the fit further than chance allows."
+        return nothing_seen(subject, "No single row steers the fit.", message)
+    worst = int(np.where(pulling, cooks, 0).argmax())
+    row = high[[worst]]
+    # It pays for the search as an outlier does, and a little more: where both see the row, that finding says more.
+    gain = (fit.df_residual + 1) / 2 * np.log1p(t_values[worst] ** 2 / (fit.df_residual - 1))
+    gain -= np.log(2 * fit.nobs * t_values[worst] / np.sqrt(1 - leverage[worst]))
+    return Concern(float(gain), lambda: _pull_story(subject, row, float(cooks[worst])), row)
+
+
+def _in_lone_levels(fit: Fit, rows: np.ndarray) -> np.ndarray:
+    """Whether each row is the only one of some level, or of some combination of levels that the model has."""
+    lone = np.zeros(len(rows), dtype=bool)
+    for term in fit.formula.terms:
+        parts = [value for variable in term if isinstance(value := fit.frame.values[variable], Category)]
+        if parts:
+            cells = np.ravel_multi_index([part.codes for part in parts], [len(part.levels) for part in parts])
+            lone |= np.bincount(cells)[cells[rows]] <= 1 + (len(parts) < len(term))
+    return lone
+
+
+def _alone_story(subject: Subject, rows: np.ndarray) -> Story:
+    fit, one = subject.fit, len(rows) == 1
+    spans = fit.solution.coefficient_coordinates
+    shares = np.abs(spans @ coordinates(fit, rows[:1])[0]) / np.linalg.norm(spans, axis=1)
+    name = fit.design.names[fit.solution.kept[np.where(fit.solution.kept == 0, -1, shares).argmax()]]
+    leverage = fit.leverage[rows].min()
+    how = "exactly" if leverage == 1 else "almost"
+    shown = "1" if leverage == 1 else fixed(min(leverage, 0.999), 3)
+    return Story(
+        f"One {fit.table.noun(1)} alone sets the coefficient of {name}."
+        if one
+        else f"{len(rows):,} {fit.table.noun()} each set a coefficient alone.",
+        f"The model passes {how} through {named_rows(fit, rows)} (leverage {shown}), whatever the response is there.",
+        f"No other row can confirm {'that coefficient' if one else f'those coefficients, such as that of {name}'}.",
+        "Merge rare levels, or gather more rows like it."
+        if _in_lone_levels(fit, rows).all()
+        else f"Check {'it' if one else 'them'} at the source, and gather more rows nearby.",
+        lambda: without_rows(subject, Deletion(fit, rows)) if leverage < 1 else [],
+    )
+
+
+def _pull_story(subject: Subject, row: np.ndarray, cooks: float) -> Story:
+    fit = subject.fit
+    deletion = Deletion(fit, row)
+    name, before, after = deletion.most_moved()
+    with_it, without = pair(before, after)
+    return Story(
+        f"One {fit.table.noun(1)} steers the fit.",
+        f"{sentence(named_rows(fit, row))} has unusual predictors and departs from the rest "
+        f"(Cook's distance {number(cooks, 2)}).",
+        f"It moves the coefficient of {name} from {without} to {with_it}.",
+        "Check it at the source.",
+        lambda: without_rows(subject, deletion),
+    )
+
+
+CHECK = Check("influence", "Influential rows", examine, "design")

@@ -1,0 +1,104 @@
+"""Does one predictor's slope or difference depend on another, where the model says that it does not?"""
+
+from itertools import combinations, product
+
+import numpy as np
+
+from slopewise.checks.additions import additions, strongest
+from slopewise.checks.fixes import Proposal, offered
+from slopewise.checks.formulas import forms_of, terms_of, written
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict, nothing_seen, unknown
+from slopewise.checks.wording import amount, pair
+from slopewise.explain.naming import value_text
+from slopewise.explain.numbers import counted
+from slopewise.formula.tree import Name, column_names
+from slopewise.stats.fit import Fit
+from slopewise.stats.prediction import estimable
+from slopewise.stats.profile import NumberPredictor, Predictor
+from slopewise.tables.values import ALL_ROWS
+
+ALPHA = 0.007
+_MOST_PREDICTORS = 12
+_MOST_COLUMNS = 64
+_COMMON_LEVELS = 8
+
+
+def examine(subject: Subject) -> Verdict:
+    sample = subject.sample
+    names = list(subject.main_terms)[:_MOST_PREDICTORS]
+    if len(names) < 2:
+        return unknown("An interaction needs two predictors.")
+    joined = [held for term in sample.formula.terms if len(held := set(column_names(*term))) > 1]
+    pairs = [two for two in combinations(names, 2) if not any(set(two) <= held for held in joined)]
+    if not pairs:
+        return Quiet("clear", "No pair is left out.", "The model already lets each pair of predictors interact.")
+    matrix = sample.centred(ALL_ROWS)
+    lines = {name: matrix[[c for term in subject.main_terms[name] for c in term.columns]] for name in names}
+    tried = []
+    for first, second in pairs:
+        if len(lines[first]) * len(lines[second]) <= _MOST_COLUMNS:
+            products = (lines[first][:, None] * lines[second]).reshape(-1, sample.nobs)
+            tried += additions(subject, (first, second), products)
+    if not tried:
+        return unknown("The predictors have too many levels, or too few combinations, to try their interactions.")
+    found = strongest(subject, tried, ALPHA)
+    if found is None:
+        message = f"Adding an interaction would change little ({counted(len(tried), 'pair')} of predictors tried)."
+        return nothing_seen(subject, "No missing interaction stands out.", message)
+    best, gain = found
+    return Concern(gain, lambda: _story(subject, best.about, best.misfit))
+
+
+def _story(subject: Subject, names: tuple[str, ...], misfit: float) -> Story:
+    formula, predictors = subject.fit.formula, subject.sample.profile.predictors
+    in_order = [name for name in formula.predictors if name in names]
+    first, second = sorted(in_order, key=lambda name: not isinstance(predictors[name], NumberPredictor))
+    sides = ([str(term.term[0]) for term in subject.main_terms[name]] for name in in_order)
+    text = written(formula, [*terms_of(formula), *product(*sides)])
+    trial = subject.trial(formula=text)
+    seen = _contrast(trial.fit, first, second) if trial else None
+    what = "slope of" if isinstance(predictors[first], NumberPredictor) else "difference by"
+    return Story(
+        f"The {what} {first} depends on {second}.",
+        seen
+        or f"Ignoring how {first} and {second} combine misses by about "
+        f"{amount(subject.sample, misfit * subject.sample.sigma)} a row.",
+        "The model's single figure hides this, and predictions are off.",
+        "Adding the interaction does not predict better, so look at each group in turn.",
+        lambda: offered(subject, Proposal(f"Add {' × '.join(in_order)}", "Add the interaction.", text)),
+        first,
+    )
+
+
+def _settings(predictor: Predictor) -> list:
+    if isinstance(predictor, NumberPredictor):
+        return list(predictor.low_middle_high[::2])
+    return [predictor.levels[code] for code in np.sort(np.argsort(-predictor.counts)[:_COMMON_LEVELS])]
+
+
+def _contrast(fit: Fit, first: str, second: str) -> str | None:
+    """The step in `first` that differs most surely between two settings of `second`, in the model that has both."""
+    steps, places = (_settings(fit.profile.predictors[name]) for name in (first, second))
+    grid = list(product(steps, places))
+    rows = fit.profile.rows({first: [cell[0] for cell in grid], second: [cell[1] for cell in grid]}).centred(fit)
+    rows[~estimable(fit, rows)] = np.nan
+    cells = rows.reshape(len(steps), len(places), -1)
+    options = list(product(combinations(range(len(steps)), 2), combinations(range(len(places)), 2)))
+    moves = np.array([cells[b, list(where)] - cells[a, list(where)] for (a, b), where in options])
+    gaps = moves[:, 0] - moves[:, 1]
+    sureness = np.nan_to_num(np.abs(gaps @ fit.solution.slopes) / np.linalg.norm(gaps @ fit.solution.whitener, axis=1))
+    if not sureness.any():
+        return None
+    (a, b), where = options[int(sureness.argmax())]
+    sizes = moves[int(sureness.argmax())] @ fit.solution.slopes
+    here, there = (f"where {second} is {value_text(fit.table, second, places[place])}" for place in where)
+    if isinstance(steps[a], float) and forms_of(fit.formula, first) == (str(Name(first)),):
+        one, other = pair(*(sizes / (steps[b] - steps[a])))
+        return f"The slope of {first} is {one} {here}, but {other} {there}."
+    one, other = (f"{amount(fit, abs(size))} {'more' if size > 0 else 'less'}" for size in sizes)
+    start, end = (value_text(fit.table, first, steps[step]) for step in (a, b))
+    return f"Going from {start} to {end} in {first} goes with {one} {here}, but {other} {there}."
+
+
+CHECK = Check("interaction", "Missing interaction", examine, rivals=True)

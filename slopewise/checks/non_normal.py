@@ -1,0 +1,119 @@
+"""Are the residuals so far from a bell that intervals mislead?"""
+
+import numpy as np
+from scipy.special import chdtrc, gammaln, ndtri
+
+from slopewise.checks.box_cox import response_fix
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen, penalised, unknown
+from slopewise.checks.wording import spread
+from slopewise.explain.numbers import percent
+
+ALPHA = 0.008
+# The least gain a row that matters: a skewness near 0.8, tails heavier than t with 5 degrees of freedom,
+# or two humps with a clear gap. A flat distribution gains 0.1 as two humps, and does no harm.
+SMALLEST_GAINS = {"right": 0.05, "left": 0.05, "tails": 0.05, "humps": 0.2}
+_FEWEST_SPARE_ROWS = 8
+_ROWS_FOR_AVERAGING = 100
+_MOST_POINTS = 2000
+_NORMAL = -(np.log(2 * np.pi) + 1) / 2
+_TITLES = {
+    "right": "The residuals are skewed to the right.",
+    "left": "The residuals are skewed to the left.",
+    "tails": "The residuals have heavy tails.",
+    "humps": "The residuals fall into two bands.",
+}
+
+
+def examine(subject: Subject) -> Verdict:
+    if subject.sample.df_residual < _FEWEST_SPARE_ROWS:
+        return unknown("Too few rows are left over from the fit to show the residuals' shape.")
+    residuals = np.sort(subject.sample.std_residuals[subject.free])
+    # Evenly spaced quantiles carry the shape.
+    step = -(-len(residuals) // _MOST_POINTS)
+    points = residuals[step // 2 :: step]
+    if points[0] == points[-1]:
+        points = residuals
+    points = (points - points.mean()) / (points.std() or 1)
+    gains = {"right": _skewed(points), "left": _skewed(-points), "tails": _heavy(points), "humps": _two_humped(points)}
+    count = min(len(residuals), subject.sample.df_residual + 2)
+    passing = {
+        shape: gain * count
+        for shape, gain in gains.items()
+        if gain >= SMALLEST_GAINS[shape] and chdtrc(1, 2 * gain * count) / 2 < ALPHA / len(gains)
+    }
+    if not passing:
+        return nothing_seen(subject, "No skew stands out.", "The residuals show no strong skew, heavy tails or split.")
+    shape = max(passing, key=passing.__getitem__)
+    gain = penalised(subject, passing[shape], 1, 1)
+    return Concern(gain, lambda: _story(subject, shape, gain), explains=() if shape == "humps" else ("outliers",))
+
+
+def _skewed(points: np.ndarray) -> float:
+    """The gain a row of the best shifted log-normal over the normal."""
+    gaps = np.array([0.02, 0.05, 0.12, 0.3, 0.7, 1.5, 3])
+    logs = np.log(points - points.min() + gaps[:, None])
+    return float(np.max(-np.log(np.maximum(logs.std(axis=1), 1e-9)) - logs.mean(axis=1)))
+
+
+def _heavy(points: np.ndarray) -> float:
+    """The gain a row of the best t distribution."""
+    df, squares = np.array([[2.0], [3], [5]]), (points - np.median(points)) ** 2
+    variances = np.full_like(df, max(np.median(squares) / ndtri(0.75) ** 2, 1e-6))
+    for _ in range(4):
+        variances = np.maximum(np.mean((df + 1) * squares / (df + squares / variances), axis=1, keepdims=True), 1e-6)
+    constant = gammaln((df + 1) / 2) - gammaln(df / 2) - np.log(np.pi * df * variances) / 2
+    return float(np.max(np.mean(constant - (df + 1) / 2 * np.log1p(squares / (df * variances)), axis=1)) - _NORMAL)
+
+
+def _two_humped(points: np.ndarray) -> float:
+    """The gain a row of two normals of one width, either side of the best split of the sorted points."""
+    count = len(points)
+    lower = np.arange(1, count)
+    between = np.cumsum(points)[:-1] ** 2 / (lower * (count - lower))
+    split = int(between.argmax())
+    share = lower[split] / count
+    if not 0.2 <= share <= 0.8:
+        return 0.0
+    # The extra parameters are paid for here, since a chance gap is common among few rows.
+    entropy = -share * np.log(share) - (1 - share) * np.log(1 - share)
+    return float(-np.log(max(1 - between[split], 1e-6)) / 2 - entropy - 2 / count)
+
+
+def _story(subject: Subject, shape: str, gain: float) -> Story:
+    sample = subject.sample
+    residuals = sample.weighted_residuals[subject.free]
+    middle = np.median(residuals)
+    advice = "Take care with prediction intervals, or use a model made for such data."
+    if shape == "tails":
+        typical = np.median(np.abs(residuals - middle))
+        far = np.mean(np.abs(residuals - middle) > 4 * typical)
+        seen = (
+            f"Half lie within {spread(sample, typical)} of their middle, yet {percent(far)} lie over four times as far "
+            "out, where a bell has 0.7%."
+        )
+    elif shape == "humps":
+        below, above = residuals[residuals < residuals.mean()], residuals[residuals >= residuals.mean()]
+        seen = f"The residuals gather in two bands, {spread(sample, above.mean() - below.mean())} apart."
+        advice = "Look for a grouping that the model lacks."
+    else:
+        low, high = np.quantile(residuals, [0.025, 0.975])
+        seen = (
+            f"The middle 95% of residuals reach {spread(sample, high - middle)} above their median, "
+            f"and {spread(sample, middle - low)} below."
+        )
+    harm = (
+        "Prediction intervals are off; with this many rows, the coefficients' intervals suffer little."
+        if subject.fit.df_residual >= _ROWS_FOR_AVERAGING
+        else "Prediction intervals are off, and the coefficients' intervals are only rough."
+    )
+    return Story(
+        _TITLES[shape],
+        seen,
+        harm,
+        advice,
+        lambda: response_fix(subject, examine, gain, "Brings the residuals nearer a bell."),
+    )
+
+
+CHECK = Check("non_normal", "Shape of the residuals", examine)

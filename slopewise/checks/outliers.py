@@ -1,0 +1,166 @@
+"""Do some rows lie far from the pattern of the rest? A robust fit finds those that hide each other."""
+
+import numpy as np
+from scipy.special import betainc, gammaln, stdtrit
+
+from slopewise.checks.fixes import without_rows
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen
+from slopewise.checks.wording import amount, named_rows, pair, sentence
+from slopewise.explain.numbers import number, percent
+from slopewise.stats.influence import Deletion, largest
+from slopewise.stats.robust import trimmed_fit
+from slopewise.stats.sweep import sweep
+from slopewise.tables.values import Numbers
+
+ALPHA = 0.01
+# To matter, the rows widen the residual error by this much, move a coefficient by this many standard errors,
+# or mostly lie so many standard errors out that they cannot be the tail of the others.
+SMALLEST_WIDENING = 1.05
+SMALLEST_MOVE = 1.0
+GROSS = 7.0
+_MOST_ROUNDS = 6
+_LARGEST_SHARE = 0.25
+
+
+def examine(subject: Subject) -> Verdict:
+    fit = subject.fit
+    remoteness = _remoteness(subject)
+    deletion = _discordant(subject, remoteness)
+    while deletion is not None:
+        count = len(deletion.rows)
+        search = _search_cost(subject, deletion.rows, remoteness)
+        p_value = betainc(deletion.df_residual / 2, count / 2, min(deletion.rss / fit.rss, 1))
+        if p_value == 0 or np.log(p_value) + search < np.log(ALPHA):
+            break
+        # The group as a whole could be chance, but its worst rows may not be.
+        deletion = Deletion(fit, deletion.rows[: count // 2]) if count > 1 else None
+    if deletion is None:
+        return nothing_seen(subject, "No row stands out.", "No row lies further from the rest than chance allows.")
+    distances = np.abs(deletion.t_values)
+    moves = np.abs(deletion.changes_in_errors).max() >= SMALLEST_MOVE
+    if not (fit.sigma >= SMALLEST_WIDENING * deletion.sigma or moves or np.median(distances) >= GROSS):
+        return nothing_seen(subject, "No row matters much.", "The furthest rows are too few to change the fit much.")
+    gain = (fit.df_residual + 1) / 2 * np.log(fit.rss / deletion.rss)
+    # A curve can always be bent through a detached cluster, but no other row would bear it out.
+    gain -= count / 2 - 1 if _detached(subject, deletion.rows, remoteness) else search + _size_cost(deletion)
+    found = deletion
+    return Concern(float(gain), lambda: _story(subject, found, moves), found.rows)
+
+
+def _remoteness(subject: Subject) -> np.ndarray:
+    """How far each of the sample's rows is from the median of the numeric variables, in its most unusual one."""
+    values = subject.sample.frame.values.values()
+    lines = [np.atleast_2d(value.values)[0] for value in values if isinstance(value, Numbers)]
+    if not lines:
+        return subject.sample.leverage
+    numbers = np.array(lines)
+    step = max(1, numbers.shape[1] // 1000)
+    gaps = np.abs(numbers - np.median(numbers[:, ::step], axis=1, keepdims=True))
+    usual = np.quantile(gaps[:, ::step], 0.7, axis=1, keepdims=True)
+    return np.max(np.divide(gaps, usual, out=np.zeros_like(gaps), where=usual > 0), axis=0)
+
+
+def _discordant(subject: Subject, remoteness: np.ndarray) -> Deletion | None:
+    """Set aside all that a robust fit suspects, then take back each row that the others could have predicted."""
+    fit, sample = subject.fit, subject.sample
+    residuals = sample.weighted_residuals
+    step, scale = trimmed_fit(subject.basis, residuals, [residuals**2, sample.leverage, remoteness])
+    # Few rows are far out among the predictors, so one of those needs less to be beyond chance.
+    remote = fit.leverage > 2 * fit.solution.rank / fit.nobs
+    limit, remote_limit = -stdtrit(fit.df_residual - 1, ALPHA / np.array([fit.nobs, np.count_nonzero(remote) + 1]))
+    slopes = sample.solution.slopes + sample.solution.whitener @ step
+    # The sample is centred on its own means.
+    mixer = np.append(-slopes, 1)
+    offset = mixer @ (fit.shift - sample.shift)
+    distances = np.empty(fit.nobs)
+
+    def measure(blocks: list[slice]) -> None:
+        for block in blocks:
+            np.abs(mixer @ fit.centred(block) + offset, out=distances[block])
+
+    sweep(fit.nobs, measure)
+    if fit.frame.weights is not None:
+        distances *= np.sqrt(fit.frame.weights)
+    rows = np.flatnonzero(distances > max(2.5, 0.7 * min(limit, 6)) * max(scale, 1e-9 * fit.sigma))
+    rows = rows[fit.leverage[rows] < 1]
+    most = max(1, min(int(_LARGEST_SHARE * fit.nobs), fit.df_residual // 2))
+    rows = rows[largest(distances[rows], most)] if len(rows) > most else rows
+    for _ in range(_MOST_ROUNDS):
+        if not len(rows):
+            return None
+        deletion = Deletion(fit, rows)
+        far = np.abs(deletion.t_values)
+        beyond = far > np.where(remote[rows], remote_limit, limit)
+        rows = rows[beyond][np.argsort(-far[beyond], kind="stable")]
+        if beyond.all():
+            break
+    return Deletion(fit, rows) if len(rows) else None
+
+
+def _in_sample(subject: Subject, rows: np.ndarray) -> np.ndarray:
+    chosen = np.zeros(subject.fit.nobs, dtype=bool)
+    chosen[rows] = True
+    return chosen[subject.sample_rows]
+
+
+def _detached(subject: Subject, rows: np.ndarray, remoteness: np.ndarray) -> bool:
+    """Whether several rows lie together beyond nearly all the others among the predictors."""
+    inside = _in_sample(subject, rows)
+    if np.count_nonzero(inside) < 2:
+        return False
+    nearest, furthest = np.quantile(remoteness[inside], [0.1, 0.9])
+    return furthest < 1.5 * nearest and nearest > 1.25 * np.quantile(remoteness[~inside], 0.98)
+
+
+def _log_ways(count: float, chosen: int) -> float:
+    return float(gammaln(count + 1) - gammaln(chosen + 1) - gammaln(count - chosen + 1))
+
+
+def _search_cost(subject: Subject, rows: np.ndarray, remoteness: np.ndarray) -> float:
+    """The log of how many such sets of rows there are: far fewer, if these are the most remote among the predictors."""
+    fit, count = subject.fit, len(rows)
+    anywhere = _log_ways(fit.nobs, count) + np.log(count * (count + 1) / 1.6)
+    inside = _in_sample(subject, rows)
+    if count < 2 or not inside.any():
+        return float(anywhere)
+    as_remote = np.count_nonzero(remoteness >= remoteness[inside].min()) / np.count_nonzero(inside) * count
+    return float(min(anywhere, _log_ways(as_remote, count) + np.log(2 * as_remote * (as_remote - count + 1))))
+
+
+def _size_cost(deletion: Deletion) -> float:
+    """What it costs to describe the rows' distances: one by one, or as one shared distance and the scatter about it."""
+    distances = deletion.residuals / deletion.sigma
+    singly = np.log(np.maximum(np.abs(distances), 1)).sum()
+    together = len(distances) * (np.log(max(distances.std(), 1)) + 0.5) + np.log(max(abs(distances.mean()), 1))
+    return float(min(singly, together)) + 1.5
+
+
+def _story(subject: Subject, deletion: Deletion, moves: bool) -> Story:
+    fit, rows, count = subject.fit, deletion.rows, len(deletion.rows)
+    misses = deletion.residuals / (1 if fit.frame.weights is None else np.sqrt(fit.frame.weights[rows]))
+    side = "above" if misses.min() > 0 else "below" if misses.max() < 0 else "from"
+    nearest, furthest = np.abs(misses).min(), np.abs(misses).max()
+    distance = amount(fit, nearest, furthest)
+    one = count == 1
+    they, s = ("It", "s") if one else ("They", "")
+    widening = fit.sigma / deletion.sigma
+    harms = []
+    if moves:
+        name, before, after = deletion.most_moved()
+        with_them, without = pair(before, after)
+        harms.append(f"move{s} the coefficient of {name} from {without} to {with_them}")
+    if widening >= SMALLEST_WIDENING:
+        by = f"{number(widening, 2)} times" if widening >= 2 else f"by {percent(widening - 1)}"
+        harms.append(f"widen{s} {'the residual error' if moves else 'the intervals'} {by}")
+    harmless = f"The fit barely moves, but predictions fail for such {fit.table.noun()}."
+    return Story(
+        f"{'One' if one else f'{count:,}'} {fit.table.noun(count)} lie{s} far {side} the rest.",
+        f"{sentence(named_rows(fit, rows))} lie{s} {distance} {side} what the others predict.",
+        f"{they} {' and '.join(harms)}." if harms else harmless,
+        f"Check {'it' if one else 'them'} at the source, and look for what sets {'it' if one else 'them'} apart.",
+        lambda: without_rows(subject, deletion),
+    )
+
+
+CHECK = Check("outliers", "Outliers", examine, "extremes")

@@ -1,0 +1,70 @@
+"""Is the response a yes or no, or a small count, rather than a measurement?"""
+
+import numpy as np
+
+from slopewise.checks.box_cox import response_proposals
+from slopewise.checks.finding import Fix
+from slopewise.checks.fixes import offered, robust_errors
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict
+from slopewise.explain.numbers import percent, plain
+
+# A count matters once this share of the rows have a prediction interval that reaches below zero.
+SMALLEST_SHARE = 0.1
+_SYMPTOMS = ("unequal_variance", "non_normal")
+
+
+def examine(subject: Subject) -> Verdict:
+    fit, sample = subject.fit, subject.sample
+    name, seen = sample.scale.own, sample.scale.values
+    low, high = seen.min(), seen.max()
+    if fit.nobs > 2 and _only_ends(seen) and _only_ends(fit.frame.y):
+        return Concern(np.inf, lambda: _binary_story(subject, low, high), explains=(*_SYMPTOMS, "outliers"))
+    if low < 0 or (seen != np.round(seen)).any():
+        return Quiet("clear", "The response is a measurement.", f"{name} is neither a yes or no, nor a count.")
+    margin = 2 * np.nan_to_num(sample.sigma) / subject.root_weights
+    share = float(np.mean(sample.scale.to_own(sample.fitted - margin) < 0))
+    # Counts start at nought or one, and pile up there.
+    if share >= SMALLEST_SHARE and low <= 1 and len(np.unique(seen)) <= len(seen) * 0.6 and np.mean(seen <= 2) >= 0.05:
+        return Concern(np.inf, lambda: _count_story(subject, high, share), explains=_SYMPTOMS)
+    message = f"{name} holds whole numbers from {plain(low, 6)} to {plain(high, 6)}. If it is a count, "
+    reason = "its transform keeps predictions positive." if sample.scale.curved else "it does not pile up at zero."
+    return Quiet("clear", "The response can pass as a measurement.", message + reason)
+
+
+def _only_ends(values: np.ndarray) -> bool:
+    return bool(((values == values.min()) | (values == values.max())).all())
+
+
+def _binary_story(subject: Subject, low: float, high: float) -> Story:
+    sample = subject.sample
+    slack = 1e-9 * np.ptp(sample.frame.y)
+    outside = float(
+        np.mean((sample.fitted < sample.frame.y.min() - slack) | (sample.fitted > sample.frame.y.max() + slack))
+    )
+    return Story(
+        "The response is binary.",
+        f"{sample.scale.own} is always {plain(low)} or {plain(high)}, so the model is estimating a probability"
+        + (f", and {percent(outside)} of its fitted values are impossible." if outside else "."),
+        "Prediction intervals mean nothing. Logistic regression suits such data.",
+        "Here, read the coefficients as rough changes in probability.",
+        lambda: robust_errors(subject),
+    )
+
+
+def _count_story(subject: Subject, high: float, share: float) -> Story:
+    def fixes() -> list[Fix]:
+        rescaled = (offered(subject, p, "Keeps predictions from going negative.") for p in response_proposals(subject))
+        return [*next(rescaled, []), *robust_errors(subject)]
+
+    return Story(
+        "The response looks like a count.",
+        f"{subject.sample.scale.own} holds whole numbers up to {plain(high, 6)}, many near zero, and prediction "
+        f"intervals go negative for {percent(share)} of the rows.",
+        "Intervals and small predictions are off. Poisson regression suits counts.",
+        "Here, read the coefficients as rough averages.",
+        fixes,
+    )
+
+
+CHECK = Check("response_kind", "Kind of response", examine, "design")

@@ -1,0 +1,45 @@
+"""Are there enough rows for this many coefficients?"""
+
+import numpy as np
+
+from slopewise.checks.finding import Fix
+from slopewise.checks.fixes import Proposal, offered
+from slopewise.checks.formulas import terms_of, written
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import FEWEST_SPARE_ROWS, Check, Concern, Quiet, Story, Verdict
+from slopewise.explain.numbers import counted
+
+FEWEST_ROWS_A_COEFFICIENT = 3
+# While the residuals can still be read, a clear fault in them comes first.
+_GAIN = 6.0
+
+
+def examine(subject: Subject) -> Verdict:
+    fit = subject.fit
+    counts = f"The model estimates {counted(fit.solution.rank, 'coefficient')} from {counted(fit.nobs, 'row')}"
+    if fit.df_residual >= FEWEST_SPARE_ROWS and fit.nobs >= FEWEST_ROWS_A_COEFFICIENT * fit.solution.rank:
+        return Quiet("clear", "The rows outnumber the coefficients.", f"{counts}.")
+    gain = np.inf if fit.df_residual < FEWEST_SPARE_ROWS else _GAIN
+    return Concern(gain, lambda: _story(subject, counts))
+
+
+def _story(subject: Subject, counts: str) -> Story:
+    spare = subject.fit.df_residual
+    return Story(
+        "There are too few rows for this model.",
+        f"{counts}, which leaves {spare or 'none'} to judge the error by.",
+        "It fits noise, so R² flatters it and predictions are unsteady." if spare else "It has no intervals or tests.",
+        "Use fewer terms, or more rows.",
+        lambda: _simpler(subject),
+    )
+
+
+def _simpler(subject: Subject) -> list[Fix]:
+    formula = subject.fit.formula
+    alone = [term for term in terms_of(formula) if len(term) == 1]
+    if not 0 < len(alone) < len(formula.terms):
+        return []
+    return offered(subject, Proposal("Drop the interactions", "Drop the interactions.", written(formula, alone)))
+
+
+CHECK = Check("too_few_rows", "Enough rows", examine, "design")

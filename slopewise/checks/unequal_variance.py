@@ -1,0 +1,165 @@
+"""Is the scatter wider in some places than in others?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from slopewise.checks.box_cox import response_fix
+from slopewise.checks.fixes import robust_errors
+from slopewise.checks.subject import Subject
+from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen, penalised, unknown
+from slopewise.checks.wording import spread, stretch
+from slopewise.explain.naming import value_text
+from slopewise.stats.profile import NumberPredictor
+
+ALPHA = 0.008
+# A gain of this much a row is a spread about 1.6 times as wide in the top quarter as in the bottom one.
+SMALLEST_GAIN = 0.03
+_MOST_PREDICTORS = 12
+_SMALLEST_GROUP = 5
+_BINS = 64
+_SLOPES = np.linspace(-3, 3, 121)
+
+
+@dataclass(frozen=True, eq=False)
+class _Pattern:
+    """A variance for each free row, which follows a column or, with no name, the fitted values."""
+
+    name: str | None
+    shape: str
+    df: int
+    variances: np.ndarray
+    gain: float
+    p_value: float
+
+
+def examine(subject: Subject) -> Verdict:
+    patterns = _patterns(subject)
+    if not patterns:
+        return unknown("The model has no predictor along which the scatter could be compared.")
+    count = len(subject.free)
+    passing = [
+        (pattern, penalised(subject, pattern.gain, pattern.df, len(patterns)))
+        for pattern in patterns
+        if pattern.p_value < ALPHA / len(patterns) and pattern.gain - pattern.df / 2 >= SMALLEST_GAIN * count
+    ]
+    if not passing:
+        message = "The scatter changes little along the fitted values and the predictors."
+        return nothing_seen(subject, "No fan stands out.", message)
+    best, gain = max(passing, key=lambda entry: entry[1])
+    return Concern(gain, lambda: _story(subject, best, gain), allowing=lambda other: _weighted(other, best))
+
+
+def _patterns(subject: Subject) -> list[_Pattern]:
+    sample, free = subject.sample, subject.free
+    squares = sample.std_residuals[free] ** 2
+    squares = np.maximum(squares / squares.mean(), 1e-8)
+    names = [*subject.main_terms, *sample.formula.predictors]
+    predictors = [sample.profile.predictors[name] for name in list(dict.fromkeys(names))[:_MOST_PREDICTORS]]
+    found = []
+    for predictor in predictors:
+        if isinstance(predictor, NumberPredictor):
+            found += _trends(predictor.name, predictor.values[free], squares, waisted=len(predictors) == 1)
+        else:
+            found += _by_group(predictor.name, predictor.category.codes[free], squares)
+    if len(predictors) > 1:
+        # Rounding must not split rows that share a fitted value.
+        found += _trends(None, np.round(sample.fitted[free] / sample.sigma, 6), squares, waisted=True)
+    return found
+
+
+def _trends(name: str | None, values: np.ndarray, squares: np.ndarray, waisted: bool) -> list[_Pattern]:
+    """Log variance as a straight line in the values' ranks and, if `waisted`, in their distance from the middle."""
+    edges = np.unique(np.sort(values)[np.arange(1, _BINS) * len(values) // _BINS])
+    bins = np.searchsorted(edges, values, side="right")
+    counts, totals = np.bincount(bins), np.bincount(bins, squares)
+    if len(values) - counts.max() < _SMALLEST_GROUP:
+        return []
+    ranks = (np.cumsum(counts) - counts / 2) / len(values)
+    scores = {"trend": ranks} | ({"waist": np.abs(ranks - 0.5)} if waisted and len(edges) > 4 else {})
+    found = []
+    for shape, score in scores.items():
+        score = score - score @ counts / len(values)
+        score /= np.sqrt(score**2 @ counts / len(values)) or 1
+        scales = np.exp(-np.outer(_SLOPES, score)) @ totals / len(values)
+        best = int(scales.argmin())
+        found.append(_judged(name, shape, 1, (scales[best] * np.exp(_SLOPES[best] * score))[bins], squares))
+    return found
+
+
+def _by_group(name: str, codes: np.ndarray, squares: np.ndarray) -> list[_Pattern]:
+    counts = np.bincount(codes)
+    large = counts >= _SMALLEST_GROUP
+    if large.sum() < 2:
+        return []
+    totals = np.bincount(codes, squares)
+    variances = np.where(large, totals / counts, totals[~large].sum() / counts[~large].sum())
+    # Bartlett's correction, for groups that have each spent a row on their own mean.
+    df = int(large.sum()) - large.all()
+    excess = float(np.mean(counts[large] / (counts[large] - 1) * (1 + 1 / (3 * (counts[large] - 1)))))
+    return [_judged(name, "groups", int(df), variances[codes], squares, excess)]
+
+
+def _judged(
+    name: str | None, shape: str, df: int, variances: np.ndarray, squares: np.ndarray, excess: float = 1
+) -> _Pattern:
+    gain = -float(np.log(variances).sum()) / 2 / excess
+    # Heavy tails inflate the likelihood ratio by half of the squares' own variance.
+    inflation = max(1.0, float(np.var(squares / variances)) / 2)
+    return _Pattern(name, shape, df, variances, gain, float(chdtrc(df, max(2 * gain / inflation, 0))))
+
+
+def _weighted(subject: Subject, like: _Pattern) -> Subject:
+    weights = np.ones(subject.sample.nobs)
+    for pattern in _patterns(subject):
+        if (pattern.name, pattern.shape) == (like.name, like.shape):
+            weights[subject.free] = 1 / pattern.variances
+    return subject.reweighted(weights)
+
+
+def _story(subject: Subject, pattern: _Pattern, gain: float) -> Story:
+    sample, name = subject.sample, pattern.name
+    (narrow, where_narrow), (wide, where_wide) = (_end(subject, pattern, side) for side in (-1, 1))
+    if pattern.shape == "trend":
+        predictor = sample.profile.predictors.get(name or "")
+        values = (predictor.values if isinstance(predictor, NumberPredictor) else sample.fitted)[subject.free]
+        grows = values[pattern.variances.argmax()] > values[pattern.variances.argmin()]
+        title = f"The scatter {'grows' if grows else 'shrinks'} with {name or 'the fitted value'}."
+    else:
+        title = f"The scatter varies with {name or 'the fitted value'}."
+    robust = subject.fit.model.se == "HC3"
+    return Story(
+        title,
+        f"Residuals spread by {spread(sample, narrow)} {where_narrow}, but by {spread(sample, wide)} {where_wide}.",
+        "HC3 protects the coefficients' intervals, but prediction intervals are still the wrong width."
+        if robust
+        else "Slopes stay unbiased, but intervals are the wrong width.",
+        "Give the noisier rows less weight, or take care with prediction intervals.",
+        lambda: [*response_fix(subject, examine, gain, "Evens the scatter."), *robust_errors(subject)],
+        name,
+    )
+
+
+def _end(subject: Subject, pattern: _Pattern, side: int) -> tuple[float, str]:
+    """The root mean square of the residuals where the pattern is narrowest (-1) or widest (1), and where that is."""
+    sample, name = subject.sample, pattern.name
+    signed, predictor = side * pattern.variances, sample.profile.predictors.get(name or "")
+    if predictor is None or isinstance(predictor, NumberPredictor):
+        edge = np.quantile(signed, 0.75, method="higher")
+        rows = subject.free[signed >= edge if edge > signed.min() else signed > edge]
+        every = predictor.values if predictor else sample.fitted
+        values = every[rows]
+        where = f"where {stretch(sample, name, values.min(), values.max())}"
+        if pattern.shape == "waist":
+            outer = values.min() == every[subject.free].min() or values.max() == every[subject.free].max()
+            where = f"at the ends of {name or 'the fitted range'}" if outer else "in the middle"
+    else:
+        codes = predictor.category.codes[subject.free]
+        code = codes[np.where(np.bincount(codes)[codes] >= _SMALLEST_GROUP, signed, -np.inf).argmax()]
+        rows = subject.free[codes == code]
+        where = f"where {name} is {value_text(sample.table, predictor.name, predictor.levels[code])}"
+    return float(np.sqrt(np.mean(sample.weighted_residuals[rows] ** 2))), where
+
+
+CHECK = Check("unequal_variance", "Unequal variance", examine)

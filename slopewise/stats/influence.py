@@ -1,0 +1,73 @@
+"""What leaving out some rows would do to a fit, worked out from those rows alone."""
+
+from functools import cached_property
+
+import numpy as np
+
+from slopewise.stats.estimate import Estimate
+from slopewise.tables.values import Rows
+
+_SINGULAR = 1e-9
+
+
+def coordinates(fit: Estimate, rows: Rows) -> np.ndarray:
+    """Some used rows, weighted, in an orthonormal basis of the model: a row a line."""
+    found = fit.centred(rows)[:-1].T @ fit.solution.whitener
+    return found if fit.frame.weights is None else found * np.sqrt(fit.frame.weights[rows])[:, None]
+
+
+def largest(values: np.ndarray, count: int) -> np.ndarray:
+    """Where the `count` largest values are, largest first. NaN is never among them."""
+    floor = np.sort(np.nan_to_num(values[:: max(1, len(values) // 10_000)], nan=-np.inf))[-count:][0]
+    above = np.flatnonzero(values >= floor)
+    if len(above) > count:
+        above = np.sort(above[np.argpartition(-values[above], count - 1)[:count]])
+    return above[np.argsort(-values[above], kind="stable")]
+
+
+class Deletion:
+    """The fit without `rows`, which count among the used rows. What only they could estimate stays as it was."""
+
+    def __init__(self, fit: Estimate, rows: np.ndarray) -> None:
+        self.fit, self.rows = fit, rows
+        self._basis = coordinates(fit, rows)
+        residuals = fit.weighted_residuals
+        _, singular, directions = np.linalg.svd(self._basis, full_matrices=False)
+        remaining = 1 - singular**2
+        shared = remaining > _SINGULAR
+        self.loses_a_coefficient = not shared.all()
+        self._directions, self._remaining = directions[shared], remaining[shared]
+        pull = self._directions @ (residuals[rows] @ self._basis)
+        self.shift = -(pull / self._remaining) @ self._directions
+        """The change in `solution.effects`."""
+        self.residuals = residuals[rows] - self._basis @ self.shift
+        """How far these rows lie from the fit without them, weighted."""
+        others = residuals.copy()
+        others[rows] = 0
+        before = float(others @ others)
+        self.rss = max(before - float(pull**2 @ (1 / self._remaining)), 1e-14 * before, 1e-28 * fit.rss)
+        self.df_residual = fit.df_residual - len(rows) + int((~shared).sum())
+        self.sigma = float(np.sqrt(self.rss / self.df_residual)) if self.df_residual > 0 else np.nan
+
+    @cached_property
+    def t_values(self) -> np.ndarray:
+        """Each row's distance from the fit without them all, in standard errors of prediction."""
+        along = self._basis @ self._directions.T
+        return self.residuals / (self.sigma * np.sqrt(1 + along**2 @ (1 / self._remaining)))
+
+    @cached_property
+    def changes(self) -> np.ndarray:
+        """What each kept coefficient gains."""
+        return self.fit.solution.coefficient_coordinates @ self.shift
+
+    @cached_property
+    def changes_in_errors(self) -> np.ndarray:
+        """The same, in the standard errors of R's `dfbetas`, whose sign is the opposite."""
+        return self.changes / (self.sigma * np.linalg.norm(self.fit.solution.coefficient_coordinates, axis=1))
+
+    def most_moved(self) -> tuple[str, float, float]:
+        """The coefficient that moves furthest, with its value before and after. The intercept is the last resort."""
+        solution = self.fit.solution
+        place = int(np.argmax(np.where(solution.kept == 0, -1, np.nan_to_num(np.abs(self.changes_in_errors)))))
+        before = float(solution.coefficients[place])
+        return self.fit.design.names[solution.kept[place]], before, before + float(self.changes[place])

@@ -1,0 +1,36 @@
+"""Least trimmed squares: the fit that suits the best three quarters of the rows, whatever the others do."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.special import ndtri
+
+_KEPT_SHARE = 0.75
+_STEPS = 3
+# Keeps a coefficient where it was when all of its rows have been trimmed.
+_RIDGE = 1e-9
+
+
+def trimmed_fit(basis: np.ndarray, residuals: np.ndarray, orders: Iterable[np.ndarray]) -> tuple[np.ndarray, float]:
+    """The step from least squares along the orthonormal `basis`, and the scale of what is then left.
+
+    One search starts from the lowest rows of each of `orders`, so the result depends on no random draw.
+    """
+    count, rank = basis.shape
+    kept = min(count - 1, max(int(_KEPT_SHARE * count) + 1, (count + rank + 1) // 2))
+
+    def step_without(order: np.ndarray) -> np.ndarray:
+        trimmed = np.argpartition(order, kept)[kept:]
+        lines = basis[trimmed]
+        return np.linalg.solve((1 + _RIDGE) * np.eye(rank) - lines.T @ lines, -residuals[trimmed] @ lines)
+
+    def search(order: np.ndarray) -> tuple[float, np.ndarray]:
+        for _ in range(_STEPS):
+            step = step_without(order)
+            order = (residuals - basis @ step) ** 2
+        return float(np.partition(order, kept)[:kept].mean()), step
+
+    mean_square, step = min(map(search, orders), key=lambda found: found[0])
+    edge = ndtri((1 + kept / count) / 2)
+    of_normal = 1 - 2 * edge * np.exp(-(edge**2) / 2) / np.sqrt(2 * np.pi) * count / kept
+    return step, float(np.sqrt(mean_square / of_normal * kept / max(kept - rank, 1)))
