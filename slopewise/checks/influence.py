@@ -45,9 +45,9 @@ def examine(subject: Subject) -> Verdict:
         return nothing_seen(subject, "No single row steers the fit.", message)
     worst = int(np.where(pulling, cooks, 0).argmax())
     row = high[[worst]]
-    # It pays for the search as an outlier does, and a little more: where both see the row, that finding says more.
+    # It pays for the search as an outlier does, and more: where both see the row, that finding says more.
     gain = (fit.df_residual + 1) / 2 * np.log1p(t_values[worst] ** 2 / (fit.df_residual - 1))
-    gain -= np.log(2 * fit.nobs * t_values[worst] / np.sqrt(1 - leverage[worst]))
+    gain -= np.log(20 * fit.nobs * t_values[worst] / np.sqrt(1 - leverage[worst]))
     return Concern(float(gain), lambda: _pull_story(subject, row, float(cooks[worst])), row)
 
 

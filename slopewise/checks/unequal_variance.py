@@ -48,7 +48,10 @@ def examine(subject: Subject) -> Verdict:
         message = "The scatter changes little along the fitted values and the predictors."
         return nothing_seen(subject, "No fan stands out.", message)
     best, gain = max(passing, key=lambda entry: entry[1])
-    return Concern(gain, lambda: _story(subject, best, gain), allowing=lambda other: _weighted(other, best))
+    # Weighting also moves the line, which counts towards the rank but not towards the evidence.
+    weighted = _weighted(subject, [best], best).fit
+    moved = count / 2 * np.log(weighted.frame.weights @ subject.sample.residuals**2 / weighted.rss)
+    return Concern(gain + moved, lambda: _story(subject, best, gain), allowing=lambda other: _weighted(other, _patterns(other), best))
 
 
 def _patterns(subject: Subject) -> list[_Pattern]:
@@ -110,9 +113,9 @@ def _judged(
     return _Pattern(name, shape, df, variances, gain, float(chdtrc(df, max(2 * gain / inflation, 0))))
 
 
-def _weighted(subject: Subject, like: _Pattern) -> Subject:
+def _weighted(subject: Subject, patterns: list[_Pattern], like: _Pattern) -> Subject:
     weights = np.ones(subject.sample.nobs)
-    for pattern in _patterns(subject):
+    for pattern in patterns:
         if (pattern.name, pattern.shape) == (like.name, like.shape):
             weights[subject.free] = 1 / pattern.variances
     return subject.reweighted(weights)
