@@ -157,4 +157,4 @@ def _restore_prefix(app: Flask, prefix: str) -> None:
             environ["PATH_INFO"] = prefix
         return inner(environ, start_response)
 
-    app.wsgi_app = with_prefix  # type: ignore[method-assign, assignment]
+    app.wsgi_app = with_prefix  # type: ignore[method-assign]

@@ -73,16 +73,18 @@ def _uneven(grid: Grid, body: np.ndarray, header: Header, options: Options, note
     width = len(grid.columns)
     named = max((position + 1 for position, name in enumerate(header.cells) if name), default=width)
     rows = [row for row, count in grid.uneven.items() if body[row] and not named <= count <= width]
+    if grid.uneven.get(header.row, width) == named < width:
+        # The header is the short row, so it is those with something beyond it that are uneven.
+        beyond = np.any([flags(pc.not_equal(cells, "")) for cells in grid.columns[named:]], axis=0)
+        rows = sorted({*rows, *np.flatnonzero(beyond & body).tolist()})
     if not rows or options.get("uneven") == "skip":
         return rows
-    row = next((row for row in rows if grid.uneven[row] > width), rows[0])
-    problem = (
-        f"Row {row + 1} has {counted(grid.uneven[row], 'cell')} for {named} columns: {excerpt(grid.rows([row])[0])}."
-    )
+    row, count = rows[0], grid.uneven.get(rows[0], width)
+    problem = f"Row {row + 1} has {counted(count, 'cell')} for {named} columns: {excerpt(grid.rows([row])[0])}."
     if not options.keeps("uneven"):
-        if rows == [len(grid) - 1] and grid.ends_mid_line and grid.uneven[row] < width:
+        if rows == [len(grid) - 1] and grid.ends_mid_line and count < named:
             raise SlopewiseError(f"The file seems to be cut short. {problem} Export it again, or remove that row.")
-        cause = "A separator may stand inside a value" if grid.uneven[row] > width else "A value may be left out"
+        cause = "A separator may stand inside a value" if count > named else "A value may be left out"
         raise question(
             f"{problem} {cause}, which would shift the rest. {counted(len(rows), 'row')} in all.",
             "uneven",

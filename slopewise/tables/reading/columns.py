@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.tables.reading import missing
 from slopewise.tables.reading.dates import Dates, completed, from_serial, looks_like_date, parse_dates
-from slopewise.tables.reading.grid import Cells, flags, matches, spread
+from slopewise.tables.reading.grid import Cells, flags, in_parallel, matches, spread
 from slopewise.tables.reading.levels import as_category, as_logical, as_text
 from slopewise.tables.reading.numbers import Numbers, parse_numbers
 from slopewise.tables.reading.options import Options
@@ -42,7 +42,7 @@ class Typist:
     units: dict[str, str] = field(default_factory=dict)
 
     def convert(self, texts: dict[str, Cells]) -> dict[str, Any]:
-        columns = [self._parse(name, cells) for name, cells in texts.items()]
+        columns = in_parallel(self._parse, texts.keys(), texts.values())
         parsed = [column.parsed for column in columns]
         decimals = {mark for numbers in parsed if isinstance(numbers, Numbers) for mark in numbers.proven}
         orders = {dates.fitting[0] for dates in parsed if isinstance(dates, Dates) and len(dates.fitting) == 1}

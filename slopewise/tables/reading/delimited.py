@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import require_memory
-from slopewise.tables.reading.grid import PADDING, Grid
+from slopewise.tables.reading.grid import PADDING, Grid, in_parallel
 from slopewise.tables.reading.options import SEPARATORS, Options
 from slopewise.tables.reading.result import Note, question, quoted, remedy, require_size
 
@@ -69,7 +69,8 @@ def split_cells(text: bytes, separator: str, pairs: bool = True) -> Grid:
     head = _rows(text[:_HEAD_BYTES].decode(errors="ignore"), separator, pairs=pairs)
     width = _usual_width(head)[0]
     # Some programs leave out a row's last cells when they are empty, so the header may be the longest row.
-    width = max([width, *(len(row) for row in head[:1] if all(row))])
+    if head and len(head[0]) > width and any(len(row) == len(head[0]) for row in head[1:]):
+        width = len(head[0])
     n_lines = text.count(b"\n") or text.count(b"\r")
     require_size(n_lines - _HEAD_ROWS, width)
     require_memory(2 * len(text) + 16 * n_lines * width, "Reading this file")
@@ -97,11 +98,15 @@ def split_cells(text: bytes, separator: str, pairs: bool = True) -> Grid:
     columns = table.columns
     del table
     order = _order_with(list(odd), len(columns[0])) if odd else None
-    for position, cells in enumerate(columns):
+
+    def complete(position: int) -> None:
+        cells = columns[position]
         if order is not None:
             extra = pa.array([row[position] if position < len(row) else "" for row in odd.values()], pa.string())
             cells = pa.chunked_array([*cells.chunks, extra]).take(order)
         columns[position] = pc.utf8_trim(cells, PADDING)
+
+    in_parallel(complete, range(width))
     uneven = {at: len(row) for at, row in odd.items() if len(row) < width or any(row[width:])}
     return Grid(columns, separator, uneven, ends_mid_line)
 
@@ -137,7 +142,11 @@ def _find_separator(head: str) -> str:
     if agreeing[best] >= min(3, len(lines)) or 2 * agreeing[best] > len(lines):
         return best
     spaced = _rows("\n".join(lines), " ")
-    if _usual_width(spaced)[1] == len(spaced) > 1 and any(re.fullmatch(r"-?[\d.]+", cell) for cell in spaced[1]):
+    if (
+        _usual_width(spaced[1:])[1] == len(spaced) - 1 > 0
+        and len(spaced[0]) > 1
+        and any(re.fullmatch(r"-?[\d.]+", cell) for cell in spaced[1])
+    ):
         return " "
     return SEPARATORS["none"]
 

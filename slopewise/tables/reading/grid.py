@@ -1,8 +1,9 @@
 """A file's cells as text, before anything is known about them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 
 Cells: TypeAlias = pa.ChunkedArray
 PADDING = " \t\r\n\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -41,6 +43,12 @@ class Grid:
         for column in self.columns:
             counts += pc.binary_length(column).to_numpy() > 0
         return counts
+
+
+def in_parallel(work: Callable[..., _Result], *columns: Iterable[object]) -> list[_Result]:
+    """Like `map`. Arrow releases the interpreter's lock, so columns can be worked on side by side."""
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        return list(pool.map(work, *columns))
 
 
 def matches(cells: Cells, pattern: str) -> np.ndarray:

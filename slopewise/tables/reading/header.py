@@ -48,6 +48,7 @@ class Sample:
 
 @dataclass
 class Header:
+    row: int
     cells: list[str]
     first_data_row: int
     value_columns: np.ndarray
@@ -62,26 +63,27 @@ def find_header(grid: Grid, filled: np.ndarray, options: Options, notes: list[No
     head = Sample.of(grid, (start + np.flatnonzero(filled[start:])[:_ROWS_SEEN]).tolist())
     valued, blank = head.value_columns(), [""] * len(grid.columns)
     if chosen == "none":
-        return Header(blank, 0, valued, blank)
-    at = 0 if chosen else _likeliest(head, filled[head.positions], valued)
+        return Header(-1, blank, 0, valued, blank)
+    at = 0 if chosen else _likeliest(head, filled[head.positions], valued, grid.uneven)
     row, cells = head.positions[at], head.cells[at]
     if at:
         message = f"The table starts at row {row + 1}. What is above it was skipped: {excerpt(head.cells[0])}."
         notes.append(Note(message, remedy("Use the first row as the header", "header", head.positions[0] + 1)))
         cells = _with_group_names(cells, head.cells[at - 1]) if head.positions[at - 1] == row - 1 else cells
-    if grid.uneven.get(row) == len(cells) - 1 and all(below[-1] for below in head.cells[at + 1 : at + 4]):
+    if grid.uneven.get(row) == len(cells) - 1 and all(below[-1] for below in head.cells[at + 1 :]):
         # R's write.table gives the row names no header cell.
         first_cells = [below[0] for below in head.cells[at + 1 :]]
         cells = ["", *cells[:-1]] if len(set(first_cells)) == len(first_cells) else cells
-    if grid.uneven.get(row, 0) > len(cells):
-        raise SlopewiseError(f"Row {row + 1} names {grid.uneven[row]} columns, but the rows below have {len(cells)}.")
+    if grid.uneven.get(row, 0) > len(cells) and not options.keeps("uneven"):
+        problem = f"Row {row + 1} names {grid.uneven[row]} columns, but the rows below have {len(cells)}."
+        raise question(problem, "uneven", {"keep": "Fill the columns from the left"})
     if not options.keeps("units") and at + 2 < len(head.cells) and _holds_units(head, at + 1, valued):
         units = head.cells[at + 1]
         message = f"Row {head.positions[at + 1] + 1} was read as units, not as data: {excerpt(units)}."
         notes.append(Note(message, remedy("Keep it as data", "units", "keep")))
         units = ["" if unit in AMONG_NUMBERS else unit.strip("()[]") for unit in units]
-        return Header(cells, head.positions[at + 1] + 1, valued, units)
-    return Header(cells, row + 1, valued, blank)
+        return Header(row, cells, head.positions[at + 1] + 1, valued, units)
+    return Header(row, cells, row + 1, valued, blank)
 
 
 def unique_names(cells: list[str], notes: list[Note], unused: Collection[int] = ()) -> list[str]:
@@ -102,7 +104,7 @@ def unique_names(cells: list[str], notes: list[Note], unused: Collection[int] = 
     return list(names)
 
 
-def _likeliest(head: Sample, filled: np.ndarray, valued: np.ndarray) -> int:
+def _likeliest(head: Sample, filled: np.ndarray, valued: np.ndarray, uneven: dict[int, int]) -> int:
     usual = median_high(filled.tolist())
     candidates = [
         at for at, cells in enumerate(head.cells) if 2 * filled[at] > usual or (not cells[0] and all(cells[1:]))
@@ -113,10 +115,11 @@ def _likeliest(head: Sample, filled: np.ndarray, valued: np.ndarray) -> int:
     is_data = ~names_values & (head.is_value & valued).any(axis=1) & (filled >= usual)
     data_start = next((at for at in range(len(filled) - 1) if is_data[at] and is_data[at + 1]), len(filled))
 
-    def merit(at: int) -> tuple[bool, int]:
+    def merit(at: int) -> tuple[bool, bool, int]:
         words = {cell for cell, is_word in zip(head.cells[at], head.is_word[at], strict=True) if is_word}
         # A blank first cell is no fault: it stands above R's row names.
-        return names_values[at], len(words) + (not head.cells[at][0] and all(head.cells[at][1:]))
+        fits = uneven.get(head.positions[at], 0) <= len(valued)
+        return names_values[at], fits, len(words) + (not head.cells[at][0] and all(head.cells[at][1:]))
 
     at = max((at for at in candidates if at <= max(data_start, candidates[0])), key=merit)
     if names_values[at]:

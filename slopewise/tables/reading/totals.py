@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from slopewise.tables.reading.grid import Grid, blanked, matches
+from slopewise.tables.reading.grid import Grid, blanked, matches, spread
 from slopewise.tables.reading.header import Sample
 from slopewise.tables.reading.missing import AMONG_NUMBERS, without
 from slopewise.tables.reading.numbers import parse_numbers
@@ -47,7 +47,9 @@ def find_totals(grid: Grid, body: np.ndarray, valued: np.ndarray, options: Optio
     # Subtotals follow their group, and a grand total may stand at either end.
     mentions = np.zeros(len(grid), dtype=bool)
     for column in sorted({0, *np.flatnonzero(~valued)[:2].tolist()}):
-        mentions |= matches(grid.columns[column], _MENTIONS_TOTAL)
+        # If groups have subtotals, so has the last of them: a sample shows whether to search.
+        if matches(spread(grid.columns[column]), _MENTIONS_TOTAL).any():
+            mentions |= matches(grid.columns[column], _MENTIONS_TOTAL)
     candidates = np.flatnonzero(mentions & body)
     if 0 < len(candidates) <= _MOST_CANDIDATES:
         plain = np.flatnonzero(body & ~mentions)
@@ -84,6 +86,14 @@ def find_totals(grid: Grid, body: np.ndarray, valued: np.ndarray, options: Optio
     last, given = int(rows[-1]), [column for column in numeric if tail.is_number[-1, column]]
     unnamed = not tail.is_word[-1].any() and "" in tail.cells[-1]
     enough = len(rows) > 4 and len(given) >= 2 - unnamed
-    if last not in found and enough and all(agreement(last, others[:-1], column) for column in given):
+    plausible = enough and last not in found and not any(_is_outdone(grid, rows, column) for column in given)
+    if plausible and all(agreement(last, others[:-1], column) for column in given):
         found.append(last)
     return sorted(found)
+
+
+def _is_outdone(grid: Grid, rows: np.ndarray, column: int) -> bool:
+    """Whether the last of the column's numbers is plainly no sum, being below another where none is negative."""
+    cells = grid.columns[column].slice(rows[0], rows[-1] - rows[0] + 1)
+    readings = parse_numbers(spread(cells)).by_decimal.values()
+    return all(not (values < 0).any() and (values > values[-1]).any() for values in readings)

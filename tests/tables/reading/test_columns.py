@@ -1,0 +1,113 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from slopewise.errors import SlopewiseError
+
+
+def column(*cells):
+    return "id\tx\n" + "".join(f"r{row}\t{cell}\n" for row, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "unit"),
+    [
+        (["1,234.5", "1,190", "12"], [1234.5, 1190, 12], None),
+        (["1.234,5", "1.190", "0,5"], [1234.5, 1190, 0.5], None),
+        (["1\xa0234,5", "1'000", "12,34,567"], [1234.5, 1000, 1234567], None),
+        (["$1,200.50", "-$3", "($4.25)"], [1200.5, -3, -4.25], "$"),
+        (["12,5 €", "3 €", "7"], [12.5, 3, 7], "€"),
+        (["12.5%", "3 %", "0"], [12.5, 3, 0], "%"),
+        (["−1.5", "2.5-", "+３"], [-1.5, -2.5, 3], None),
+        (["1e-3", "1,5E+3", ".5"], [0.001, 1500, 0.5], None),
+        (["1.5", "NA", "-", "#DIV/0!", "", "Inf", "2"], [1.5, *[np.nan] * 5, 2], None),
+        (["9007199254740993", "1"], [9007199254740993, 1], None),
+    ],
+)
+def test_numbers(read, cells, values, unit):
+    frame = read(column(*cells)).frame
+    np.testing.assert_array_equal(frame.x, values, strict=False)
+    assert frame.attrs.get("units", {}).get("x") == unit
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-01-31", "2024-02-01"],
+        ["31/01/2024", "1/2/2024"],
+        ["1/31/24", "2/1/24"],
+        ["31.01.2024", "01.02.2024"],
+        ["31-Jan-24", "1-Feb-24"],
+        ["January 31st, 2024", "Thu, Feb 1, 2024"],
+        ["2024/1/31 12:00 AM", "2024-02-01T05:30:00+05:30"],
+    ],
+)
+def test_dates(read, cells):
+    assert read(column(*cells)).frame.x.tolist() == [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01")]
+
+
+@pytest.mark.parametrize(
+    ("cells", "option", "firsts"),
+    [
+        (["1.190", "523"], "decimal", [1.19, 1190]),
+        (["1,190", "2,500"], "decimal", [1190, 1.19]),
+        (["01/02/2024", "03/04/2024"], "dates", [pd.Timestamp("2024-02-01"), pd.Timestamp("2024-01-02")]),
+        (["5", "about 7", "8", "9"], "kind.x", [5, "5"]),
+    ],
+)
+def test_an_ambiguous_column_is_a_question(read, options_of, cells, option, firsts):
+    with pytest.raises(SlopewiseError, match=f"x.*“.+”.*{option}=") as question:
+        read(column(*cells))
+    assert [read(column(*cells), options_of(answer)).frame.x[0] for answer in question.value.remedies] == firsts
+
+
+def test_one_column_settles_another(read):
+    frame = read("a;b;from;to\n1.190;0,5;01/02/2024;13/02/2024\n2.000;1;02/02/2024;14/02/2024\n").frame
+    assert frame.a.tolist() == [1190, 2000]
+    assert frame["from"][0] == pd.Timestamp("2024-02-01")
+
+
+def test_three_decimals_in_a_comma_separated_file_are_decimals(read):
+    assert read("wt,hp\n2.620,110\n2.875,93\n").frame.wt.tolist() == [2.62, 2.875]
+
+
+def test_a_late_value_decides_the_column(read):
+    assert read(column(*[2] * 900, 2.6, *[3] * 3000)).frame.x[900] == 2.6
+
+
+def test_none_is_a_level_and_na_depends_on_the_numbers(read):
+    assert list(read("y,g\n1,None\n2,NA\n3,EU\n").frame.g.cat.categories) == ["EU", "NA", "None"]
+    assert list(read("y,g\nNA,None\n2,NA\nNone,EU\n4,EU\n").frame.g.cat.categories) == ["EU", "None"]
+
+
+def test_the_option_missing_adds_spellings(read):
+    assert read(column(1, -999, 3), missing="-999").frame.x.isna().tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("cells", "levels"),
+    [
+        (["b", "Zebra", "éclair", "B ", "b", "apple"], ["apple", "b", "éclair", "Zebra"]),
+        (["AA", "Aa", "aa"], ["aa", "Aa", "AA"]),
+        (["4", "f", "r", "4"], ["4", "f", "r"]),
+        (["1", "2", "3+", "3+", "1", "2"], ["1", "2", "3+"]),
+        (["02134", "10001"], ["02134", "10001"]),
+        (["$5", "€6"], ["$5", "€6"]),
+        (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
+        (["=1+1", "<b>", "%{y}", "`a`"], ["%{y}", "`a`", "<b>", "=1+1"]),
+    ],
+)
+def test_levels(read, cells, levels):
+    assert list(read(column(*cells)).frame.x.cat.categories) == levels
+
+
+def test_logical_columns(read):
+    assert read(column("TRUE", "false")).frame.x.dtype == bool
+    assert read(column("True", "NA", "FALSE")).frame.x.tolist() == [True, pd.NA, False]
+
+
+def test_a_kind_can_be_chosen(read):
+    assert list(read(column(10, 9, 10), {"kind.x": "category"}).frame.x.cat.categories) == ["9", "10"]
+    assert read(column(10, 9), {"kind.x": "text"}).frame.x.dtype == "str"
+    for written in ("20240101", "45292", "1704067200", "Jan 2024", "2024-01"):
+        assert read(column(written, written), {"kind.x": "date"}).frame.x[0] == pd.Timestamp("2024-01-01")
