@@ -27,8 +27,9 @@ class Renderer:
     def blocks(self, blocks: Sequence[Block]) -> list[Any]:
         """Each run of static blocks becomes one component."""
         rendered: list[Any] = []
-        for static, run in groupby(blocks, is_static):
-            rendered += [markup(blocks_html(list(run), self.look))] if static else map(self.live, run)
+        for static, members in groupby(blocks, is_static):
+            run = list(members)
+            rendered += [markup(blocks_html(run, self.look))] if static else map(self.live, run)
         return rendered
 
     def live(self, block: Block) -> Component:

@@ -10,8 +10,9 @@ from slopewise.figures.marks import estimates, labels, line, ribbon, segments
 from slopewise.figures.scene import Scene, Track
 from slopewise.figures.theme import Figure, Trace
 from slopewise.stats.fit import Fit
-from slopewise.stats.prediction import Band, band
+from slopewise.stats.prediction import Band, band, typical_weight
 from slopewise.stats.profile import NumberPredictor
+from slopewise.tables.values import ALL_ROWS, Rows
 
 _NAMED_BEYOND = 3.0
 _MOST_NAMED = 3
@@ -23,16 +24,14 @@ class Curve:
     band: Band
 
 
-def typical_weight(fit: Fit) -> float:
-    """The weight of the new row that a prediction band is for."""
-    return 1.0 if fit.frame.weights is None else float(np.median(fit.frame.weights[:: fit.nobs // 20_000 + 1]))
-
-
-def curves(scene: Scene, interval: str = "confidence", fit: Fit | None = None) -> list[Curve]:
+def curves(scene: Scene, interval: str = "confidence", fit: Fit | None = None, among: Rows = ALL_ROWS) -> list[Curve]:
     """The model along each track, as it is plotted. `fit` draws another model of the same response in this scene."""
     fit, found = fit or scene.fit, []
     held = {predictor.name: predictor.typical for predictor in scene.held}
-    for track in scene.tracks():
+    for own in fit.profile.categories:
+        if own.name in held and held[own.name] not in own.levels and isinstance(held[own.name], str):
+            held[own.name] = own.typical
+    for track in scene.tracks(rows=among, curved=fit.formula.terms != scene.fit.formula.terms):
         rows = scene.fit.profile.rows(held | track.settings, for_fit=fit)
         values = band(
             fit, rows, "prediction" if interval == "prediction" else "confidence", weights=typical_weight(fit)

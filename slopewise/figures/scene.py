@@ -1,4 +1,4 @@
-"""What a picture of a model shows: which predictor runs along x, which gives the colour, and where the rest are held."""
+"""What a picture of a model shows: which predictor is on x, which gives the colour, and where the rest are held."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 
 from slopewise.explain.naming import axis_title, value_text
 from slopewise.figures.cloud import Groups, jitter
-from slopewise.figures.frame import Axis
+from slopewise.figures.frame import Axis, finite_range
 from slopewise.figures.theme import ACCENT, LOW_TO_HIGH, SYMBOLS, Style, style_of
 from slopewise.formula.picks import recognise
 from slopewise.formula.tree import Name, Node, column_names
@@ -17,7 +17,7 @@ from slopewise.stats.prediction import NewRows, new_rows
 from slopewise.stats.profile import CategoryPredictor, NumberPredictor, Predictor, Setting
 from slopewise.stats.sweep import sweep
 from slopewise.tables.evaluate import Evaluator
-from slopewise.tables.values import Numbers, Value
+from slopewise.tables.values import ALL_ROWS, Numbers, Rows, Value
 
 MAX_COLOURS = 13
 MAX_STRIPS = 30
@@ -144,38 +144,44 @@ class Scene:
     def y_title(self) -> str:
         return axis_title(self.fit.table, self.fit.formula.response if self.model_scale else self.fit.scale.own)
 
-    def tracks(self, steps: int = 48) -> Iterator[Track]:
-        """A category's line covers only the range of x that its own rows do."""
-        for group in range(max(len(self.colour_values), 1)):
+    def tracks(self, steps: int = 48, rows: Rows = ALL_ROWS, curved: bool = False) -> Iterator[Track]:
+        """A line covers only the range of x that `rows` do or, under a category's colour, those of its own level."""
+        for group, (low, high) in enumerate(self._ranges if rows is ALL_ROWS else self._ranges_of(rows)):
+            if low > high:
+                continue
             settings: dict[str, Setting] = {self.colour.name: self.colour_values[group]} if self.colour else {}
             label, style = (
                 (self.groups.labels[group], self.groups.styles[group]) if self.groups else ("", Style(ACCENT))
             )
             if isinstance(self.x, NumberPredictor):
-                grid = self._grid(self.x, *self._ranges[group], steps)
+                grid = np.linspace(low, high, 2 * steps if curved or self._bends else steps // 2)
+                if self._bends and 0 < low < high / 20:
+                    # A log or a root bends most near zero, where even steps would cut the corner.
+                    grid = np.union1d(grid, np.geomspace(low, high, steps // 2))
                 yield Track(label, style, self.along_x(grid), settings | {self.x.name: grid})
             else:
                 at = np.arange(max(len(self.strips), 1)) + self._dodge(group)
                 yield Track(label, style, at, settings | ({self.x.name: self.strips} if self.x else {}))
 
-    def _grid(self, x: NumberPredictor, low: float, high: float, steps: int) -> np.ndarray:
-        if all(variable == Name(x.name) for variable in self.fit.formula.variables if x.name in column_names(variable)):
-            return np.linspace(low, high, steps // 2)
-        # A log or a root bends most near zero, where even steps would cut the corner.
-        near_zero = np.geomspace(low, high, steps // 2) if 0 < low < high / 20 else np.array([])
-        return np.union1d(np.linspace(low, high, 2 * steps), near_zero)
+    @once
+    def _bends(self) -> bool:
+        name = self.x.name if self.x else ""
+        return any(v != Name(name) for v in self.fit.formula.variables if name in column_names(v))
 
     @once
     def _ranges(self) -> list[tuple[float, float]]:
-        assert isinstance(self.x, NumberPredictor)
+        return self._ranges_of(ALL_ROWS)
+
+    def _ranges_of(self, rows: Rows) -> list[tuple[float, float]]:
         count = max(len(self.colour_values), 1)
+        values = self.x.values[rows] if isinstance(self.x, NumberPredictor) else np.zeros(len(self.ys[rows]))
         if not (self.groups and isinstance(self.colour, CategoryPredictor)):
-            return [self.x.range] * count
+            return [finite_range(values)] * count
         low, high = np.full(count + 1, np.inf), np.full(count + 1, -np.inf)
-        values = np.nan_to_num(self.x.values, nan=self.x.typical) if np.isnan(self.x.values.sum()) else self.x.values
-        np.minimum.at(low, self.groups.codes, values)
-        np.maximum.at(high, self.groups.codes, values)
-        return list(zip(low.tolist(), high.tolist(), strict=True))
+        values = np.nan_to_num(values, nan=np.nanmean(values)) if np.isnan(values.sum()) else values
+        np.minimum.at(low, self.groups.codes[rows], values)
+        np.maximum.at(high, self.groups.codes[rows], values)
+        return list(zip(low[:-1].tolist(), high[:-1].tolist(), strict=True))
 
     @once
     def fitted_as_held(self) -> np.ndarray:

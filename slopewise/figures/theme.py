@@ -85,4 +85,4 @@ def _projected(size: float, key: str, parent: str) -> float:
         return max(size * 1.4, 9) if parent == "marker" else 18 if parent == "tickfont" else 24
     if (key, parent) == ("width", "line") or key == "thickness":
         return max(size * _PROJECTED, 3) if size else 0
-    return round(size * _PROJECTED) if parent == "margin" else size
+    return round(size * _PROJECTED) if parent == "margin" or key in ("xshift", "yshift") else size

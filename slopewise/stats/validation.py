@@ -34,9 +34,9 @@ class HeldOut:
 class Folds:
     """Ten folds of the used rows. They depend only on the count of rows, so models on the same rows share them."""
 
-    def __init__(self, fit: Estimate, seed: int = 0) -> None:
+    def __init__(self, fit: Estimate, seed: int = 0, count: int = FOLDS) -> None:
         self.fit = fit
-        count = min(FOLDS, fit.nobs)
+        count = min(count, fit.nobs)
         # A long table repeats one shuffled run, which is as good for the purpose as shuffling it all.
         run = np.random.default_rng(seed).permutation(min(fit.nobs, _SHUFFLED_RUN)) % count
         fold_of = np.resize(run.astype(np.int8), fit.nobs)
@@ -52,8 +52,7 @@ class Folds:
     @cached_property
     def training(self) -> list[Triangle]:
         """For each fold, the triangle of all the other rows."""
-        others = (self.factors[:fold] + self.factors[fold + 1 :] for fold in range(len(self.rows)))
-        return [Triangle(merge(factors), self.fit.shift) for factors in others]
+        return training_triangles(self.factors, self.fit.shift)
 
     @cached_property
     def held_out(self) -> HeldOut:
@@ -69,6 +68,10 @@ class Folds:
             for training, rows, factor in zip(self.training, self.rows, self.factors, strict=True)
         ]
         return [HeldOut(by_fold, self.weights) for by_fold in np.transpose(errors)]
+
+
+def training_triangles(folds: Sequence[np.ndarray], shift: np.ndarray) -> list[Triangle]:
+    return [Triangle(merge([*folds[:fold], *folds[fold + 1 :]]), shift) for fold in range(len(folds))]
 
 
 def factor_of(fit: Estimate, rows: np.ndarray) -> np.ndarray:

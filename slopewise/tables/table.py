@@ -82,9 +82,10 @@ class Table:
 
     def groupings(self) -> list[str]:
         """The columns that split the rows into groups: categories, and numbers with only a few values."""
-        return [name for name in self.usable() if self._group_count(name) > 1]
+        return [name for name in self.usable() if self.group_count(name) > 1]
 
-    def _group_count(self, name: str) -> int:
+    def group_count(self, name: str) -> int:
+        """0 for a number with too many values to group by."""
         if name not in self._group_counts:
             column = self.column(name)
             if isinstance(column, Category):

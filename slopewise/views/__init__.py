@@ -1,5 +1,5 @@
 """A view turns a context into cards. A new one is a module with a `VIEW`, and an entry here."""
 
-from slopewise.views import fit
+from slopewise.views import facets, fit, overfitting
 
-VIEWS = (fit.VIEW,)
+VIEWS = (fit.VIEW, facets.VIEW, overfitting.VIEW)

@@ -34,12 +34,12 @@ def legend(scene: Scene, *more: Key) -> Legend:
     return Legend([*keys, *more], scene.fit.table.label(scene.colour.name) if scene.colour else "")
 
 
-def scene_notes(scene: Scene, rows: Plotted, held: bool = True) -> list[str]:
+def scene_notes(scene: Scene, rows: Plotted | None, held: bool = True) -> list[str]:
     """What the picture holds still or leaves out."""
     notes = [f"Held at {scene.held_text()}."] if held and scene.held else []
     for predictor, shown in ((scene.x, scene.strips), (scene.colour, scene.colour_values)):
         if isinstance(predictor, CategoryPredictor) and len(shown) < len(predictor.levels):
             notes.append(f"Drawn for the {len(shown)} commonest of {len(predictor.levels)} levels of {predictor.name}.")
-    if rows.dense:
+    if rows and rows.dense:
         notes.append(f"Shading is the density of all {len(rows.positions):,} rows; points are the most extreme.")
     return notes

@@ -95,7 +95,8 @@ def test_a_typed_formula_moves_the_pickers_or_stays_intact(app):
 def test_quick_clicks_are_all_taken(app):
     app.open()
     app.page.evaluate("""async () => {
-      for (const [name, value] of [['Effects', 'interaction'], ['Transform the response', 'log'], ['Transform displ', 'sqrt']]) {
+      const clicks = [['Effects', 'interaction'], ['Transform the response', 'log'], ['Transform displ', 'sqrt']];
+      for (const [name, value] of clicks) {
         document.querySelector(`[aria-label="${name}"] input[value=${value}]`).click();
         await new Promise(done => setTimeout(done, 8));
       }

@@ -1,0 +1,48 @@
+"""Several panels on shared axes, as one figure."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from slopewise.figures.frame import Axis, figure, inert
+from slopewise.figures.theme import FAINT, GRID, INK, MUTED, Figure, Trace, faded
+
+
+def panel_grid(panels: Sequence[tuple[str, str, list[Trace]]], x: Axis, y: Axis) -> Figure:
+    """Each panel is a title, a few words after it, and its traces."""
+    count = len(panels)
+    rows = 1 if count < 4 else 2 if count < 9 else 3 if count < 16 else 4
+    columns = -(-count // rows)
+    width, height = 1 / columns, 1 / rows
+    base = figure([trace for *_, traces in panels for trace in traces], x, y)
+    layout: dict[str, Any] = base["layout"] | {"annotations": [], "shapes": []}
+    sparse = {"title": {"text": ""}, "nticks": 5 if count > 4 else 8, "gridcolor": GRID}
+    for column in range(columns):
+        lowest = (count - 1 - column) // columns
+        place = {"domain": [column * width + 0.006, (column + 1) * width - 0.006], "anchor": _named("y", lowest)}
+        layout[_named("xaxis", column)] = base["layout"]["xaxis"] | sparse | place
+    for row in range(rows):
+        domain = [1 - (row + 1) * height + (row < rows - 1) * 0.01, 1 - row * height - 0.075]
+        layout[_named("yaxis", row)] = base["layout"]["yaxis"] | sparse | {"domain": [max(domain[0], 0), domain[1]]}
+    data = []
+    for index, (title, note, traces) in enumerate(panels):
+        axes = {"xaxis": _named("x", index % columns), "yaxis": _named("y", index // columns)}
+        inside = {"xref": f"{axes['xaxis']} domain", "yref": f"{axes['yaxis']} domain"}
+        data += [trace | axes for trace in traces]
+        text = f"<b>{inert(title, 130 // columns)}</b>\xa0 {inert(note)}"
+        layout["annotations"].append(_words(text, 0, 1, INK, xanchor="left", yanchor="bottom", **inside))
+        outline = {"line": {"color": faded(FAINT, 0.5), "width": 1}, "layer": "below"}
+        layout["shapes"].append({"type": "rect", "x0": 0, "x1": 1, "y0": 0, "y1": 1} | inside | outline)
+    margin, paper = layout["margin"], {"xref": "paper", "yref": "paper"}
+    layout["annotations"] += [
+        _words(inert(x.title), 0.5, 0, MUTED, yanchor="bottom", yshift=-margin["b"], **paper),
+        _words(inert(y.title), 0, 0.5, MUTED, xanchor="left", xshift=-margin["l"], textangle=-90, **paper),
+    ]
+    return {"data": data, "layout": layout}
+
+
+def _named(axis: str, index: int) -> str:
+    return f"{axis}{index + 1}" if index else axis
+
+
+def _words(text: str, x: float, y: float, colour: str, **placing: Any) -> dict[str, Any]:
+    return {"text": text, "x": x, "y": y, "showarrow": False, "font": {"size": 13, "color": colour}, **placing}

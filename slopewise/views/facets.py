@@ -1,0 +1,151 @@
+"""The Facets view: is it the same story in every group?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from slopewise.explain.equation import equations
+from slopewise.explain.numbers import UNKNOWN, counted, fixed, number
+from slopewise.figures.facets import facet_fits, facet_residuals, points_a_panel
+from slopewise.figures.scene import Scene
+from slopewise.formula.tree import column_names
+from slopewise.state import State
+from slopewise.stats.facets import Facet, fit_facet, within_groups
+from slopewise.stats.fit import Fit
+from slopewise.stats.inference import coefficient_columns
+from slopewise.stats.profile import NumberPredictor
+from slopewise.tables.values import Category, as_category
+from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Listing, Text, View
+from slopewise.views.context import Context
+from slopewise.views.inline import code, join, quiet, strong
+from slopewise.views.meanings import term
+from slopewise.views.scene import chosen_scene, legend, scene_notes
+
+_PANELS_A_PAGE = 16
+_MOST_COEFFICIENTS = 6
+
+
+def cards(context: Context) -> list[Card]:
+    table, formula = context.table, context.fit.formula
+    columns = [name for name in table.groupings() if name not in column_names(formula.response)]
+    if not columns:
+        return [_nothing_to_group_by(context)]
+    by = context.dropdown("by", "Group by", columns, min(columns, key=lambda name: _awkwardness(context, name)))
+    show = context.choice("show", "Show", {"fit": "Fit", "residuals": "Residuals"}, hide_label=True)
+    pooled = context.refit(formula=within_groups(formula, by.value))
+    groups = context.remember(("groups", by.value), lambda: as_category(pooled.frame.column(by.value)).without_unused())
+    if not groups.levels:
+        return [Card("Facets", [Group("toolbar", [by]), Text(f"{by.value} is missing in every row that is used.")])]
+    starts = range(0, len(groups.levels), _PANELS_A_PAGE)
+    pages = {
+        str(s + 1): f"{s + 1} to {min(s + _PANELS_A_PAGE, len(groups.levels))} of {len(groups.levels)}" for s in starts
+    }
+    page = context.dropdown("from", "Groups", pages)
+    levels = groups.levels[int(page.value) - 1 :][:_PANELS_A_PAGE]
+    facets = context.remember(("facets", by.value, levels), lambda: [fit_facet(pooled, groups, g) for g in levels])
+    scene, controls = chosen_scene(context, pooled)
+    names = [_panel_name(context, by.value, level) for level in levels]
+    titles = [(name, _panel_note(facet, len(facets))) for name, facet in zip(names, facets, strict=True)]
+    fits = show.value == "fit"
+    figure = (facet_fits if fits else facet_residuals)(scene, facets, titles, context.marked)
+    notes = [*(scene_notes(scene, None) if fits else []), *_notes(scene, facets, groups, by.value)]
+    blocks: list[Block] = [
+        Group("toolbar", [by, *([page] if len(pages) > 1 else []), show, *(controls if fits else [])]),
+        Chart("facets", figure, f"One panel for each level of {by.value}", "full"),
+        *([Text(" ".join(notes), "quiet")] if notes else []),
+    ]
+    hint = "Good: the same story in every panel" if fits else "Good: a flat, even band in every panel"
+    title = join(code(pooled.formula.text), f" in each {by.value}")
+    return [Card(title, blocks, hint, tools=[legend(scene)]), _statistics(scene, names, facets)]
+
+
+def _awkwardness(context: Context, name: str) -> tuple[bool, ...]:
+    """The model's own categories come first, and then others that fit on a page."""
+    count, in_model = context.table.group_count(name), name in context.fit.formula.predictors
+    return (
+        count > _PANELS_A_PAGE,
+        context.table.kind(name) != "category",
+        in_model == (context.table.kind(name) == "number"),
+    )
+
+
+def _nothing_to_group_by(context: Context) -> Card:
+    quartet = State.of({"data": "anscombe", "view": "facets", "present": context.state.get("present")}).address
+    text = (
+        "This table has no category, and no number with only a few values, to group its rows by. "
+        "Anscombe's quartet shows why it is worth looking: four groups with the same numbers, and four different stories."
+    )
+    return Card(
+        "Nothing to group by", [Text(text), Buttons([Button("Open Anscombe's quartet", quartet, primary=True)])]
+    )
+
+
+def _panel_name(context: Context, by: str, level: str) -> str:
+    label = context.table.level_label(by, level)
+    return label if label[:1].isalpha() and label not in ("TRUE", "FALSE") else f"{by} {label}"
+
+
+def _panel_note(facet: Facet, panels: int) -> str:
+    if facet.fit is None:
+        return "no fit"
+    r_squared = f"R² {fixed(facet.fit.glance()['r_squared'], 2)}"
+    found, _ = equations(facet.fit, most=2)
+    fits_in = panels <= 4 and len(found) == 1 and len(found[0].text) < (44 if panels != 3 else 34)
+    return f"{found[0].text},  {r_squared}" if fits_in else r_squared
+
+
+def _notes(scene: Scene, facets: Sequence[Facet], groups: Category, by: str) -> list[str]:
+    missing = int(np.count_nonzero(groups.missing))
+    notes = (
+        [f"{counted(missing, 'row')} with no {by} {'is' if missing == 1 else 'are'} in no panel."] if missing else []
+    )
+    if any(len(facet.rows) > points_a_panel(scene, facets) for facet in facets):
+        notes.append("Shading is the density of all of a panel's rows; points are the most extreme.")
+    return notes
+
+
+def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> Card:
+    pooled = scene.fit
+    shown = pooled.design.names[pooled.design.columns.start :][:_MOST_COEFFICIENTS]
+    measures = {str(pooled.scale.own): pooled.scale.values}
+    if isinstance(scene.x, NumberPredictor) and scene.x.column.kind == "number":
+        measures = {scene.x.name: scene.x.values} | measures
+
+    def row(name: str, rows: np.ndarray | slice, fit: Fit | None, refusal: str = "") -> list[str]:
+        described = [f"{len(pooled.frame.y[rows]):,}", *(number(values[rows].mean()) for values in measures.values())]
+        if fit is None:
+            return [join(strong(name), " ", quiet(refusal)), *described, *[""] * (len(shown) + 2)]
+        columns = coefficient_columns(fit)
+        estimates = dict(zip(columns["term"], columns["estimate"], strict=True))
+        # A coefficient is a difference from the baseline, so one from another baseline would mislead.
+        same = all(levels[0] == pooled.design.levels[node][0] for node, levels in fit.design.levels.items())
+        same &= fit.design.levels.keys() == pooled.design.levels.keys()
+        cells = [number(estimates[c]) if c in estimates and (same or _is_slope(pooled, c)) else UNKNOWN for c in shown]
+        return [strong(name), *described, *cells, fixed(fit.glance()["r_squared"], 2), number(fit.sigma)]
+
+    rows = [row(name, facet.rows, facet.fit, facet.refusal) for name, facet in zip(names, facets, strict=True)]
+    header = [
+        "Group",
+        "Rows",
+        *(f"Mean {m}" for m in measures),
+        *map(code, shown),
+        term("R²"),
+        term("residual std. error"),
+    ]
+    listing = Listing(
+        header, [*rows, row("All together", slice(None), pooled)], tones={len(rows): "quiet"}, id="facets"
+    )
+    more = len(pooled.design.columns) - len(shown)
+    return Card(
+        "Side by side", [listing], f"The first {len(shown)} coefficients; {more} more are not shown" if more else ""
+    )
+
+
+def _is_slope(fit: Fit, name: str) -> bool:
+    """Whether a coefficient means the same under any baseline: it is a number's, and no category interacts with it."""
+    column = fit.design.names.index(name)
+    own = next((set(t.term) for t in fit.design.terms if column in t.columns), set())
+    return bool(own) and not any(own <= set(t) and set(t) & set(fit.design.levels) for t in fit.formula.terms)
+
+
+VIEW = View("facets", "Facets", "Is it the same story in every group?", cards)

@@ -1,0 +1,156 @@
+"""The Overfitting view: would the model work on rows that it has not seen?"""
+
+import math
+from collections.abc import Hashable
+
+import numpy as np
+
+from slopewise.errors import SlopewiseError
+from slopewise.explain.naming import unit_of, value_text
+from slopewise.explain.numbers import counted, number, with_unit
+from slopewise.figures import overfitting as plots
+from slopewise.figures.scene import NO_COLOUR, Scene
+from slopewise.formula.functions import bind
+from slopewise.formula.tree import Call, column_names
+from slopewise.stats.overfitting import Trial, random_split, run_trial
+from slopewise.stats.profile import NumberPredictor
+from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Key, Legend, Stat, Stats, Text, View
+from slopewise.views.context import Context
+from slopewise.views.inline import code, join, strong
+from slopewise.views.scene import scene_notes
+
+_SPLITS = {"random": "At random", "range": "By range"}
+_MEANINGS = (
+    "The typical error on the rows that the model was fitted to. It flatters the model.",
+    "The typical error on the rows that were held back. With few of them, it is largely luck.",
+    "The typical error when each part of the training rows is predicted from the other parts. "
+    "The best is chosen by this, so that the test rows stay unseen.",
+)
+
+
+def cards(context: Context) -> list[Card]:
+    numbers = [predictor.name for predictor in context.fit.profile.numbers]
+    vary = context.dropdown("vary", "Polynomial in", numbers)
+    scene = context.remember(("overfitting scene", vary.value), lambda: Scene.of(context.fit, vary.value, NO_COLOUR))
+    key, training, controls = _split(context, scene)
+    controls = [*([vary] if len(numbers) > 1 else []), *controls]
+    try:
+        trial = context.remember(("trial", vary.value, key), lambda: run_trial(context.fit, vary.value, training))
+    except SlopewiseError as error:
+        return [Card("", [Group("toolbar", controls), context.refusal(error)])]
+    last = len(trial.rungs) - 1
+    first = min(1, last)
+    usual = _current_degree(context, vary.value) if numbers else len(context.fit.formula.terms)
+    reason = "" if last > 1 else "There is nothing more flexible to try: add predictors, or use more rows."
+    slider = context.slider(
+        "degree", "Degree" if numbers else "Terms", first, max(last, 2), 1, min(usual, last), unavailable=reason
+    )
+    rung = min(int(slider.value), last)
+    best = int(np.nan_to_num(trial.validation_error, nan=np.inf).argmin())
+    return [
+        Card("", [Group("toolbar", [slider, *controls])]),
+        _fit_card(context, scene, trial, rung),
+        _error_card(trial, rung, best, bool(numbers)),
+        _residual_card(context, scene, trial, rung),
+        _verdict_card(context, scene, trial, rung, best),
+    ]
+
+
+def _current_degree(context: Context, vary: str) -> int:
+    own = [variable for variable in context.fit.formula.variables if column_names(variable) == (vary,)]
+    if len(own) == 1 and isinstance(own[0], Call) and own[0].function == "poly" and "degree" in bind(own[0]):
+        return len(getattr(context.fit.frame.values[own[0]], "values", ()))
+    return max(len(own), 1)
+
+
+def _split(context: Context, scene: Scene) -> tuple[Hashable, np.ndarray, list[Block]]:
+    x = scene.x if isinstance(scene.x, NumberPredictor) and scene.x.range[0] < scene.x.range[1] else None
+    split = context.choice("split", "Split", _SPLITS, unavailable="" if x else "A split by range needs a number.")
+    if x is None or split.value == "random":
+        share = context.slider("train", "Training share (%)", 20, 90, 5, 70)
+        seed = int(context.number("seed", 1, 0, 10**9))
+        again = Buttons([Button(f"Re-split (seed {seed})", context.href(seed=seed + 1))])
+        return (share.value, seed), random_split(context.fit.nobs, share.value / 100, seed), [split, share, again]
+    digits = 1 - math.floor(math.log10((x.range[1] - x.range[0]) / 2))
+    step, usual = 10.0**-digits, np.nanquantile(x.values[:: len(x.values) // 20_000 + 1], 0.7)
+    low, high, usual = (round(float(value), digits) for value in (*x.range, usual))
+    cutoff = context.slider("upto", f"Train on {x.name} up to", low, high, step, usual)
+    on_date = [Text(value_text(context.table, x.name, cutoff.value), "quiet")] if x.column.kind == "date" else []
+    return cutoff.value, x.values <= cutoff.value, [split, cutoff, *on_date]
+
+
+def _sides(trial: Trial) -> list[Key]:
+    count = int(np.count_nonzero(trial.training))
+    return [Key(f"Training ({count:,})", plots.TRAINING), Key(f"Test ({len(trial.training) - count:,})", plots.TEST)]
+
+
+def _named(trial: Trial, rung: int) -> str:
+    label = trial.rungs[rung].label
+    return f"degree {label}" if label.isdigit() else "the mean alone" if not rung else f"the model up to {label[2:]}"
+
+
+def _fit_card(context: Context, scene: Scene, trial: Trial, rung: int) -> Card:
+    by_degree = isinstance(scene.x, NumberPredictor)
+    straight = Key("Straight line" if by_degree else "Mean only", plots.STRAIGHT, "dash")
+    chosen = Key(f"Degree {rung}", plots.CHOSEN, "solid") if by_degree else Key("Model", plots.CHOSEN)
+    notes = [f"Points and model are moved to {scene.held_text()}."] if scene.held else []
+    notes += scene_notes(scene, context.rows, held=False)
+    chart = Chart(
+        "trial", plots.trial_plot(scene, trial, rung, context.rows), "The fit over training and test rows", "tall"
+    )
+    blocks: list[Block] = [Legend([*_sides(trial), chosen, straight]), chart, Text(" ".join(notes), "quiet")]
+    return Card("Fitted on the training rows", blocks, "Good: it follows the test rows too", 7)
+
+
+def _error_card(trial: Trial, rung: int, best: int, by_degree: bool) -> Card:
+    keys = [Key("Training", plots.TRAINING), Key("Test", plots.TEST), Key("Cross-validated", plots.VALIDATION)]
+    chart = Chart("errors", plots.error_plot(trial, rung, best, by_degree), "Error against flexibility", "tall")
+    return Card("Error against flexibility", [Legend(keys), chart], "Good: all three low and close", 5)
+
+
+def _residual_card(context: Context, scene: Scene, trial: Trial, rung: int) -> Card:
+    figure, beyond = plots.trial_residuals(scene, trial, rung, context.rows)
+    blocks: list[Block] = [Chart("trial-residuals", figure, "Training and test residuals")]
+    if beyond:
+        blocks.append(Text(f"Drawn at the edge: {counted(beyond, 'residual')} far beyond the axis.", "quiet"))
+    return Card("Training and test residuals", blocks, "Good: one spread for both", 7)
+
+
+def _verdict_card(context: Context, scene: Scene, trial: Trial, rung: int, best: int) -> Card:
+    unit = unit_of(context.table, context.fit.scale.own)
+    errors = (trial.training_error, trial.test_error, trial.validation_error)
+    labels = ("training RMSE", "test RMSE", "cross-validated")
+    stats = [Stat(n, with_unit(number(e[rung]), unit), m) for n, e, m in zip(labels, errors, _MEANINGS, strict=True)]
+    sentences = [_judgement(trial, rung, best), *_cautions(context, scene, trial)]
+    blocks: list[Block] = [Stats(stats), Text(join(*sentences, between=" "))]
+    if trial.rungs[rung].formula != context.state.formula:
+        blocks.append(Buttons([Button("Use this model", context.href(formula=trial.rungs[rung].formula))]))
+    return Card(code(trial.rungs[rung].formula), blocks, width=5, id="verdict")
+
+
+def _judgement(trial: Trial, rung: int, best: int) -> str:
+    if rung == best:
+        return join(strong("Best by cross-validation."), " None of the others predicts held-out training rows better.")
+    if trial.validation_error[rung] < 1.02 * trial.validation_error[best]:
+        return join(strong("As good as the best,"), f" {_named(trial, best)}, to within 2%. Prefer the simpler.")
+    if rung > best:
+        why = f" It is closer to the training rows than {_named(trial, best)} is, but predicts held-out rows worse."
+        return join(strong("Overfitted."), why)
+    return join(strong("Too stiff."), f" Held-out rows are predicted better by {_named(trial, best)}.")
+
+
+def _cautions(context: Context, scene: Scene, trial: Trial) -> list[str]:
+    cautions, known, tested = [], plots.training_range(scene, trial), ~trial.training
+    outside = int(np.count_nonzero(tested & ((scene.xs < known[0]) | (scene.xs > known[1])))) if known else 0
+    if outside and scene.x:
+        which = f"{outside:,} of the {np.count_nonzero(tested):,} test rows {'lies' if outside == 1 else 'lie'}"
+        cautions.append(
+            f"{which} outside the training range of {scene.x.name}. Error there is extrapolation, "
+            "which cross-validation cannot see."
+        )
+    if unusable := int(np.count_nonzero(~trial.rows.usable)):
+        cautions.append(f"Left out of the test: {counted(unusable, 'row')} with a level that no training row has.")
+    return cautions
+
+
+VIEW = View("overfitting", "Overfitting", "Would it work on rows that it has not seen?", cards)
