@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 
+from slopewise.errors import SlopewiseError
 from slopewise.formula.parser import parse
-from slopewise.formula.terms import Formula, term_label, write_formula
+from slopewise.formula.picks import read_picks
+from slopewise.formula.terms import Formula, read_formula, term_label, write_formula
 from slopewise.formula.tree import Dot, column_names, walk
 
 Labels = tuple[str, ...]
@@ -39,17 +41,8 @@ def written(formula: Formula, terms: Iterable[Labels], response: str | None = No
         return "".join(
             [f"{response} ~ {typed}", *(f" - {t}" for key, t in before.items() if key not in wanted), *added]
         )
-    crossed = _as_product(list(wanted.values()))
-    return write_formula(response, [crossed] if crossed else map(":".join, wanted.values()), formula.intercept)
-
-
-def _as_product(terms: list[Labels]) -> str | None:
-    """`a * b`, where the terms are just two columns' own and all their products."""
-    sides: dict[tuple[str, ...], list[str]] = {}
-    for (variable,) in (term for term in terms if len(term) == 1):
-        sides.setdefault(column_names(parse(variable)), []).append(variable)
-    if len(sides) != 2:
-        return None
-    if {frozenset(term) for term in terms if len(term) > 1} != set(map(frozenset, product(*sides.values()))):
-        return None
-    return " * ".join(side[0] if len(side) == 1 else f"({' + '.join(side)})" for side in sides.values())
+    text = write_formula(response, map(":".join, wanted.values()), formula.intercept)
+    try:
+        return str(read_picks(read_formula(text)) or text)
+    except SlopewiseError:
+        return text

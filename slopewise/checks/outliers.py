@@ -8,7 +8,7 @@ from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen
 from slopewise.checks.wording import amount, named_rows, pair, sentence
 from slopewise.explain.numbers import number, percent
-from slopewise.stats.influence import Deletion, largest
+from slopewise.stats.influence import Deletion
 from slopewise.stats.robust import trimmed_fit
 from slopewise.stats.sweep import sweep
 from slopewise.tables.values import Numbers
@@ -85,7 +85,7 @@ def _discordant(subject: Subject, remoteness: np.ndarray) -> Deletion | None:
     rows = np.flatnonzero(distances > max(2.5, 0.7 * min(limit, 6)) * max(scale, 1e-9 * fit.sigma))
     rows = rows[fit.leverage[rows] < 1]
     most = max(1, min(int(_LARGEST_SHARE * fit.nobs), fit.df_residual // 2))
-    rows = rows[largest(distances[rows], most)] if len(rows) > most else rows
+    rows = rows[np.argpartition(distances[rows], -most)[-most:]] if len(rows) > most else rows
     for _ in range(_MOST_ROUNDS):
         if not len(rows):
             return None

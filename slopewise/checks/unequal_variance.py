@@ -51,7 +51,11 @@ def examine(subject: Subject) -> Verdict:
     # Weighting also moves the line, which counts towards the rank but not towards the evidence.
     weighted = _weighted(subject, [best], best).fit
     moved = count / 2 * np.log(weighted.frame.weights @ subject.sample.residuals**2 / weighted.rss)
-    return Concern(gain + moved, lambda: _story(subject, best, gain), allowing=lambda other: _weighted(other, _patterns(other), best))
+    return Concern(
+        gain + moved,
+        lambda: _story(subject, best, gain),
+        allowing=lambda other: _weighted(other, _patterns(other), best),
+    )
 
 
 def _patterns(subject: Subject) -> list[_Pattern]:

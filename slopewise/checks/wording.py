@@ -57,8 +57,8 @@ def named_rows(fit: Fit, rows: np.ndarray) -> str:
     positions = fit.frame.positions[rows[: _NAMED_ROWS + (len(rows) == _NAMED_ROWS + 1)]]
     given = fit.table.row_names(positions)
     names = []
-    for name, position in zip(given, positions.tolist(), strict=True):
-        place = f"row {position + 1}"
+    for name, row_id in zip(given, fit.table.row_ids(positions).tolist(), strict=True):
+        place = f"row {row_id}"
         names.append(name if name == place else f"“{name.strip()}”" + f" ({place})" * (given.count(name) > 1))
     rest = len(rows) - len(names)
     return listed([*names, f"{rest:,} more"] if rest else names)

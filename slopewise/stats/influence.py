@@ -16,15 +16,6 @@ def coordinates(fit: Estimate, rows: Rows) -> np.ndarray:
     return found if fit.frame.weights is None else found * np.sqrt(fit.frame.weights[rows])[:, None]
 
 
-def largest(values: np.ndarray, count: int) -> np.ndarray:
-    """Where the `count` largest values are, largest first. NaN is never among them."""
-    floor = np.sort(np.nan_to_num(values[:: max(1, len(values) // 10_000)], nan=-np.inf))[-count:][0]
-    above = np.flatnonzero(values >= floor)
-    if len(above) > count:
-        above = np.sort(above[np.argpartition(-values[above], count - 1)[:count]])
-    return above[np.argsort(-values[above], kind="stable")]
-
-
 class Deletion:
     """The fit without `rows`, which count among the used rows. What only they could estimate stays as it was."""
 

@@ -7,6 +7,7 @@ from slopewise.figures.scene import Scene
 from slopewise.views.blocks import Block, Card, Chart, Group, Later, Text, View
 from slopewise.views.coefficients import coefficients_card, equation_card, statistics_card
 from slopewise.views.context import Context
+from slopewise.views.findings import FINDINGS, findings_card
 from slopewise.views.scene import chosen_scene, legend, scene_notes
 
 _BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "No band"}
@@ -16,10 +17,11 @@ def cards(context: Context) -> list[Card | Later]:
     scene, controls = chosen_scene(context)
     return [
         model_card(context, scene, controls),
-        statistics_card(context),
+        FINDINGS,
         *residual_cards(context, scene),
         coefficients_card(context),
-        equation_card(context, 4),
+        statistics_card(context),
+        equation_card(context),
     ]
 
 
@@ -62,4 +64,4 @@ def residual_cards(context: Context, scene: Scene) -> list[Card]:
     return [Card(title, [Chart(key, figure, title)], hint, 4) for key, title, hint, figure in plots]
 
 
-VIEW = View("fit", "Fit", "What is the model, and does it look right?", cards)
+VIEW = View("fit", "Fit", "What is the model, and does it look right?", cards, (findings_card,))

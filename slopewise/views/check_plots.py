@@ -1,0 +1,89 @@
+"""The Check view's plots."""
+
+import numpy as np
+
+from slopewise.checks.formulas import terms_of, written
+from slopewise.explain.numbers import counted, percent
+from slopewise.figures.diagnostics import (
+    added_variable_plot,
+    leverage_plot,
+    partial_residuals,
+    residuals_by,
+    scale_location,
+)
+from slopewise.figures.theme import Figure
+from slopewise.formula.tree import Name, column_names
+from slopewise.stats.leftovers import unused_columns
+from slopewise.stats.profile import CategoryPredictor
+from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Text
+from slopewise.views.context import Context
+from slopewise.views.inline import element, join, strong
+from slopewise.views.scene import chosen_scene, legend
+
+_MOST_UNUSED = 3
+
+
+def _panel(key: str, title: str, hint: str, figure: Figure, *below: Block) -> Group:
+    heading = Text(join(strong(title), element("span", hint, class_="hint"), between=" "))
+    return Group("panel", [heading, Chart(key, figure, title), *below])
+
+
+def overall_card(context: Context) -> Card:
+    fit, rows = context.fit, context.rows
+    if fit.exact:
+        reason = "The model passes through every row, so there are no residuals to draw."
+        return Card("Residuals", [Text(reason)], width=5)
+    scene, _ = chosen_scene(context)
+    notes = []
+    if pinned := int(np.count_nonzero(fit.leverage == 1)):
+        notes.append(f"Not drawn: {counted(pinned, 'row')} of leverage 1, which the model passes through.")
+    if rows.dense:
+        notes.append(f"Shading is the density of all {fit.nobs:,} rows; points are the most extreme.")
+    contours = "Good: no point beyond the dotted Cook's distances"
+    blocks: list[Block] = [
+        _panel("scale-location", "Scale-location", "Good: a level trend", scale_location(fit, rows, scene.groups)),
+        _panel("leverage", "Leverage", contours, leverage_plot(fit, rows, scene.groups)),
+        *([legend(scene)] if scene.groups else []),
+        *([Text(" ".join(notes), "quiet")] if notes else []),
+    ]
+    return Card("", blocks, width=5, id="spread-and-leverage")
+
+
+def predictor_card(context: Context) -> Card:
+    fit, rows = context.fit, context.rows
+    picker = context.dropdown("predictor", "Predictor", fit.formula.predictors)
+    name = picker.value
+    predictor = fit.profile.predictors[name]
+    column = predictor.category if isinstance(predictor, CategoryPredictor) else predictor.column
+    panels = [
+        _panel("by-predictor", "Residuals", "Good: a flat, even band", residuals_by(fit, rows, name, column)),
+        _panel("partial", "Partial residuals", "Good: points follow the model", partial_residuals(fit, rows, name)),
+    ]
+    tools: list[Block] = [picker] if len(picker.options) > 1 else []
+    involved = {c for term in fit.design.terms if name in column_names(*term.term) for c in term.columns}
+    places = {fit.design.names[c]: place for place, c in enumerate(fit.solution.kept.tolist()) if c in involved}
+    if places:
+        coefficient = context.dropdown("coefficient", "Coefficient", list(places))
+        figure = added_variable_plot(fit, rows, places[coefficient.value])
+        panels.append(_panel("added", "Added variable", "Good: no few rows set the slope", figure))
+        tools += [coefficient] if len(places) > 1 else []
+    hint = "Partial residuals hold the other predictors at typical values" if len(picker.options) > 1 else ""
+    toolbar = [Group("toolbar", tools)] if tools else []
+    return Card("One predictor at a time", [Group("columns", panels)], hint, tools=toolbar, id="by-predictor")
+
+
+def unused_card(context: Context) -> Card:
+    fit, title = context.fit, "Columns that are not in the model"
+    shares = context.remember("unused columns", lambda: unused_columns(fit), size=0)
+    if not shares:
+        return Card(title, [Text("The model uses every column that varies in these rows.", "quiet")], id="unused")
+    picker = context.dropdown("unused", "Show", list(shares))
+    panels = []
+    for place, name in enumerate(list(dict.fromkeys([picker.value, *shares]))[:_MOST_UNUSED]):
+        wider = written(fit.formula, [*terms_of(fit.formula), (str(Name(name)),)])
+        figure = residuals_by(fit, context.rows, name, fit.frame.column(name))
+        share = f"about {percent(round(shares[name], 2))}" if shares[name] >= 0.01 else "under 1%"
+        add = Buttons([Button(f"Add {name}", context.href(formula=wider))])
+        panels.append(_panel(f"unused-{place}", name, f"goes with {share} of the residual variance", figure, add))
+    hint = "Good: no pattern. Add one only if it makes sense as a predictor"
+    return Card(title, [Group("columns", panels)], hint, tools=[picker] * (len(shares) > _MOST_UNUSED), id="unused")
