@@ -1,14 +1,20 @@
 """The library's front door: DataFrames and plain arguments in, the engine's types out."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from slopewise.errors import SlopewiseError, did_you_mean
+from slopewise.explain.comparing import comparison_notes, verdict
+from slopewise.stats.comparison import Comparison
 from slopewise.stats.fit import Fit, fit_model
+from slopewise.stats.forecast import forecast_table
+from slopewise.stats.selection import Selection
 from slopewise.stats.spec import Model
 from slopewise.tables.bundled import catalogue, load_bundled
+from slopewise.tables.steps import read_step
 from slopewise.tables.table import Table
 
 
@@ -32,3 +38,45 @@ def fit(
     return fit_model(
         Table(data), Model(formula, "" if where is None else where, "" if weights is None else weights, se)
     )
+
+
+def compare(*fits: Fit) -> pd.DataFrame:
+    """A row a model, all on the rows that they share. `.attrs` holds the `verdict` and the `notes`, in words."""
+    _require_fits("compare", *fits)
+    comparison = Comparison(fits)
+    table = comparison.table()
+    table.attrs = {"verdict": " ".join(verdict(comparison)), "notes": comparison_notes(comparison)}
+    return table
+
+
+def select(
+    fit: Fit,
+    direction: str = "forward",
+    criterion: str = "adj_r_squared",
+    *,
+    candidates: Iterable[str] | None = None,
+    keep: Iterable[str] = (),
+) -> Selection:
+    """Search among `candidates`, or the fit's own terms. The result has `.best`, `.steps`, `.path` and `.luck`."""
+    _require_fits("select", fit)
+    return Selection(fit, direction, criterion, candidates, () if keep is None else keep)
+
+
+def predict(fit: Fit, new: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
+    """Each new row's prediction, mean and both intervals, with any `extrapolation` or `problem` named on its row."""
+    _require_fits("predict", fit)
+    return forecast_table(fit, Table(new), level)
+
+
+def _require_fits(function: str, *fits: object) -> None:
+    if not fits or not all(isinstance(fit, Fit) for fit in fits):
+        raise SlopewiseError(f"sw.{function}() takes fitted models. sw.fit(formula, data) makes one.")
+
+
+def prepare(data: pd.DataFrame, *steps: str) -> pd.DataFrame:
+    """Apply steps as the page's address writes them, such as `"filter(year >= 2000)"`. `data` is not changed."""
+    table = Table(data)
+    for step in steps:
+        table = read_step(step).apply(table)
+    table.frame.attrs = dict(table.about)
+    return table.frame

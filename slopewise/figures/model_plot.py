@@ -1,14 +1,14 @@
 """The data, with the model that was fitted to them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from slopewise.figures.cloud import Plotted, cloud, largest
+from slopewise.figures.cloud import Plotted, cloud, largest, points
 from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import estimates, labels, line, ribbon, segments
-from slopewise.figures.scene import Scene, Track
-from slopewise.figures.theme import Figure, Trace
+from slopewise.figures.scene import NO_COLOUR, Scene, Track
+from slopewise.figures.theme import MUTED, Figure, Trace
 from slopewise.stats.fit import Fit
 from slopewise.stats.prediction import Band, band, typical_weight
 from slopewise.stats.profile import NumberPredictor
@@ -76,21 +76,43 @@ def model_plot(
     interval: str = "confidence",
     residuals: bool = False,
     adjusted: bool = False,
-    other: Fit | None = None,
+    whole: Fit | None = None,
 ) -> Figure:
-    """`adjusted` moves each point to where it would be at the held values. `other` is a second fit, drawn dashed."""
+    """`adjusted` moves each point to where it would be at the held values. `whole` is the fit with no exclusions."""
     fit = scene.fit
     fitted = scene.fitted_as_held if adjusted else fit.fitted
     ys = scene.along_y(fitted + fit.residuals) if adjusted else scene.ys
     found = curves(scene, interval)
     x, y = scene.x_axis, y_axis(scene, ys, found)
+    excluded: list[Trace] = []
+    if whole is not None:
+        x, y, excluded = _with_excluded(scene, whole, x, y)
     under, over = curve_traces(scene, found, x, y)
-    if other is not None:
-        over += curve_traces(scene, curves(scene, "none", other), x, y, dash="dash")[1]
+    under += excluded
     if residuals:
         under.append(segments(scene.xs[rows.drawn], ys[rows.drawn], scene.along_y(fitted[rows.drawn]), x, y))
     names = _names_of_far_rows(fit, scene.xs, ys, x, y, rows)
     return figure([*under, *cloud(scene.xs, ys, x, y, rows, scene.groups), *over, *names], x, y)
+
+
+def _with_excluded(scene: Scene, whole: Fit, x: Axis, y: Axis) -> tuple[Axis, Axis, list[Trace]]:
+    """The excluded rows as crosses and the fit with them as dashed lines, on axes that have room for both."""
+    full = Scene.of(
+        whole, scene.x.name if scene.x else "", scene.colour.name if scene.colour else NO_COLOUR, scene.model_scale
+    )
+    rows = Plotted.of(whole, scene.fit.model.exclude)
+    xs, left_out = full.xs, rows.marked
+    if full.strips != scene.strips:
+        xs = np.full(len(xs), np.nan)
+    elif not x.ticks:
+        x = full.x_axis
+    y = Axis.around(y.title, [y.low, y.high], full.ys[left_out], pad=0.02)
+    reaching = replace(scene, reach=full.x.range) if isinstance(full.x, NumberPredictor) else scene
+    dashed = curve_traces(scene, curves(reaching, "none", whole), x, y, dash="dash")[1]
+    cross = {"marker": {"symbol": "x-thin", "size": 8, "line": {"color": MUTED, "width": 1.8}}}
+    crosses = points(xs, full.ys, x, y, rows, np.isin(rows.drawn, left_out), "excluded") | cross
+    del crosses["customdata"]
+    return x, y, [*(trace | {"opacity": 0.6} for trace in dashed), crosses]
 
 
 def _names_of_far_rows(fit: Fit, xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted) -> list[Trace]:

@@ -28,6 +28,9 @@ class _RowResults:
 class Estimate:
     """Row results are on the model's scale, in the order of the used rows, and are worked out when first read."""
 
+    searched = False
+    """Whether a search chose the terms, which makes the p-values optimistic."""
+
     def __init__(self, model: Model, frame: ModelFrame) -> None:
         self.model, self.frame = model, frame
         self.table, self.design, self.formula = frame.table, frame.design, frame.design.formula
@@ -101,6 +104,14 @@ class Estimate:
         """Whether the residuals are only rounding, so that tests and diagnostics mean nothing."""
         noise = ROUNDING * max(self.triangle.raw_norms[-1], 100 * self.triangle.centred_norms[-1])
         return not self.df_residual or np.sqrt(self.rss) <= noise
+
+    @once
+    def log_weights(self) -> float:
+        return 0.0 if self.frame.weights is None else float(np.log(self.frame.weights).sum())
+
+    def weighted_like(self, other: "Estimate") -> bool:
+        own, others = self.frame.weights, other.frame.weights
+        return own is others if own is None or others is None else np.array_equal(own, others)
 
     @once
     def scale(self) -> ResponseScale:

@@ -32,26 +32,34 @@ def coefficient_columns(fit: Estimate, level: float = 0.95) -> dict[str, np.ndar
 
 
 def model_statistics(fit: Estimate) -> dict[str, float]:
-    n, rank, intercept = fit.nobs, fit.solution.rank, int(fit.formula.intercept)
-    explained = float(fit.solution.effects[intercept:] @ fit.solution.effects[intercept:])
-    r_squared = explained / (explained + fit.rss)
+    effects = fit.solution.effects[int(fit.formula.intercept) :]
+    scores = fit_scores(fit, np.array(fit.rss), np.array(fit.solution.rank), float(effects @ effects) + fit.rss)
     overall = joint_test(fit, range(1, fit.design.width))
-    log_weights = 0.0 if fit.frame.weights is None else float(np.log(fit.frame.weights).sum())
-    with np.errstate(divide="ignore"):
-        log_lik = float(0.5 * (log_weights - n * (np.log(2 * np.pi * fit.rss / n) + 1)))
     return {
-        "r_squared": r_squared,
-        "adj_r_squared": 1 - (1 - r_squared) * (n - intercept) / fit.df_residual if fit.df_residual else np.nan,
+        **{key: float(scores[key]) for key in ("r_squared", "adj_r_squared")},
         "sigma": fit.sigma,
         "statistic": overall.statistic,
         "p_value": overall.p_value,
         "df": overall.df,
-        "log_lik": log_lik,
-        "aic": 2 * (rank + 1) - 2 * log_lik,
-        "bic": float(np.log(n)) * (rank + 1) - 2 * log_lik,
+        **{key: float(scores[key]) for key in ("log_lik", "aic", "bic")},
         "deviance": fit.rss,
         "df_residual": fit.df_residual,
-        "nobs": n,
+        "nobs": fit.nobs,
+    }
+
+
+def fit_scores(fit: Estimate, rss: np.ndarray, rank: np.ndarray, total_ss: float) -> dict[str, np.ndarray]:
+    """The scores of any models on this fit's rows, from their residual sums of squares and their ranks."""
+    n, unexplained = fit.nobs, rss / total_ss
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_lik = 0.5 * (fit.log_weights - n * (np.log(2 * np.pi * rss / n) + 1))
+        adjusted = np.where(rank < n, 1 - unexplained * (n - fit.formula.intercept) / (n - rank), np.nan)
+    return {
+        "r_squared": 1 - unexplained,
+        "adj_r_squared": adjusted,
+        "log_lik": log_lik,
+        "aic": 2 * (rank + 1) - 2 * log_lik,
+        "bic": np.log(n) * (rank + 1) - 2 * log_lik,
     }
 
 
@@ -77,8 +85,20 @@ def _wald(fit: Estimate, columns: list[int]) -> tuple[int, float, float]:
     tested = np.isin(fit.solution.kept, columns)
     if not tested.any():
         return 0, 0.0, 0.0
-    directions = np.linalg.qr(fit.solution.coefficient_coordinates[tested].T).Q
-    effects = fit.solution.effects @ directions
+    return _wald_along(fit, np.linalg.qr(fit.solution.coefficient_coordinates[tested].T).Q, fit.solution.effects)
+
+
+def wald_test(fit: Estimate, directions: np.ndarray, about_zero: bool) -> FTest:
+    """Test that the model has no need of these orthonormal directions. With `about_zero`, they may hold the mean."""
+    effects = fit.solution.effects.copy()
+    if about_zero and fit.formula.intercept:
+        effects[0] += fit.shift[-1] * fit.solution.factor[0, 0]
+    df, sum_sq, chi_squared = _wald_along(fit, directions, effects)
+    return FTest(df, sum_sq, chi_squared / df, float(fdtrc(df, fit.df_residual, chi_squared / df)))
+
+
+def _wald_along(fit: Estimate, directions: np.ndarray, all_effects: np.ndarray) -> tuple[int, float, float]:
+    effects = all_effects @ directions
     if fit.exact:
         return len(effects), float(effects @ effects), np.nan
     spread = np.linalg.qr(fit.noise.T @ directions).R

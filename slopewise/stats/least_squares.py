@@ -127,19 +127,23 @@ class Triangle:
     def raw_norms(self) -> np.ndarray:
         return np.linalg.norm(self.uncentred, axis=0)
 
+    @cached_property
+    def aliasing_floor(self) -> np.ndarray:
+        """A column is aliased when the others leave no more of it than this."""
+        return np.maximum(ALIASED_BELOW * self.centred_norms, ROUNDING * self.raw_norms)
+
     def solve(self, columns: Iterable[int]) -> Solution:
         """Fit the response on these columns (0 is the intercept), dropping each that the earlier ones explain."""
         wanted = sorted(columns)
         intercept = wanted[:1] == [0]
         work = (self.factor if intercept else self.uncentred)[:, [*wanted, -1]]
-        floor = np.maximum(ALIASED_BELOW * self.centred_norms, ROUNDING * self.raw_norms)
         kept: list[int] = []
         aliased = []
         for position, column in enumerate(wanted):
             # The factor is triangular, so this is all that the earlier columns leave of this one.
             left = work[len(kept) : column + 1, position:]
             norm = abs(left[0, 0]) if len(left) == 1 else float(np.linalg.norm(left[:, 0]))
-            if norm <= floor[column]:
+            if norm <= self.aliasing_floor[column]:
                 aliased.append(column)
                 continue
             if len(left) > 1:

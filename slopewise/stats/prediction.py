@@ -16,10 +16,24 @@ INTERVALS = ("confidence", "prediction")
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Why some new rows cannot be predicted."""
+    """Why some new rows cannot be predicted. Where the reason quotes each row's value, it is that of the first."""
 
     rows: np.ndarray
     reason: str
+    each: Category | None = None
+
+    @classmethod
+    def of_levels(cls, rows: np.ndarray, subject: str, wording: str, given: Category) -> list["Problem"]:
+        """The problem of these rows, if there are any. `wording` has `{}` in the place of a row's level."""
+        if not rows.any():
+            return []
+        held = given.take(rows).without_unused()
+        reasons = tuple(f"{subject} {wording.format(level)}" for level in held.levels)
+        return [cls(rows, reasons[held.codes[0]], Category(held.codes, reasons))]
+
+    def by_row(self) -> Category:
+        """The reason for each of the rows."""
+        return self.each or Category(np.zeros(np.count_nonzero(self.rows), dtype=int), (self.reason,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +75,8 @@ def new_rows(fit: Estimate, columns: Columns, count: int) -> NewRows:
         if node in fit.design.levels:
             given = as_category(value).without_unused()
             value = given.recode(fit.design.levels[node])
-            problems += [
-                Problem(given.codes == code, f'{node} has the level "{level}", which the model has not seen')
-                for code, level in enumerate(given.levels)
-                if level not in value.levels and len(problems) < 100
-            ]
+            unseen = 'has the level "{}", which the model has not seen'
+            problems += Problem.of_levels(value.missing & ~given.missing, str(node), unseen, given)
         elif isinstance(value, Category):
             if not value.missing.all():
                 raise SlopewiseError(f"{node} is text in the new rows, but the model was fitted on numbers.")
@@ -87,6 +98,11 @@ def estimable(fit: Estimate, centred: np.ndarray) -> np.ndarray:
     actual = centred[:, aliased] + (0 if fit.formula.intercept else centred[:, :1] * fit.shift[aliased])
     typical = (triangle.centred_norms[aliased] + 1e-6 * triangle.raw_norms[aliased]) / triangle.raw_norms[0]
     return ~(np.abs(implied - actual) > 1e-6 * (typical + np.abs(actual))).any(axis=1)
+
+
+def typical_weight(fit: Estimate) -> float:
+    """The weight of the new row that a prediction band is for."""
+    return 1.0 if fit.frame.weights is None else float(np.median(fit.frame.weights[:: fit.nobs // 20_000 + 1]))
 
 
 def band(fit: Estimate, new: NewRows, interval: str, level: float = 0.95, weights: np.ndarray | float = 1.0) -> Band:

@@ -116,14 +116,18 @@ class Profile:
     def categories(self) -> list[CategoryPredictor]:
         return [predictor for predictor in self.predictors.values() if isinstance(predictor, CategoryPredictor)]
 
-    def rows(self, settings: Mapping[str, Setting], for_fit: Estimate | None = None) -> NewRows:
-        """New rows at these settings. A predictor that they do not name is held at its typical value.
-
-        `for_fit` asks for the rows of another model, on the same predictors or some of them.
-        """
-        count = max((np.size(setting) for setting in settings.values()), default=1)
-        columns = {
-            name: predictor.at(settings.get(name, predictor.typical), count)
+    def columns(self, settings: Mapping[str, Setting]) -> dict[str, Value]:
+        """The predictors at these settings. One that they do not name is held at its typical value."""
+        return {
+            name: predictor.at(settings.get(name, predictor.typical), _count(settings))
             for name, predictor in self.predictors.items()
         }
-        return new_rows(for_fit or self.fit, lambda name, _: columns[name], count)
+
+    def rows(self, settings: Mapping[str, Setting], for_fit: Estimate | None = None) -> NewRows:
+        """New rows at these settings. `for_fit` asks for another model's, on the same predictors or some of them."""
+        columns = self.columns(settings)
+        return new_rows(for_fit or self.fit, lambda name, _: columns[name], _count(settings))
+
+
+def _count(settings: Mapping[str, Setting]) -> int:
+    return max((np.size(setting) for setting in settings.values()), default=1)

@@ -46,6 +46,8 @@ def residual_quartiles(fit: Estimate) -> np.ndarray:
 def caveats(fit: Estimate) -> list[str]:
     """What a reader has to know before trusting the numbers."""
     notes = list(fit.formula.hints)
+    if fit.searched:
+        notes.append("A search chose these terms on these rows, so the p-values and intervals are optimistic.")
     if not fit.df_residual:
         notes.append(
             "There are as many coefficients as rows, so the model passes through every row, "

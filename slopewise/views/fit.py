@@ -1,37 +1,46 @@
 """The Fit view: what is the model, and does it look right?"""
 
 from slopewise.explain.numbers import plain
-from slopewise.figures.model_plot import model_plot, typical_weight
+from slopewise.figures.model_plot import model_plot
 from slopewise.figures.residuals import normal_qq, residual_histogram, residuals_vs_fitted
 from slopewise.figures.scene import Scene
+from slopewise.stats.prediction import typical_weight
 from slopewise.views.blocks import Block, Card, Chart, Group, Later, Text, View
 from slopewise.views.coefficients import coefficients_card, equation_card, statistics_card
 from slopewise.views.context import Context
 from slopewise.views.findings import FINDINGS, findings_card
 from slopewise.views.scene import chosen_scene, legend, scene_notes
+from slopewise.stats.fit import Fit
+from slopewise.views.marked import exclusion_card, with_all_rows
+from slopewise.views.words import WORDS, words_card
 
 _BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "No band"}
 
 
 def cards(context: Context) -> list[Card | Later]:
     scene, controls = chosen_scene(context)
+    whole = with_all_rows(context)
     return [
-        model_card(context, scene, controls),
+        model_card(context, scene, controls, whole),
         FINDINGS,
+        *([exclusion_card(context, whole)] if whole else []),
         *residual_cards(context, scene),
-        coefficients_card(context),
-        statistics_card(context),
-        equation_card(context),
+        coefficients_card(context, 7),
+        WORDS,
+        equation_card(context, 7),
+        statistics_card(context, 5),
     ]
 
 
-def model_card(context: Context, scene: Scene, controls: list[Block]) -> Card:
+def model_card(context: Context, scene: Scene, controls: list[Block], whole: Fit | None) -> Card:
     interval = context.choice("band", "Band", _BANDS, hide_label=True)
     residuals = context.switch("segments", "Residuals")
     adjusted = context.switch("adjust", "Move points to held values")
     moved = adjusted.value and bool(scene.held)
-    figure = model_plot(scene, context.rows, interval=interval.value, residuals=residuals.value, adjusted=moved)
+    figure = model_plot(scene, context.rows, interval=interval.value, residuals=residuals.value, adjusted=moved, whole=whole)
     notes = scene_notes(scene, context.rows)
+    if whole:
+        notes.append("Crosses are the excluded rows, and the faint dashed model is the fit with them.")
     blocks: list[Block] = [
         Chart("model", figure, f"{scene.y_title} against {scene.x_axis.title}, with the fitted model", "tall"),
         *([Text(" ".join(notes), "quiet")] if notes else []),
@@ -64,4 +73,4 @@ def residual_cards(context: Context, scene: Scene) -> list[Card]:
     return [Card(title, [Chart(key, figure, title)], hint, 4) for key, title, hint, figure in plots]
 
 
-VIEW = View("fit", "Fit", "What is the model, and does it look right?", cards, (findings_card,))
+VIEW = View("fit", "Fit", "What is the model, and does it look right?", cards, (findings_card, words_card))

@@ -1,0 +1,77 @@
+"""A comparison of models, in words."""
+
+from collections.abc import Sequence
+
+from slopewise.explain.naming import unit_of
+from slopewise.explain.numbers import alike, counted, listed, number, percent, with_unit
+from slopewise.stats.comparison import Comparison
+from slopewise.stats.nesting import SlopeShift
+
+_CLEAR_FROM = 2.0
+_CLOSE_AIC = 2.0
+
+
+def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str]:
+    """The verdict, and its reason. Models go by their formulas unless they are given `names`."""
+    names = names or [entry.fit.formula.text for entry in comparison.entries]
+    preferred, ranked = comparison.preferred, comparison.contenders("cv_rmse")
+    if preferred is None:
+        return "No verdict.", "It takes two models that can be compared fairly."
+    if len(ranked) < 2:
+        return _by_aic(comparison, names)
+    fit = comparison.entries[preferred].fit
+    unit, nouns = unit_of(fit.table, fit.scale.own), fit.table.noun()
+    other = ranked[1] if preferred == ranked[0] else ranked[0]
+    gap, error = comparison.difference(other, preferred)
+    own, others, spread = (
+        with_unit(text, unit)
+        for text in alike([*(comparison.entries[p].scores["cv_rmse"] for p in (preferred, other)), error], error)
+    )
+    misses = f"On {nouns} that it has not seen, it typically misses by {own}, against {others} for {names[other]}."
+    if other in comparison.close:
+        ranks = [comparison.entries[place].fit.solution.rank for place in (preferred, other)]
+        advice = f"prefer the simpler, {names[preferred]}" if ranks[0] < ranks[1] else f"{names[preferred]} will do"
+        why = f"within its standard error of {spread}" if abs(gap) <= error else "too small to matter"
+        return f"Too close to call: {advice}.", f"{misses} The difference is {why}."
+    sure = "predicts best" if gap > _CLEAR_FROM * error else "probably predicts best"
+    saving = percent(gap / comparison.entries[other].scores["cv_rmse"])
+    return f"{names[preferred]} {sure}.", f"{misses} That is {saving} less, with a standard error of {spread}."
+
+
+def _by_aic(comparison: Comparison, names: Sequence[str]) -> tuple[str, str]:
+    best, second = comparison.contenders("aic")[:2]
+    gap = comparison.entries[second].scores["aic"] - comparison.entries[best].scores["aic"]
+    lead = f"The AIC of {names[best]} is {number(gap, 2)} below that of {names[second]}."
+    reason = f"Cross-validation cannot rank them. {lead}"
+    return "Too close to call." if gap < _CLOSE_AIC else f"{names[best]} fits best.", reason
+
+
+def rows_note(comparison: Comparison) -> str:
+    """What was left out to put the models on the same rows, if anything."""
+    given = [comparison.given[place] for place in comparison.rivals]
+    if all(fit.nobs == comparison.nobs for fit in given):
+        return ""
+    gaps = dict.fromkeys(name for fit in given for name in fit.frame.account.missing_in)
+    cause = f" ({listed(gaps)} {'has' if len(gaps) == 1 else 'have'} missing values)" if gaps else ""
+    return f"The models use different rows{cause}, so all are compared on the {counted(comparison.nobs, 'common row')}."
+
+
+def scale_note(comparison: Comparison) -> str:
+    fits = [comparison.entries[place].fit for place in comparison.rivals]
+    if not any(fit.scale.transformed for fit in fits):
+        return ""
+    return (
+        f"AIC, BIC and cross-validated errors are taken back to {fits[0].scale.own}, so they compare across transforms."
+    )
+
+
+def shift_sentence(shift: SlopeShift) -> str:
+    before, after = number(shift.before), number(shift.after)
+    change = f"{'flips' if shift.flipped else 'moves'} the slope of {shift.variable} from {before} to {after}"
+    if shift.others:
+        return f"Adding {counted(shift.others + 1, 'term')} {change}. Of those, {shift.cause} does the most."
+    return f"Adding {shift.cause} {change}."
+
+
+def comparison_notes(comparison: Comparison) -> list[str]:
+    return [*filter(None, (rows_note(comparison), scale_note(comparison))), *map(shift_sentence, comparison.shifts)]

@@ -1,0 +1,103 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import slopewise as sw
+from slopewise.stats.neighbours import neighbours
+from tests.reference import assert_close, results
+
+
+def compared(data, *formulas, **options):
+    return sw.compare(*(sw.fit(formula, data, **options) for formula in formulas))
+
+
+@pytest.mark.parametrize("r", [r for r in results("selection") if r["kind"] == "anova"], ids=lambda r: r["larger"])
+def test_as_anova(bundled, r):
+    table = compared(bundled(r["data"]), r["smaller"], r["larger"], weights=r["weights"], se=r["se"])
+    assert table["tested_against"].tolist() == ["", r["smaller"]]
+    keys = ["nobs", "df", "statistic", "p_value"]
+    assert_close(table[keys].iloc[1], [r[key] for key in keys], rtol=1e-7)
+    assert_close(table[["aic", "bic"]].T, [r["aic"], r["bic"]])
+
+
+def test_hsb2(bundled):
+    table = compared(bundled("hsb2"), "math ~ ses", "math ~ prog", "math ~ ses + prog", "math ~ ses * prog")
+    assert_close(table["adj_r_squared"], [0.0654447, 0.2213135, 0.2444774, 0.2295548], atol=1e-7)
+    assert table["r_squared"].is_monotonic_increasing
+    assert table["statistic"].isna().tolist() == [True, True, False, False]
+    assert not table["preferred"][3]
+
+
+def test_a_transformed_response_is_judged_in_its_own_units(bundled):
+    cars = bundled("mtcars")
+    table = compared(cars, "mpg ~ wt", "log(mpg) ~ wt + hp", "log(mpg) ~ wt")
+    assert_close(table["aic"][[0, 2]], [166.029, 156.432], atol=1e-3)
+    assert "R² and sigma are for log(mpg)" in table["note"][2]
+    assert table["tested_against"].tolist() == ["", "log(mpg) ~ wt", ""]
+    errors = [
+        cars["mpg"].iloc[rows] - sw.fit("log(mpg) ~ wt", cars.drop(cars.index[rows])).predict(cars.iloc[rows])["fit"]
+        for rows in sw.fit("mpg ~ wt", cars).folds.rows
+    ]
+    assert_close(table["cv_rmse"][2], np.sqrt((pd.concat(errors) ** 2).mean()))
+
+
+def test_models_that_lose_different_rows_meet_on_the_common_ones():
+    data = pd.read_csv(Path(__file__).parents[1] / "cases" / "compare_missing.csv")
+    table = compared(data, "y ~ x", "y ~ x + z")
+    assert table["nobs"].tolist() == [10, 10]
+    assert_close(table["aic"][0], sw.fit("y ~ x", data.dropna()).glance()["aic"])
+    assert "z has missing values), so all are compared on the 10 common rows" in table.attrs["notes"][0]
+
+
+def test_rows_are_matched_by_their_index(bundled):
+    cars = bundled("mtcars")
+    table = sw.compare(sw.fit("mpg ~ wt", cars), sw.fit("mpg ~ wt + hp", cars[3:].sample(frac=1, random_state=0)))
+    keys = ["nobs", "aic", "cv_rmse", "statistic"]
+    assert_close(table[keys], compared(cars[3:], "mpg ~ wt", "mpg ~ wt + hp")[keys])
+
+
+def test_what_cannot_be_compared_says_why(bundled):
+    cars = bundled("mtcars")
+    table = sw.compare(sw.fit("mpg ~ wt", cars), sw.fit("hp ~ wt", cars), sw.fit("mpg ~ wt", cars, weights="carb"))
+    assert table["note"][1] == "It predicts hp, not mpg."
+    assert table["aic"].isna().tolist() == [False, True, False]
+    assert table["cv_rmse"].isna().tolist() == [False, True, True]
+    assert "AIC" in table.attrs["verdict"]
+
+
+def test_refusals(bundled):
+    cars = bundled("mtcars")
+    with pytest.raises(sw.SlopewiseError, match="different values of mpg"):
+        sw.compare(sw.fit("mpg ~ wt", cars), sw.fit("mpg ~ wt", cars.assign(mpg=cars["mpg"] + 1)))
+    with pytest.raises(sw.SlopewiseError, match="no row in common"):
+        sw.compare(sw.fit("mpg ~ wt", cars, where="am == 0"), sw.fit("mpg ~ wt", cars, where="am == 1"))
+    with pytest.raises(sw.SlopewiseError, match="takes fitted models"):
+        sw.compare("mpg ~ wt")
+
+
+def test_verdicts(bundled):
+    close = compared(bundled("mtcars"), "mpg ~ wt + hp + drat", "mpg ~ wt + hp + drat + I(wt + hp)", "mpg ~ wt + hp")
+    assert close["preferred"].tolist() == [False, False, True]
+    assert close.attrs["verdict"].startswith("Too close to call: prefer the simpler, mpg ~ wt + hp.")
+    clear = compared(bundled("mpg"), "hwy ~ displ", "hwy ~ displ + drv")
+    assert clear.attrs["verdict"].startswith("hwy ~ displ + drv predicts best.")
+
+
+def test_the_term_that_flips_a_slope_is_named(bundled):
+    base = "bill_depth_mm ~ bill_length_mm"
+    (note,) = compared(bundled("penguins"), base, f"{base} + year + species").attrs["notes"]
+    assert note.startswith("Adding 2 terms flips the slope of bill_length_mm from −0.0850 to 0.2")
+    assert note.endswith("species does the most.")
+
+
+def test_neighbours(bundled):
+    found = [fit.formula.text for fit in neighbours(sw.fit("log(hwy) ~ sqrt(displ) + drv", bundled("mpg")), 5)]
+    assert found == [
+        "log(hwy) ~ sqrt(displ) + drv + sqrt(displ):drv",
+        "hwy ~ sqrt(displ) + drv",
+        "log(hwy) ~ displ + drv",
+        "log(hwy) ~ sqrt(displ)",
+        "log(hwy) ~ 1",
+    ]
