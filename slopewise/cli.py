@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import textwrap
 from collections.abc import Sequence
 
 import orjson
@@ -34,7 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="open the dashboard (the default)")
     serve.add_argument("data", nargs="*", metavar="DATA", help="files or bundled names to offer; the first one opens")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
-    serve.add_argument("--port", type=int, default=8050, help="the port to listen on (default: 8050)")
+    serve.add_argument("--port", type=int, help="the port to listen on (default: 8050, or a free one)")
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
     serve.set_defaults(run=_serve)
 
@@ -71,7 +72,24 @@ def _serve(options: argparse.Namespace) -> None:
 def _fit(options: argparse.Namespace) -> None:
     fit = _fitted(options)
     if options.json:
-        result = {"tidy": fit.tidy().to_dict("records"), "glance": fit.glance()}
+        result: dict[str, object] = {"tidy": fit.tidy().to_dict("records"), "glance": fit.glance()}
+        result["findings"] = [finding.as_dict() for finding in sw.check(fit)]
         print(orjson.dumps(result, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY).decode())
     else:
-        print(fit)
+        print(fit, _section("Findings", _findings(fit)), _section("In words", sw.explain(fit)), sep="\n\n")
+
+
+def _findings(fit: sw.Fit) -> list[str]:
+    findings = sw.check(fit)
+    lines = [
+        " ".join([finding.title, finding.message, *(f"[{fix.label}: {fix.effect}]" for fix in finding.fixes)])
+        for finding in findings
+        if finding.status == "concern"
+    ]
+    unknown = [finding.check for finding in findings if finding.status == "unknown"]
+    return (lines or ["No check found a concern."]) + [f"Could not be checked: {', '.join(unknown)}."] * bool(unknown)
+
+
+def _section(title: str, paragraphs: list[str]) -> str:
+    wrapped = (textwrap.fill(text, 100, initial_indent="- ", subsequent_indent="  ") for text in paragraphs)
+    return "\n".join([f"{title}:", *wrapped])

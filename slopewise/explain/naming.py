@@ -1,5 +1,7 @@
 """What to call columns, their values and the response."""
 
+import re
+
 from slopewise.explain.numbers import plain, with_unit
 from slopewise.formula.tree import Name, Node, unwrap
 from slopewise.stats.estimate import Estimate
@@ -31,4 +33,13 @@ def value_text(table: Table, name: str, value: float | str) -> str:
     """One value of a column: a level's label, a date, or a number with its unit."""
     if isinstance(value, str):
         return table.level_label(name, value)
-    return date_text(value) if table.kind(name) == "date" else with_unit(plain(value, 6), table.unit(name))
+    if table.kind(name) == "date":
+        return date_text(value)
+    unit = table.unit(name)
+    if multiple := re.fullmatch(r"([0-9][0-9,]*) (.+)", unit):
+        return f"{value * int(multiple[1].replace(',', '')):,.8g} {multiple[2]}"
+    return with_unit(plain(value, 6), singular(unit) if value == 1 else unit)
+
+
+def singular(unit: str) -> str:
+    return re.sub(r"(?<=ch)es$|(?<=[a-z]{3})s$", "", unit)

@@ -53,6 +53,7 @@ def percent(share: float, digits: int = 2) -> str:
 def with_unit(text: str, unit: str) -> str:
     """A written number and its unit: 3.08 mpg, $4.89, 12%, 2.5 × 1,000 lb."""
     if unit in _CURRENCIES:
+        text += "0" * (text[-2:-1] == ".")
         return f"−{unit}{text[1:]}" if text.startswith("−") else unit + text
     if unit[:1].isdigit():
         return f"{text} × {unit}"
