@@ -9,4 +9,4 @@ if __name__ == "__main__":
 else:
     from slopewise.server.app import create_app
 
-    server = create_app({}).server
+    server = create_app().server

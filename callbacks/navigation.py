@@ -80,8 +80,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         typed = navigated or any(change.key == "formula" for change in changes)
         text = asked.formula if screen.refused and typed and asked.formula else context.state.formula
         after = Shown(search, context.state.address, text, gesture and gesture["stamp"], look.dark)
-        touched = [orjson.dumps({"control": change.key}) for change in changes]
-        return _draw(screen, look, Redraw(before, after), touched) | {
+        return _draw(screen, look, Redraw(before, after), changes) | {
             "search": no_update if navigated or search == before.search else search,
             "formula": no_update if text == formula else text,
             "shown": asdict(after),
@@ -108,8 +107,10 @@ def _open(workspace: Workspace, before: Shown, search: str, changes: list[Change
     return open_screen(workspace, asked, last_good), asked
 
 
-def _draw(screen: Screen, look: Look, redraw: Redraw, touched: list[bytes]) -> dict[str, Any]:
-    render = Renderer(look, redraw.steady)
+def _draw(screen: Screen, look: Look, redraw: Redraw, changes: list[Change]) -> dict[str, Any]:
+    touched = [orjson.dumps({"control": change.key}) for change in changes]
+    typed = {change.key: str(change.value or "") for change in changes if screen.refused}
+    render = Renderer(look, redraw.steady, typed)
     parts = {
         "header": [markup(header_html(screen.context, screen.view))],
         "rail": [part for section in screen.rail for part in render.blocks([section])],

@@ -1,7 +1,7 @@
 """Cards and blocks as Dash components."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
@@ -11,7 +11,7 @@ from dash.development.base_component import Component
 from slopewise.components.controls import control
 from slopewise.components.markup import markup
 from slopewise.figures.theme import Figure, Look, styled
-from slopewise.views.blocks import Block, Card, Chart, Control, Disclosure, Group, Later
+from slopewise.views.blocks import Block, Card, Chart, Control, Disclosure, Entry, Group, Later
 from slopewise.views.inline import element
 from slopewise.views.markup import blocks_html, heading_html, is_static
 
@@ -23,6 +23,8 @@ CHART_CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "showTip
 class Renderer:
     look: Look
     steady: Callable[[Chart], Figure] = lambda chart: chart.figure
+    typed: Mapping[str, str] = field(default_factory=dict)
+    """Refused text by control, which stays in its box to be corrected."""
 
     def blocks(self, blocks: Sequence[Block]) -> list[Any]:
         """Each run of static blocks becomes one component."""
@@ -39,6 +41,8 @@ class Renderer:
                 graph = dcc.Graph(id={"chart": block.key}, figure=figure, config=CHART_CONFIG, responsive=True)
                 described: dict[str, Any] = {"aria-label": block.alt, "data-chart": block.key}
                 return html.Div(graph, className=f"chart {block.size}", role="img", **described)
+            case Entry() if block.key in self.typed:
+                return control(replace(block, value=self.typed[block.key]))
             case Control():
                 return control(block)
             case Group():

@@ -5,6 +5,8 @@ from typing import Any
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from slopewise.tables.reading import MAX_FILE_BYTES
+
 INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title>{%favicon%}{%css%}</head>
@@ -14,6 +16,7 @@ INDEX = """<!DOCTYPE html>
 
 def shell() -> Component:
     named: dict[str, Any] = {"aria-label": "Model"}
+    limit: dict[str, Any] = {"data-limit": MAX_FILE_BYTES}
     formula = dcc.Input(id="formula", value="", debounce=True, spellCheck=False, autoComplete="off")
     model_bar = html.Div(
         [
@@ -33,4 +36,5 @@ def shell() -> Component:
             html.Main([model_bar, html.Div(id="notices"), html.Div(id="view")]),
         ],
         id="page",
+        **limit,
     )

@@ -1,9 +1,22 @@
 """Slopewise shows whether a linear model can be trusted, says why not, and offers the fix."""
 
-from slopewise.api import compare, fit, load, predict, select
+from slopewise.api import compare, fit, load, predict, prepare, select
 from slopewise.checks import Finding, Fix, check
 from slopewise.errors import SlopewiseError
 from slopewise.explain.words import explain
 from slopewise.stats.fit import Fit
 
-__all__ = ["Finding", "Fit", "Fix", "SlopewiseError", "check", "compare", "explain", "fit", "load", "prepare", "predict", "select"]
+__all__ = [
+    "Finding",
+    "Fit",
+    "Fix",
+    "SlopewiseError",
+    "check",
+    "compare",
+    "explain",
+    "fit",
+    "load",
+    "predict",
+    "prepare",
+    "select",
+]

@@ -17,7 +17,9 @@ from slopewise.stats.fit import Fit, fit_model
 from slopewise.stats.spec import Model
 from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.reading import Reading, read_file
+from slopewise.tables.retyping import with_kinds
 from slopewise.tables.steps import MAX_STEPS, Step, read_step
+from slopewise.tables.store import Store
 from slopewise.tables.table import Table
 
 FIRST_EXAMPLE = "mpg"
@@ -51,8 +53,14 @@ class _Cache(LRUCache):
 class Workspace:
     """Nothing here is state that matters: any worker can rebuild it all from an address."""
 
-    def __init__(self, published: Mapping[str, Path | pd.DataFrame] | None = None) -> None:
-        self.published = dict(published or {})
+    def __init__(
+        self,
+        published: Mapping[str, Path | pd.DataFrame] | None = None,
+        store: Store | None = None,
+        owner: Callable[[], str] = str,
+    ) -> None:
+        """`owner` tells whose browser is asking, so that only its own uploads are listed."""
+        self.published, self._store, self._owner = dict(published or {}), store, owner
         self.opening = next(iter(self.published), FIRST_EXAMPLE)
         budget = min(psutil.virtual_memory().total // 4, 4_000_000_000)
         cache = _Cache(budget, getsizeof=lambda entry: min(max(entry[1], budget // _MOST_KEPT), budget // 2))
@@ -71,7 +79,12 @@ class Workspace:
     def titles(self) -> dict[str, str]:
         """What is on offer, by its name in the address."""
         bundled = {name: f"{entry['title']} ({name})" for name, entry in catalogue().items()}
-        return {name: name for name in self.published} | {k: v for k, v in bundled.items() if k not in self.published}
+        uploads = {upload.id: upload.name for upload in self._store.owned_by(self._owner())} if self._store else {}
+        return (
+            {name: name for name in self.published}
+            | uploads
+            | {k: v for k, v in bundled.items() if k not in self.published}
+        )
 
     def dataset(self, state: State) -> Dataset:
         if len(state.steps) > MAX_STEPS:
@@ -88,6 +101,8 @@ class Workspace:
         def load() -> Dataset:
             reading = read()
             reading.frame.attrs.setdefault("title", title)
+            labels = [option.removeprefix("kind.") for option, kind in options if kind == "text" and "kind." in option]
+            reading.frame.attrs["identifiers"] = [*reading.frame.attrs.get("identifiers", ()), *labels]
             return Dataset(key, reading, Table(reading.frame), (), (len(reading.frame),))
 
         return self.remember(key, load, _table_bytes)
@@ -100,11 +115,11 @@ class Workspace:
                 raise SlopewiseError(f"The file behind {name} is no longer there. Ask whoever runs this server.")
             status, path = source.stat(), source
             return (status.st_mtime_ns, status.st_size), path.name, lambda: read_file(path, options, name=path.name)
-        if isinstance(source, pd.DataFrame):
-            frame = source
-            return None, name, lambda: Reading(frame.copy(deep=False))
-        if name in catalogue():
-            return None, name, lambda: Reading(load_bundled(name))
+        if source is not None or name in catalogue():
+            return None, name, lambda: Reading(with_kinds(load_bundled(name) if source is None else source, options))
+        if self._store and name.startswith("upload-"):
+            upload = self._store.get(name)
+            return None, upload.name, lambda: read_file(upload.path, options, name=upload.name)
         hint = did_you_mean(name, self.titles()) or " Choose one from the list."
         raise SlopewiseError(f"There is no data set called {name[:60]}.{hint}")
 

@@ -41,6 +41,8 @@ class Scene:
     x: Predictor | None
     colour: Predictor | None
     model_scale: bool = False
+    reach: tuple[float, float] | None = None
+    """A range of x for every line, in place of that of its own rows."""
 
     @classmethod
     def of(cls, fit: Fit, x: str = "", colour: str = "", model_scale: bool = False) -> "Scene":
@@ -154,6 +156,7 @@ class Scene:
                 (self.groups.labels[group], self.groups.styles[group]) if self.groups else ("", Style(ACCENT))
             )
             if isinstance(self.x, NumberPredictor):
+                low, high = self.reach or (low, high)
                 grid = np.linspace(low, high, 2 * steps if curved or self._bends else steps // 2)
                 if self._bends and 0 < low < high / 20:
                     # A log or a root bends most near zero, where even steps would cut the corner.

@@ -1,25 +1,41 @@
 """The app factory."""
 
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
+import pandas as pd
 from dash import Dash
 
 from slopewise.callbacks import gestures, later, navigation
 from slopewise.components.shell import INDEX, shell
+from slopewise.errors import SlopewiseError
 from slopewise.server.compression import install_compression
+from slopewise.server.guards import install_guards, owner_id
+from slopewise.server.routes import install_routes
+from slopewise.server.settings import Settings
+from slopewise.server.uploads import install_uploads
+from slopewise.tables.bundled import catalogue, load_bundled
+from slopewise.tables.store import Store
 from slopewise.workspace import Workspace
 
 
-def create_app(published: dict[str, Path]) -> Dash:
-    workspace = Workspace(published)
+def create_app(
+    settings: Settings | None = None, host: str | None = None, frames: Mapping[str, pd.DataFrame] | None = None
+) -> Dash:
+    """`host` is the address listened on, where that is known. `frames` are offered ahead of the settings' files."""
+    settings = settings or Settings.from_environment()
+    store = Store(settings.data_folder, settings.store_bytes)
+    workspace = Workspace({**(frames or {}), **_published(settings)}, store, owner_id)
     app = Dash(
         "slopewise",
         title="Slopewise",
         update_title="",
         assets_folder=str(files("slopewise.assets")),
         index_string=INDEX,
+        url_base_pathname=settings.prefix,
         suppress_callback_exceptions=True,
+        # Unless told, Dash lets an environment variable turn this on.
         enable_mcp=False,
     )
     app.layout = shell()
@@ -27,4 +43,21 @@ def create_app(published: dict[str, Path]) -> Dash:
     later.register(app, workspace)
     gestures.register(app)
     install_compression(app.server)
+    install_guards(app.server, settings, app.csp_hashes())
+    install_uploads(app.server, store, settings, lambda upload: workspace.loaded(upload.id))
+    install_routes(app.server, workspace, settings, host)
     return app
+
+
+def _published(settings: Settings) -> dict[str, Path | pd.DataFrame]:
+    published: dict[str, Path | pd.DataFrame] = {}
+    for path in settings.publish:
+        if path.stem in published:
+            raise SlopewiseError(f"Two files would both be offered as {path.stem}. Rename one of them.")
+        if str(path) in catalogue():
+            published[path.stem] = load_bundled(path.stem)
+        elif path.is_file():
+            published[path.stem] = path.resolve()
+        else:
+            raise SlopewiseError(f"There is no file or bundled data set called {path}.")
+    return published

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slopewise.errors import SlopewiseError
+from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.tree import Name
 from slopewise.tables.table import Table
 from slopewise.tables.values import Category, Numbers
@@ -26,7 +26,11 @@ def first_formula(table: Table) -> str:
     if not responses:
         raise SlopewiseError(
             f"{table.title} has no column of numbers that vary, so there is nothing to model. "
-            "If a column should hold numbers, change its kind in the Data view."
+            "If a column should hold numbers, have it read so.",
+            remedies=[
+                Remedy(f"Read {name} as numbers", {f"read.kind.{name}": "number"})
+                for name in table.of_kind("category", "label")[:6]
+            ],
         )
     grouping = set(table.groupings())
     response = max(

@@ -24,12 +24,17 @@ class Text:
 
 @dataclass(frozen=True)
 class Button:
-    """A link to another state or, with `download`, to a file."""
+    """A link to another state or, with `download`, to a file.
+
+    With `action` it is a button that hands `value` to that action in assets/actions.js, or else to that edit.
+    """
 
     label: str
-    href: str
+    href: str = ""
     primary: bool = False
     download: bool = False
+    action: str = ""
+    value: str = ""
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,10 @@ class Context:
             changes = {**changes, "exclude": write_row_ids([*hidden, *self.table.row_ids(changes["exclude"]).tolist()])}
         return self.href(changes, **more)
 
+    def download_href(self, name: str) -> str:
+        """A link to one of `export.downloads`, for this state."""
+        return f"download/{name}{self.state.address}"
+
     def row_ids(self, positions: Iterable[int]) -> str:
         """Rows as the keys `mark` and `exclude` hold them."""
         return write_row_ids(self.table.row_ids(list(positions)).tolist())

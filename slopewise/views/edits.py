@@ -11,6 +11,7 @@ from slopewise.formula.terms import read_formula
 from slopewise.formula.tree import column_names
 from slopewise.state import Setting, State, write_row_ids
 from slopewise.tables.table import Table
+from slopewise.views.data_steps import add_column, add_filter, add_summary, add_top
 
 Changes = Mapping[str, Setting]
 Edit = Callable[[State, Table, str, Any], Changes]
@@ -102,6 +103,11 @@ def _mark(state: State, table: Table, how: str, value: Any) -> Changes:
     return {"mark": write_row_ids(ids ^ set(state.row_ids("mark")) if how == "click" else ids)}
 
 
+def _refusal(state: State, table: Table, _: str, value: Any) -> Changes:
+    """An upload's refusal, which the browser passes on so that it is shown like any other."""
+    raise SlopewiseError(str(value)[:600])
+
+
 EDITS: dict[str, Edit] = {
     "response": _response,
     "response-form": _response_form,
@@ -113,4 +119,9 @@ EDITS: dict[str, Edit] = {
     "effects": _on_picks(_effects),
     "pairs": _on_picks(_pairs),
     "mark": _mark,
+    "add-filter": add_filter,
+    "add-column": add_column,
+    "add-summary": add_summary,
+    "add-top": add_top,
+    "refusal": _refusal,
 }

@@ -62,18 +62,15 @@ def cards(context: Context) -> list[Card]:
 def _awkwardness(context: Context, name: str) -> tuple[bool, ...]:
     """The model's own categories come first, and then others that fit on a page."""
     count, in_model = context.table.group_count(name), name in context.fit.formula.predictors
-    return (
-        count > _PANELS_A_PAGE,
-        context.table.kind(name) != "category",
-        in_model == (context.table.kind(name) == "number"),
-    )
+    is_category = context.table.kind(name) == "category"
+    return count > _PANELS_A_PAGE, not is_category, in_model != is_category
 
 
 def _nothing_to_group_by(context: Context) -> Card:
     quartet = State.of({"data": "anscombe", "view": "facets", "present": context.state.get("present")}).address
     text = (
         "This table has no category, and no number with only a few values, to group its rows by. "
-        "Anscombe's quartet shows why it is worth looking: four groups with the same numbers, and four different stories."
+        "Anscombe's quartet shows why it is worth looking: four groups, the same numbers, four different stories."
     )
     return Card(
         "Nothing to group by", [Text(text), Buttons([Button("Open Anscombe's quartet", quartet, primary=True)])]

@@ -4,14 +4,14 @@ from slopewise.explain.numbers import plain
 from slopewise.figures.model_plot import model_plot
 from slopewise.figures.residuals import normal_qq, residual_histogram, residuals_vs_fitted
 from slopewise.figures.scene import Scene
+from slopewise.stats.fit import Fit
 from slopewise.stats.prediction import typical_weight
 from slopewise.views.blocks import Block, Card, Chart, Group, Later, Text, View
 from slopewise.views.coefficients import coefficients_card, equation_card, statistics_card
 from slopewise.views.context import Context
 from slopewise.views.findings import FINDINGS, findings_card
-from slopewise.views.scene import chosen_scene, legend, scene_notes
-from slopewise.stats.fit import Fit
 from slopewise.views.marked import exclusion_card, with_all_rows
+from slopewise.views.scene import chosen_scene, legend, scene_notes
 from slopewise.views.words import WORDS, words_card
 
 _BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "No band"}
@@ -37,7 +37,9 @@ def model_card(context: Context, scene: Scene, controls: list[Block], whole: Fit
     residuals = context.switch("segments", "Residuals")
     adjusted = context.switch("adjust", "Move points to held values")
     moved = adjusted.value and bool(scene.held)
-    figure = model_plot(scene, context.rows, interval=interval.value, residuals=residuals.value, adjusted=moved, whole=whole)
+    figure = model_plot(
+        scene, context.rows, interval=interval.value, residuals=residuals.value, adjusted=moved, whole=whole
+    )
     notes = scene_notes(scene, context.rows)
     if whole:
         notes.append("Crosses are the excluded rows, and the faint dashed model is the fit with them.")

@@ -3,9 +3,10 @@
 from markupsafe import Markup
 
 from slopewise.views import VIEWS
-from slopewise.views.blocks import View
+from slopewise.views.blocks import Button, View
 from slopewise.views.context import Context
 from slopewise.views.inline import element, join
+from slopewise.views.markup import button_html
 
 
 def header_html(context: Context, current: View) -> Markup:
@@ -20,4 +21,9 @@ def header_html(context: Context, current: View) -> Markup:
         for view in VIEWS
         if view.tab
     )
-    return join(element("h1", element("a", "Slopewise", href="?")), element("nav", *tabs, aria_label="Views"))
+    share = Button("Share", primary=True, action="share", value=context.state.address)
+    return join(
+        element("h1", element("a", "Slopewise", href="?")),
+        element("nav", *tabs, aria_label="Views"),
+        element("div", button_html(share), class_="buttons"),
+    )

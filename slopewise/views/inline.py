@@ -10,7 +10,8 @@ def element(tag: str, *children: str, **attributes: str | bool | None) -> Markup
         for name, value in attributes.items()
         if value
     )
-    return Markup(f"<{tag}{written}>{''.join(map(escape, children))}</{tag}>")
+    closing = "" if tag in ("img", "input") else f"</{tag}>"
+    return Markup(f"<{tag}{written}>{''.join(map(escape, children))}{closing}")
 
 
 def join(*parts: str, between: str = "") -> Markup:

@@ -62,7 +62,7 @@ def block_html(block: Block, look: Look) -> Markup:
             entries = (_key(key, look) for key in keys)
             return element("div", element("span", title, class_="quiet") if title else "", *entries, class_="legend")
         case Upload(key, label, appearance):
-            chooser = Markup('<input type="file" data-upload="{}">').format(key)
+            chooser = element("input", type="file", data_upload=key)
             return element("label", label, chooser, class_=f"upload {appearance}")
         case Group(name, blocks):
             return element("div", blocks_html(blocks, look), class_=name)
@@ -77,6 +77,8 @@ def heading_html(card: Card) -> Markup:
 
 def button_html(button: Button) -> Markup:
     look = "button primary" if button.primary else "button"
+    if button.action:
+        return element("button", button.label, class_=look, data_action=button.action, data_value=button.value)
     return element("a", button.label, href=button.href, class_=look, download=button.download)
 
 

@@ -5,6 +5,7 @@ from slopewise.explain.numbers import fixed, number, with_unit
 from slopewise.stats.summary import caveats
 from slopewise.views.blocks import Block, Button, Buttons, Notice, Stat, Stats
 from slopewise.views.context import Context
+from slopewise.views.marked import marked_bar
 from slopewise.views.meanings import MEANINGS
 
 MAX_PINS = 6
@@ -47,4 +48,4 @@ def notices(context: Context) -> list[Block]:
     if account.left_out:
         restore = [Button("Restore excluded rows", context.href(exclude=None))] if account.excluded else []
         found.append(Notice(f"Left out: {'; '.join(account.left_out)}.", "note", restore))
-    return found
+    return found + marked_bar(context)

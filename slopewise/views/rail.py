@@ -7,7 +7,7 @@ from slopewise.formula.picks import FORMS, Pick, Picks, read_picks, recognise
 from slopewise.formula.tree import column_names
 from slopewise.stats.profile import CategoryPredictor
 from slopewise.stats.spec import STANDARD_ERRORS
-from slopewise.views.blocks import Block, Choice, Disclosure, Dropdown, Entry, Group, Several, Slider, Text
+from slopewise.views.blocks import Block, Choice, Disclosure, Dropdown, Entry, Group, Several, Slider, Text, Upload
 from slopewise.views.context import Context
 from slopewise.views.inline import join, link, quiet, strong
 
@@ -47,8 +47,13 @@ def rail(context: Context) -> list[Block]:
 def _data(context: Context) -> list[Block]:
     table = context.table
     titles = {context.state.data: table.title} | context.workspace.titles()
-    about = ", ".join(filter(None, (f"{len(table):,} {table.noun(len(table))}", table.about.get("source"))))
-    return [Dropdown("data", "Data", titles, context.state.data), Text(about, "quiet")]
+    about = f"{len(table):,} {table.noun(len(table))}"
+    if steps := context.dataset.steps:
+        about = join(f"{about} after ", link(counted(len(steps), "step"), context.href(view="data")))
+    elif remarks := context.dataset.reading.notes:
+        about = join(f"{about}, ", link(counted(len(remarks), "note"), context.href(view="data")))
+    own = Upload("data", "Open your own file", "link")
+    return [Dropdown("data", "Data", titles, context.state.data), Group("about", [Text(about, "quiet"), own])]
 
 
 def _response(context: Context) -> list[Block]:

@@ -26,7 +26,7 @@ _SETTLED = """() => new Promise(resolve => {
 def running(folder, *arguments, port=0, **environment):
     """Yields the address of `slopewise serve`. Its log is server.log in `folder`."""
     command = [sys.executable, "-m", "slopewise", "serve", *map(str, arguments), "--port", str(port), "--no-browser"]
-    settings = os.environ | {"SLOPEWISE_DATA": str(folder / "store")} | environment
+    settings = os.environ | {"SLOPEWISE_DATA_FOLDER": str(folder / "store")} | environment
     with (
         (folder / "server.log").open("a") as log,
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, env=settings) as server,

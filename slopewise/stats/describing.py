@@ -1,0 +1,44 @@
+"""A quick description of one column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.tables.values import Category, Numbers, Value, as_category
+
+_BARS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """`bars` is a histogram of numbers, or the counts of the first levels."""
+
+    missing: int
+    bars: np.ndarray
+    levels: tuple[str, ...] = ()
+    range: tuple[float, float] | None = None
+
+
+def describe(column: Value) -> Description:
+    missing = int(np.count_nonzero(column.missing))
+    if isinstance(column, Category) or column.kind == "logical":
+        category = as_category(column).without_unused()
+        return Description(missing, category.counts()[:_BARS], category.levels)
+    values = column.values if np.isfinite(column.values.sum()) else column.values[np.isfinite(column.values)]
+    if not len(values):
+        return Description(missing, values)
+    low, high = float(values.min()), float(values.max())
+    bins = ((values - low) * ((_BARS - 1e-6) / ((high - low) or 1))).astype(np.intp).clip(0, _BARS - 1)
+    return Description(missing, np.bincount(bins, minlength=_BARS), range=(low, high))
+
+
+def correlation(column: Numbers, y: np.ndarray) -> float:
+    """Pearson's, over the rows that have both."""
+    x = column.values
+    if not np.isfinite(x.sum()):
+        x, y = x[np.isfinite(x)], y[np.isfinite(x)]
+    if len(x) < 3 or x.min() == x.max():
+        return np.nan
+    x, y = x - x.mean(), y - y.mean()
+    with np.errstate(all="ignore"):
+        return float(x @ y / np.sqrt(x @ x) / np.sqrt(y @ y))

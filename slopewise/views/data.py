@@ -1,0 +1,54 @@
+"""The Data view: was the file read properly, and which rows are wanted?"""
+
+from slopewise.explain.numbers import counted
+from slopewise.tables.store import is_upload_id
+from slopewise.views.blocks import Block, Button, Buttons, Card, Disclosure, Dropdown, Group, Later, Text, Upload, View
+from slopewise.views.context import Context
+from slopewise.views.data_columns import columns_card
+from slopewise.views.data_rows import rows_card
+from slopewise.views.data_steps import steps_card
+from slopewise.views.inline import code, join, link, strong
+
+_NOTES_IN_SIGHT = 6
+
+
+def cards(context: Context) -> list[Card | Later]:
+    return [source_card(context), steps_card(context), Later(columns_card, "Columns"), Later(rows_card, "Rows")]
+
+
+def source_card(context: Context) -> Card:
+    reading, state, about = context.dataset.reading, context.state, context.table.about
+    size = f"{counted(len(reading.frame), 'row')} and {counted(reading.frame.shape[1], 'column')}"
+    blocks: list[Block] = [Text(join(strong(context.table.title), f": {size}."))]
+    if "licence" in about:
+        blocks.append(Text(f"Source: {about['source']}. Licence: {about['licence']}."))
+    if len(reading.sheets) > 1:
+        sheets = {name: name for name in reading.sheets}
+        blocks.append(Group("toolbar", [Dropdown("read.sheet", "Sheet", sheets, reading.sheet or "")]))
+    notes = [
+        Text(
+            join(n.message, " ", link(n.overrule.label, context.href(n.overrule.changes)) if n.overrule else ""), "item"
+        )
+        for n in reading.notes
+    ]
+    notes += [
+        Text(
+            join("You chose ", code(f"{key} = {value}"), ". ", link("Undo", context.href({f"read.{key}": None}))),
+            "item",
+        )
+        for key, value in state.reading
+        if key != "sheet"
+    ]
+    blocks += notes[:_NOTES_IN_SIGHT] or [Text("Nothing was skipped or converted.", "quiet")]
+    if len(notes) > _NOTES_IN_SIGHT:
+        blocks.append(Disclosure(f"{len(notes) - _NOTES_IN_SIGHT} more", notes[_NOTES_IN_SIGHT:]))
+    actions: list[Block] = [Upload("data", "Open your own file")]
+    if is_upload_id(state.data) and state.data in context.workspace.titles():
+        actions.append(Buttons([Button("Delete this file", action="delete", value=state.data)]))
+    formats = "CSV, Excel, Parquet, SPSS or Stata. You can also drop a file on the page, or paste cells."
+    return Card(
+        "How it was read", [*blocks, Group("buttons foot", actions), Text(formats, "quiet")], width=6, id="reading"
+    )
+
+
+VIEW = View("data", "Data", "Was my file read properly, and which rows do I want?", cards, (columns_card, rows_card))

@@ -1,0 +1,68 @@
+"""The table itself, sorted and paged on the server."""
+
+import numpy as np
+
+from slopewise.explain.numbers import plain
+from slopewise.tables.values import Category, Value, date_text
+from slopewise.views.blocks import Button, Buttons, Card, Listing
+from slopewise.views.context import Context
+from slopewise.views.data_columns import column_page
+from slopewise.views.inline import element, quiet
+
+_ROWS_A_PAGE = 15
+_LONGEST_CELL = 48
+
+
+def rows_card(context: Context) -> Card:
+    table, state = context.table, context.state
+    names, _ = column_page(context)
+    by, falling = state.get("sort") if state.get("sort") in table.names else "", state.get("order") == "down"
+    pages = -(-len(table) // _ROWS_A_PAGE)
+    page = int(context.number("page", 1, 1, pages))
+    positions = np.arange((page - 1) * _ROWS_A_PAGE, min(page * _ROWS_A_PAGE, len(table)))
+    shown = f"{positions[0] + 1:,} to {positions[-1] + 1:,} of {len(table):,}"
+    if by:
+        key = (context.dataset.key, "order", by, falling)
+        positions = context.workspace.remember(key, lambda: _order(table.column(by), falling), lambda o: o.nbytes)[
+            positions
+        ]
+
+    def heading(name: str) -> str:
+        reverse = "down" if name == by and not falling else None
+        arrow = (" ↓" if falling else " ↑") if name == by else ""
+        return element("a", name + arrow, href=context.href(sort=name, order=reverse, page=None))
+
+    row_heading = element("a", "Row", href=context.href(sort=None, order=None, page=None))
+    indexed = table.frame.index.dtype.kind not in "iu"
+    first = table.row_names(positions) if indexed else [f"{row_id:,}" for row_id in table.row_ids(positions).tolist()]
+    rows = list(zip(first, *(_cells(table.column(name).take(positions)) for name in names), strict=True))
+    unused = np.flatnonzero(~np.isin(positions, context.fit.frame.positions)).tolist()
+    moves = {"First": 1, "Previous": page - 1, "Next": page + 1, "Last": pages}
+    buttons = [
+        Button(label, context.href(page=target if target > 1 else None))
+        for label, target in moves.items()
+        if 1 <= target <= pages and target != page
+    ]
+    listing = Listing([row_heading, *map(heading, names)], rows, tones=dict.fromkeys(unused, "quiet unused"), id="rows")
+    hint = f"{shown}. Click a heading to sort." + (" Rows in italics are not in the model." if unused else "")
+    return Card("Rows", [listing], hint, tools=[Buttons(buttons)])
+
+
+def _order(column: Value, falling: bool) -> np.ndarray:
+    """Gaps come last either way."""
+    keys = np.where(column.missing, np.nan, column.codes) if isinstance(column, Category) else column.values
+    return np.argsort(-keys if falling else keys)
+
+
+def _cells(column: Value) -> list[str]:
+    if isinstance(column, Category):
+        texts = [column.levels[code] if code >= 0 else "" for code in column.codes.tolist()]
+    else:
+        write = {"date": date_text, "logical": lambda v: str(bool(v)).upper(), "number": lambda v: plain(v, 7)}[
+            column.kind
+        ]
+        texts = ["" if np.isnan(value) else write(value) for value in column.values.tolist()]
+    return [
+        quiet("missing") if gap else text[:_LONGEST_CELL] + "…" * (len(text) > _LONGEST_CELL)
+        for text, gap in zip(texts, column.missing, strict=True)
+    ]

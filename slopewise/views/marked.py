@@ -1,0 +1,72 @@
+"""Rows that the user has picked out, and what leaving some out does to the model."""
+
+import math
+
+import numpy as np
+
+from slopewise.errors import SlopewiseError
+from slopewise.explain.numbers import UNKNOWN, alike, counted, listed
+from slopewise.stats.fit import Fit
+from slopewise.stats.inference import coefficient_columns
+from slopewise.views.blocks import Block, Button, Buttons, Card, Disclosure, Group, Listing, Text
+from slopewise.views.context import Context
+from slopewise.views.inline import code, element, join, strong
+
+_NAMES_IN_SIGHT = 4
+_MOST_NAMES = 300
+
+
+def _names(context: Context, positions: tuple[int, ...]) -> list[Block]:
+    names = context.table.row_names(np.array(positions[:_MOST_NAMES]))
+    if len(names) <= _NAMES_IN_SIGHT:
+        return [Text(listed(names), "names")]
+    rest = f", and {len(positions) - len(names):,} more" if len(positions) > len(names) else ""
+    summary = f"{', '.join(names[: _NAMES_IN_SIGHT - 1])} and {len(positions) - _NAMES_IN_SIGHT + 1:,} more"
+    return [Disclosure(summary, [Text(", ".join(names) + rest, "names")])]
+
+
+def marked_bar(context: Context) -> list[Block]:
+    """It floats over the page, so that the plots do not move under the pointer."""
+    marked = context.marked
+    if not marked:
+        return []
+    without = context.href_to_model({"exclude": (*context.model.exclude, *marked)}, mark=None, view="fit")
+    buttons = [
+        Button("Without these rows" if len(marked) > 1 else "Without this row", without, primary=True),
+        Button("Clear", context.href(mark=None)),
+    ]
+    title = Text(strong(f"{counted(len(marked), 'row')} marked"))
+    return [Group("marked-bar", [title, *_names(context, marked), Buttons(buttons)])]
+
+
+def with_all_rows(context: Context) -> Fit | None:
+    """The model without its exclusions, if it has any and can be fitted so."""
+    try:
+        return context.refit(exclude=()) if context.fit.frame.account.excluded else None
+    except SlopewiseError:
+        return None
+
+
+def exclusion_card(context: Context, whole: Fit) -> Card:
+    before, after = coefficient_columns(whole), coefficient_columns(context.fit)
+    same_baselines = all(
+        levels[0] == whole.design.levels[node][0] for node, levels in context.fit.design.levels.items()
+    )
+    now = dict(zip(after["term"], after["estimate"], strict=True)) if same_baselines else {}
+    rows, tones = [], {}
+    for name, old, error in zip(before["term"], before["estimate"], before["std_error"], strict=True):
+        new = now.get(name, math.nan)
+        shown = alike([old, new, new - old], error)
+        change = UNKNOWN if math.isnan(new - old) else ("+" if new > old else "") + shown[2]
+        if old * new < 0:
+            tones[len(rows)] = "concern"
+        flag = element("strong", "changes sign", class_="flag") if old * new < 0 else ""
+        rows.append([join(code(name), " ", flag), shown[0], shown[1], change])
+    blocks: list[Block] = [
+        *_names(context, context.model.exclude),
+        Listing(["Term", "With them", "Without", "Change"], rows, tones=tones, id="without"),
+    ]
+    if not same_baselines:
+        blocks.append(Text("These rows were all of a baseline level, so the coefficients cannot be compared.", "quiet"))
+    title = f"Without {counted(context.fit.frame.account.excluded, 'excluded row')}"
+    return Card(title, blocks, tools=[Buttons([Button("Restore", context.href(exclude=None))])])
