@@ -11,6 +11,8 @@ from slopewise.explain.comparing import comparison_notes, verdict
 from slopewise.stats.comparison import Comparison
 from slopewise.stats.fit import Fit, fit_model
 from slopewise.stats.forecast import forecast_table
+from slopewise.stats.search import Search
+from slopewise.stats.search_scope import Scope
 from slopewise.stats.selection import Selection
 from slopewise.stats.spec import Model
 from slopewise.tables.bundled import catalogue, load_bundled
@@ -59,7 +61,7 @@ def select(
 ) -> Selection:
     """Search among `candidates`, or the fit's own terms. The result has `.best`, `.steps`, `.path` and `.luck`."""
     _require_fits("select", fit)
-    return Selection(fit, direction, criterion, candidates, () if keep is None else keep)
+    return Selection(Search(Scope(fit, candidates, () if keep is None else keep), direction, criterion))
 
 
 def predict(fit: Fit, new: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:

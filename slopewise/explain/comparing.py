@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from slopewise.explain.naming import unit_of
-from slopewise.explain.numbers import alike, counted, listed, number, percent, with_unit
+from slopewise.explain.numbers import alike, counted, listed, number, with_unit
 from slopewise.stats.comparison import Comparison
 from slopewise.stats.nesting import SlopeShift
 
+SEARCHED = "A search chose one of these models on the same rows, so its scores and p-values are optimistic."
 _CLEAR_FROM = 2.0
 _CLOSE_AIC = 2.0
 
@@ -23,10 +24,8 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
     unit, nouns = unit_of(fit.table, fit.scale.own), fit.table.noun()
     other = ranked[1] if preferred == ranked[0] else ranked[0]
     gap, error = comparison.difference(other, preferred)
-    own, others, spread = (
-        with_unit(text, unit)
-        for text in alike([*(comparison.entries[p].scores["cv_rmse"] for p in (preferred, other)), error], error)
-    )
+    own, others = (with_unit(written_errors(comparison)[place], unit) for place in (preferred, other))
+    spread = with_unit(number(error, 2), unit)
     misses = f"On {nouns} that it has not seen, it typically misses by {own}, against {others} for {names[other]}."
     if other in comparison.close:
         ranks = [comparison.entries[place].fit.solution.rank for place in (preferred, other)]
@@ -34,8 +33,13 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
         why = f"within its standard error of {spread}" if abs(gap) <= error else "too small to matter"
         return f"Too close to call: {advice}.", f"{misses} The difference is {why}."
     sure = "predicts best" if gap > _CLEAR_FROM * error else "probably predicts best"
-    saving = percent(gap / comparison.entries[other].scores["cv_rmse"])
-    return f"{names[preferred]} {sure}.", f"{misses} That is {saving} less, with a standard error of {spread}."
+    return f"{names[preferred]} {sure}.", misses
+
+
+def written_errors(comparison: Comparison) -> list[str]:
+    """Each model's cross-validated error, all to one precision."""
+    errors = [entry.scores["cv_rmse"] for entry in comparison.entries]
+    return alike(errors, min((error for error in errors if error > 0), default=0) / 10)
 
 
 def _by_aic(comparison: Comparison, names: Sequence[str]) -> tuple[str, str]:
@@ -74,4 +78,8 @@ def shift_sentence(shift: SlopeShift) -> str:
 
 
 def comparison_notes(comparison: Comparison) -> list[str]:
-    return [*filter(None, (rows_note(comparison), scale_note(comparison))), *map(shift_sentence, comparison.shifts)]
+    searched = SEARCHED if any(fit.searched for fit in comparison.given) else ""
+    return [
+        *filter(None, (rows_note(comparison), scale_note(comparison), searched)),
+        *map(shift_sentence, comparison.shifts),
+    ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from slopewise.export.sheets import csv_bytes
 from slopewise.views.context import Context
+from slopewise.views.predict_file import predictions
 
 
 @dataclass(frozen=True)
@@ -13,4 +14,7 @@ class Download:
     build: Callable[[Context], bytes]
 
 
-DOWNLOADS = (Download("coefficients.csv", lambda context: csv_bytes(context.fit.tidy())),)
+DOWNLOADS = (
+    Download("predictions.csv", lambda context: csv_bytes(predictions(context))),
+    Download("coefficients.csv", lambda context: csv_bytes(context.fit.tidy())),
+)

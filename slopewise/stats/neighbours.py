@@ -11,7 +11,7 @@ from slopewise.formula.terms import Term, write_formula
 from slopewise.formula.tree import Call, Name, Node, column_names, quote_name, unwrap
 from slopewise.stats.fit import Fit
 from slopewise.tables.bases import has_distinct
-from slopewise.tables.values import Numbers
+from slopewise.tables.values import ALL_ROWS, Category, Numbers, Value
 
 _MOST_NEW_COEFFICIENTS = 60
 _MOST_TRIED = 14
@@ -92,17 +92,28 @@ def _untransformed(variable: Node) -> Name | None:
 
 
 def spare_columns(fit: Fit) -> Iterator[str]:
-    """The columns that could join the model at little cost in rows or coefficients."""
+    """Columns that can all join the model at once, at little cost in rows, and with two rows for each coefficient."""
     used = {*fit.formula.predictors, *column_names(fit.formula.response), fit.model.weights}
+    complete, room = np.ones(fit.nobs, dtype=bool), fit.nobs // 2 - fit.design.width
+    joined: list[Value] = [Numbers(fit.frame.y), *(v for v in fit.frame.values.values() if isinstance(v, Category))]
     for name in fit.table.names:
         if name in used or fit.table.names.count(name) > 1 or fit.table.kind(name) == "label":
             continue
         column = fit.frame.column(name)
-        if column.missing.mean() > _MOST_MISSING:
+        left = complete & ~column.missing
+        if left.mean() < 1 - _MOST_MISSING:
             continue
-        if isinstance(column, Numbers):
-            low, high = np.nanmin(column.values), np.nanmax(column.values)
-            if -np.inf < low < high < np.inf:
-                yield name
-        elif 1 < np.count_nonzero(column.counts()) <= _MOST_LEVELS:
+        width = _width(column.take(ALL_ROWS if left.all() else left))
+        # Rows that go with its gaps may be the only ones in which another column varies.
+        spoils = (left != complete).any() and not all(_width(other.take(left)) for other in joined)
+        if 0 < width <= min(room, _MOST_LEVELS) and not spoils:
+            complete, room = left, room - width
+            joined.append(column)
             yield name
+
+
+def _width(column: Value) -> int:
+    """How many coefficients a column without gaps would need: none, if it is constant or infinite."""
+    if isinstance(column, Category):
+        return int(np.count_nonzero(column.counts())) - 1
+    return int(-np.inf < column.values.min() < column.values.max() < np.inf)

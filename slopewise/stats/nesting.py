@@ -6,6 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
+from slopewise.formula.terms import Term, term_label
 from slopewise.formula.tree import Node, column_names
 from slopewise.stats.design import CodedTerm
 from slopewise.stats.fit import Fit
@@ -64,16 +65,20 @@ def _orthonormal(fit: Fit, block: slice) -> np.ndarray:
 
 @dataclass(frozen=True)
 class SlopeShift:
-    """The slope of `variable` in two models. `cause` is the added term that alone takes it nearest to `after`."""
+    """The slope of `variable` in two models. `term` is the added one that alone takes it nearest to `after`."""
 
     smaller: int
     larger: int
     variable: Node
     before: float
     after: float
-    cause: str
+    term: Term
     others: int
     """How many other terms were added with it."""
+
+    @property
+    def cause(self) -> str:
+        return term_label(self.term)
 
     @property
     def flipped(self) -> bool:
@@ -106,13 +111,13 @@ def _shifts(smaller: int, larger: int, small: Fit, large: Fit) -> Iterator[Slope
     held = set(map(frozenset, small.formula.terms))
     added = [term for term in large.design.terms if frozenset(term.term) not in held]
     base = set(large.design.columns).difference(*(term.columns for term in added))
-    alone: dict[str, np.ndarray] = {}
+    alone: dict[Term, np.ndarray] = {}
     for variable in (variable for variable in before if variable in after):
         (_, old, old_error), (column, new, new_error) = before[variable], after[variable]
         evident = abs(old) > 2 * old_error or abs(new) > 2 * new_error
         if evident and abs(new - old) > max(old_error, new_error, _MOVED * max(abs(old), abs(new))):
-            alone = alone or {term.label: large.triangle.solve([*base, *term.columns]).slopes for term in added}
-            cause = min((abs(slopes[column] - new), label) for label, slopes in alone.items())[1]
+            alone = alone or {term.term: large.triangle.solve([*base, *term.columns]).slopes for term in added}
+            cause = list(alone)[np.argmin([abs(slopes[column] - new) for slopes in alone.values()])]
             yield SlopeShift(smaller, larger, variable, old, new, cause, len(added) - 1)
 
 

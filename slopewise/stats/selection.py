@@ -1,7 +1,5 @@
 """A search for the predictors worth keeping, with all its working."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
@@ -10,7 +8,6 @@ from slopewise.stats.fit import Fit
 from slopewise.stats.inference import fit_scores
 from slopewise.stats.luck import Luck
 from slopewise.stats.search import Sample, Search, Step
-from slopewise.stats.search_scope import Scope
 from slopewise.stats.sweep import one_blas_thread
 from slopewise.tables.memory import require_memory
 
@@ -18,17 +15,9 @@ from slopewise.tables.memory import require_memory
 class Selection:
     """Scores are on the model's scale, which all the candidates share."""
 
-    def __init__(
-        self,
-        fit: Fit,
-        direction: str,
-        criterion: str,
-        candidates: Iterable[str] | None = None,
-        keep: Iterable[str] = (),
-    ) -> None:
-        self.scope = Scope(fit, candidates, keep)
-        self.search = Search(self.scope, direction, criterion)
-        full = self.scope.fit
+    def __init__(self, search: Search) -> None:
+        self.search, self.scope = search, search.scope
+        full, criterion = self.scope.fit, search.criterion
         with one_blas_thread():
             folds = full.folds.factors if criterion == "cv" else ()
             self.working = self.search.run(Sample(full.triangle, full.nobs, folds))

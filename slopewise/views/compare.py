@@ -1,0 +1,173 @@
+"""The Compare view: which of my models is better?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.errors import SlopewiseError
+from slopewise.explain.comparing import shift_sentence
+from slopewise.figures.cloud import Plotted
+from slopewise.figures.comparing import STYLES, Rival, coefficient_panel, overlaid_fits, shifted_slope
+from slopewise.figures.scene import NO_COLOUR, Scene
+from slopewise.figures.theme import INK, Style
+from slopewise.formula.tree import column_names
+from slopewise.stats.comparison import Comparison
+from slopewise.stats.fit import Fit
+from slopewise.stats.inference import coefficient_columns
+from slopewise.stats.neighbours import neighbours
+from slopewise.views.blocks import Block, Button, Card, Chart, Group, Key, Later, Legend, Notice, Text, View
+from slopewise.views.compare_table import NAMES, scores_blocks
+from slopewise.views.context import Context
+from slopewise.views.model_bar import MAX_PINS
+from slopewise.views.scene import legend
+from slopewise.workspace import fit_bytes
+
+_MOST_PANELS = 4
+_MOST_COEFFICIENTS = 12
+_QUICK_CELLS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Lineup:
+    comparison: Comparison
+    refused: dict[str, str]
+    """Pinned formulas that cannot be fitted here, with the reason."""
+
+    @property
+    def rivals(self) -> list[Rival]:
+        entries = self.comparison.entries
+        return [Rival(NAMES[place], STYLES[place], place, entries[place].fit) for place in self.comparison.rivals]
+
+
+def lineup(context: Context) -> Lineup:
+    """The current model and the pinned ones or, with no other pinned, its neighbours."""
+    pins = list(dict.fromkeys(context.state.pins))[:MAX_PINS]
+    current = context.state.formula
+    formulas = pins if current in pins or len(pins) == MAX_PINS else [*pins, current]
+
+    def compute() -> Lineup:
+        fits: list[Fit] = []
+        refused = {}
+        for formula in formulas:
+            try:
+                fits.append(context.refit(formula=formula))
+            except SlopewiseError as refusal:
+                refused[formula] = refusal.message
+        if len(fits) < 2:
+            fits = [context.fit, *neighbours(context.fit, MAX_PINS - 1)]
+        # The first model sets the response, which has to be the one that the user is looking at.
+        fits.sort(key=lambda fit: fit.scale.own != context.fit.scale.own)
+        return Lineup(Comparison(fits), refused)
+
+    return context.remember(("compare", *formulas), compute, MAX_PINS * fit_bytes(context.fit))
+
+
+def cards(context: Context) -> Sequence[Card | Later]:
+    if context.fit.nobs * context.fit.design.width <= _QUICK_CELLS:
+        return [build(context) for build in VIEW.later]
+    titles = ("Which model is better?", "The fits", "Slopes that move", "Coefficients")
+    return list(map(Later, VIEW.later, titles, (12, 12, 5, 7)))
+
+
+def scores_card(context: Context) -> Card:
+    found, pins = lineup(context), context.state.pins
+    blocks = scores_blocks(context, found.comparison)
+    for formula, reason in found.refused.items():
+        unpin = Button("Unpin it", context.href(pin=[pin for pin in pins if pin != formula]))
+        blocks.append(Notice(f"{formula[:120]} is pinned, but cannot be fitted here. {reason}", "concern", [unpin]))
+    pinned = sum(entry.fit.model.formula in pins for entry in found.comparison.entries)
+    chosen = pinned and len(found.comparison.entries) - pinned <= 1
+    hint = "The models that you pinned" if chosen else "Your model and its neighbours. Pin models to choose your own"
+    return Card("Which model is better?", blocks, hint, id="comparison")
+
+
+def _plotted(context: Context, fit: Fit) -> Plotted:
+    return context.rows if fit is context.fit else Plotted.of(fit, context.marked)
+
+
+def fits_card(context: Context) -> Card:
+    rivals = lineup(context).rivals
+    if not rivals:
+        return Card("The fits", [Text("No model can be fitted on the common rows.", "quiet")])
+    own = [rival.fit for rival in rivals if rival.fit.model == context.model and rival.fit.formula.terms]
+    fit = own[0] if own else max((rival.fit for rival in rivals), key=lambda fit: len(fit.formula.predictors))
+    usual = Scene.of(fit)
+    along = context.dropdown("x", "x", list(fit.profile.predictors), usual.x.name if usual.x else None)
+    scene = Scene.of(fit, along.value)
+    if len(scene.colour_values) > _MOST_PANELS:
+        scene = Scene.of(fit, along.value, NO_COLOUR)
+    panels: list[Block] = []
+    for place, (label, panel) in enumerate(overlaid_fits(scene, rivals, _plotted(context, fit), _MOST_PANELS)):
+        title = [Text(f"{fit.table.label(scene.colour.name)}: {label}", "subhead")] if scene.colour else []
+        alt = f"Every model's fit of {scene.y_title} against {scene.x_axis.title}. {label}"
+        panels.append(Group("stack", [*title, Chart(f"fits-{place}", panel, alt, "tall")]))
+    shown = {predictor.name for predictor in (scene.x, scene.colour) if predictor}
+    held = any(set(rival.fit.formula.predictors) - shown for rival in rivals)
+    hint = "Good: a fit that follows the points" + (". Other predictors are held at typical values" if held else "")
+    keys = Legend([Key(rival.name, rival.style) for rival in rivals])
+    tools = [Group("toolbar", [keys, *([along] if len(along.options) > 1 else [])])]
+    return Card("The fits", [Group("fit-panels", panels)], hint, tools=tools)
+
+
+def shift_card(context: Context) -> Card:
+    found = lineup(context)
+    if not found.comparison.shifts:
+        steady = "Where one of these models adds terms to another, no single slope moves by enough to matter."
+        caveat = "A predictor with a curve or an interaction has no single slope, so it is not followed here."
+        return Card("Slopes that move", [Text(steady), Text(caveat, "quiet")], width=5, id="shifts")
+    shift, *others = found.comparison.shifts
+    smaller, larger = (next(r for r in found.rivals if r.order == place) for place in (shift.smaller, shift.larger))
+    added = [name for name in larger.fit.formula.predictors if name not in smaller.fit.formula.predictors]
+    colour = next((name for name in added if name in column_names(*shift.term)), NO_COLOUR)
+    scene = Scene.of(larger.fit, column_names(shift.variable)[0], colour)
+    sentence = shift_sentence(shift)
+    blocks: list[Block] = [
+        Text(sentence),
+        legend(scene, Key(f"without {shift.cause}", Style(INK), "dash")),
+        Chart("shift", shifted_slope(scene, smaller, _plotted(context, larger.fit)), sentence),
+        *(Text(shift_sentence(other), "quiet") for other in others[:3]),
+    ]
+    return Card("Slopes that move", blocks, f"From model {smaller.name} to {larger.name}", 5, id="shifts")
+
+
+def coefficients_card(context: Context) -> Card:
+    everyone = lineup(context).rivals
+    responses = [rival.fit.formula.response for rival in everyone]
+    response = (
+        context.fit.formula.response if context.fit.formula.response in responses else next(iter(responses), None)
+    )
+    rivals = [rival for rival in everyone if rival.fit.formula.response == response]
+    by_term: dict[str, dict[str, Sequence[float]]] = {}
+    for rival in rivals:
+        table = coefficient_columns(rival.fit)
+        for term, *numbers in zip(*(table[key] for key in ("term", "estimate", "conf_low", "conf_high")), strict=True):
+            if not np.isnan(numbers[0]):
+                by_term.setdefault(term, {})[rival.name] = numbers
+    terms = sorted(by_term, key=lambda term: -len(by_term[term]))
+    terms = [term for term in terms if term != "(Intercept)"] or terms
+    drawn = [rival for rival in rivals if any(rival.name in by_term[term] for term in terms)]
+    panels: list[Block] = []
+    for place, term in enumerate(terms[:_MOST_COEFFICIENTS]):
+        chart = Chart(f"coefficient-{place}", coefficient_panel(term, drawn, by_term[term]), f"{term} in each model")
+        panels.append(Group("stack", [Text(term, "subhead"), chart]))
+    notes = []
+    if len(terms) > len(panels):
+        notes.append(f"These are the {len(panels)} most widely shared of {len(terms):,} coefficients.")
+    if len(rivals) < len(everyone):
+        notes.append(f"Only the models of {response} are drawn: the others' coefficients are on another scale.")
+    if any(len(term) > 1 for rival in rivals for term in rival.fit.formula.terms):
+        notes.append(
+            "Under an interaction, a coefficient holds only where the other predictor is 0 or at its baseline."
+        )
+    blocks: list[Block] = [Group("small-panels", panels), *([Text(" ".join(notes), "quiet")] if notes else [])]
+    return Card("Coefficients", blocks, "With 95% intervals. Good: alike from model to model", 7)
+
+
+VIEW = View(
+    "compare",
+    "Compare",
+    "Which of my models is better?",
+    cards,
+    (scores_card, fits_card, shift_card, coefficients_card),
+)

@@ -1,0 +1,103 @@
+"""The Compare view's verdict and its table of scores."""
+
+from slopewise.explain.comparing import SEARCHED, rows_note, scale_note, verdict, written_errors
+from slopewise.explain.naming import titled, unit_of
+from slopewise.explain.numbers import alike, fixed, number, p_value
+from slopewise.stats.comparison import SCORES, Comparison
+from slopewise.views.blocks import Block, Disclosure, Listing, Notice, Text
+from slopewise.views.context import Context
+from slopewise.views.inline import code, element, explained, join, link, quiet, strong
+from slopewise.views.meanings import MEANINGS, term
+from slopewise.views.model_bar import MAX_PINS
+
+NAMES = "ABCDEF"
+CV_MEANING = (
+    "Cross-validated root mean squared error: the typical miss on rows that the model was not fitted to, "
+    "over ten folds. Lower is better."
+)
+_DIFFERENCE = (
+    "How much larger the cross-validated error is than the best, ± one standard error. "
+    "Within one standard error, it is too close to call."
+)
+_F_TEST = (
+    "Whether the larger model's extra terms explain more than chance would. "
+    "It applies only where one model is a special case of the other."
+)
+_LONGEST_FORMULA = 160
+
+
+def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
+    headline, reason = verdict(comparison, [f"model {name}" for name in NAMES])
+    first = comparison.entries[0].fit
+    header = [
+        "Model",
+        *map(term, ("R²", "adjusted R²")),
+        explained("sigma", MEANINGS["residual std. error"]),
+        *map(term, ("AIC", "BIC")),
+        explained(titled("CV error", unit_of(first.table, first.scale.own)), CV_MEANING),
+        explained("above the best", _DIFFERENCE),
+        "",
+    ]
+    rows = [_row(context, comparison, place, error) for place, error in enumerate(written_errors(comparison))]
+    tones = {} if comparison.preferred is None else {comparison.preferred: "best"}
+    blocks: list[Block] = [
+        Text(join(strong(headline[:1].upper() + headline[1:]), " ", reason), "verdict"),
+        Listing(header, rows, tones=tones, id="scores"),
+    ]
+    if note := rows_note(comparison):
+        blocks.append(Notice(note))
+    if context.state.searched:
+        blocks.append(Notice(SEARCHED, "concern"))
+    reasons = [
+        f"{name}: {reason}"
+        for name, entry in zip(NAMES, comparison.entries, strict=False)
+        for reason in dict.fromkeys(entry.unfair.values())
+    ]
+    if notes := " ".join(filter(None, [*reasons, scale_note(comparison)])):
+        blocks.append(Text(notes, "quiet"))
+    return [*blocks, _f_tests(comparison)]
+
+
+def _row(context: Context, comparison: Comparison, place: int, error: str) -> list[str]:
+    entry, ranked = comparison.entries[place], comparison.contenders("cv_rmse")
+    scores, formula = entry.scores, entry.fit.model.formula
+    written = {key: fixed(scores[key], 3 if "r_squared" in key else 1) for key in SCORES}
+    written |= {"sigma": number(scores["sigma"]), "cv_rmse": error}
+    cells = [
+        quiet(explained(text, entry.unfair[key]))
+        if key in entry.unfair
+        else strong(text)
+        if comparison.contenders(key)[:1] == [place]
+        else text
+        for key, text in written.items()
+    ]
+    difference = ""
+    if place in ranked[1:]:
+        gap, spread = comparison.difference(place, ranked[0])
+        difference = " ± ".join(alike([gap, spread], max(spread, gap / 10)))
+    pins = context.state.pins
+    actions = [quiet("current") if formula == context.state.formula else link("Use", context.href(formula=formula))]
+    if formula in pins:
+        actions.append(link("Unpin", context.href(pin=[pin for pin in pins if pin != formula])))
+    elif len(pins) < MAX_PINS:
+        actions.append(link("Pin", context.href(pin=[*pins, formula])))
+    shown = formula if len(formula) <= _LONGEST_FORMULA else formula[:_LONGEST_FORMULA] + "…"
+    name = join(element("span", NAMES[place], class_=f"model-name model-{place}"), code(shown))
+    return [name, *cells, difference, join(*actions, between=" · ")]
+
+
+def _f_tests(comparison: Comparison) -> Block:
+    rows = [
+        [
+            f"{NAMES[pair.smaller]} inside {NAMES[pair.larger]}",
+            f"{pair.test.df:,} and {comparison.entries[pair.larger].fit.df_residual:,}",
+            number(pair.test.statistic),
+            p_value(pair.test.p_value),
+        ]
+        for pair in comparison.nested
+    ]
+    if not rows:
+        return Text("There is no F test, because none of these models is a special case of another.", "quiet")
+    robust = " (Wald, with HC3)" if comparison.entries[0].fit.model.se == "HC3" else ""
+    listing = Listing(["Nested pair", "Degrees of freedom", explained("F", _F_TEST), "p"], rows, id="f-tests")
+    return Disclosure(f"F tests for nested models{robust}", [listing])

@@ -1,0 +1,163 @@
+"""The Select view: which predictors are worth keeping?"""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from slopewise.errors import SlopewiseError
+from slopewise.explain.numbers import counted, fixed, listed, number
+from slopewise.figures.selecting import path_plot
+from slopewise.stats.selection import Selection
+from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Later, Listing, Notice, Text, View
+from slopewise.views.compare_table import CV_MEANING
+from slopewise.views.context import Context
+from slopewise.views.inline import code, element, explained, join, link, quiet, strong
+from slopewise.views.meanings import term
+from slopewise.views.select_luck import error_card, shuffle_card, survival_card
+from slopewise.views.select_request import Request
+
+_SCORES = {"r_squared": "R²", "adj_r_squared": "adjusted R²", "aic": "AIC", "bic": "BIC", "cv_rmse": "CV error"}
+_QUICK_CELLS = 400_000
+_QUICK_WORK = 1.5e8
+_MOST_STEPS, _MOST_CANDIDATES = 40, 60
+_LONGEST_FORMULA = 400
+
+
+def cards(context: Context) -> Sequence[Card | Later]:
+    request = Request(context)
+    controls = Card("", [Group("toolbar", request.controls)], id="search")
+    if not request.terms:
+        return [controls, Card("Nothing to choose from", [Text("This table has no other column to be a predictor.")])]
+    try:
+        search = request.search
+    except SlopewiseError as error:
+        # The controls stay, for they are the remedy.
+        return [controls, Card("This search cannot be run", [context.refusal(error)])]
+    full = search.scope.fit
+    quick = search.work <= _QUICK_WORK and (search.criterion != "cv" or full.nobs * full.design.width <= _QUICK_CELLS)
+    builds = {
+        result_card: ("The path", 6),
+        plot_card: ("Scores along the path", 6),
+        working_card: ("Every candidate", 8),
+    }
+    return [
+        controls,
+        *(build(context) if quick else Later(build, *look) for build, look in builds.items()),
+        Later(survival_card, "Would other rows agree?", 4),
+        Later(shuffle_card, "What would luck alone find?", 7),
+        Later(error_card, "How well would it predict?", 5),
+    ]
+
+
+def _written(score: str, value: float, more: int = 0) -> str:
+    return number(value, 4 + more) if score == "cv_rmse" else fixed(value, (3 if "r_squared" in score else 1) + more)
+
+
+def _change(text: str) -> str:
+    return f" {text}".replace(" - ", " − ").strip()
+
+
+def _score_title(selection: Selection) -> str:
+    full = selection.scope.fit
+    scale = f" of {full.formula.response}" if selection.score == "cv_rmse" and full.scale.transformed else ""
+    return _SCORES[selection.score] + scale
+
+
+def _adopting(context: Context, formula: str) -> str:
+    return context.href(formula=formula, searched=1, view="fit")
+
+
+def result_card(context: Context) -> Card:
+    selection = Request(context).selection
+    path, full = selection.path, selection.scope.fit
+    formula = selection.scope.formula(selection.chosen)
+    scores = [score for score in _SCORES if score in path]
+    rows = [
+        [
+            code(_change(row["change"])) if row["step"] else _start(selection),
+            *(_written(score, row[score]) for score in scores),
+            link("Adopt", _adopting(context, row["formula"])) if row["coefficients"] else "",
+        ]
+        for row in path.to_dict("records")
+    ]
+    header = [explained(_score_title(selection), CV_MEANING) if s == "cv_rmse" else term(_SCORES[s]) for s in scores]
+    first = "Best of each size" if selection.search.direction == "all" else "Step"
+    kept = f"Keeps {selection.chosen.bit_count()} of {counted(len(selection.scope.free), 'candidate')}: "
+    shown = formula if len(formula) <= _LONGEST_FORMULA else formula[:_LONGEST_FORMULA] + "…"
+    blocks: list[Block] = [
+        Text(join(strong(kept), code(shown)), "verdict"),
+        Listing([first, *header, ""], rows, tones={int(path["best"].argmax()): "best"}, id="path"),
+    ]
+    if full.nobs < context.fit.nobs:
+        gaps = listed(full.frame.account.missing_in)
+        rows_used = f"Every model here uses the {full.nobs:,} rows that have {gaps}."
+        blocks.append(Notice(f"{rows_used} An adopted model takes back any rows that it can use."))
+    adopt = Buttons([Button("Adopt this model", _adopting(context, formula), primary=True)])
+    return Card("The path", blocks, width=6, tools=[adopt], id="selection")
+
+
+def _start(selection: Selection) -> str:
+    count = len(selection.scope.terms(selection.search.start))
+    return f"start with {counted(count, 'term')}" if count else "no predictors"
+
+
+def _steps(selection: Selection, most: int | None = None) -> list[pd.DataFrame]:
+    return [selection.candidates(number, _MOST_CANDIDATES) for number in range(len(selection.working))[:most]]
+
+
+def plot_card(context: Context) -> Card:
+    selection = Request(context).selection
+    by_size, many = selection.search.direction == "all", len(selection.working) > _MOST_STEPS
+    tables = [selection.path[i : i + 1] for i in selection.path.index] if many else _steps(selection)
+    names = "formula" if by_size else "change"
+    steps = [list(zip(map(_change, table[names]), table[selection.score], strict=True)) for table in tables]
+    ticks = [str(size) if by_size else step[0][0] for size, step in enumerate(steps)]
+    title = _score_title(selection)
+    plot = path_plot(steps, ticks, int(selection.path["best"].argmax()), "Candidates kept" if by_size else "", title)
+    better = "Higher" if selection.score == "adj_r_squared" else "Lower"
+    hint = f"{better} is better. The star is the choice" + ("" if many else "; grey dots lost")
+    return Card("Scores along the path", [Chart("path", plot, f"{title} at each step", "tall")], hint, 6)
+
+
+def working_card(context: Context) -> Card:
+    selection = Request(context).selection
+    tables = _steps(selection, _MOST_STEPS)
+    by_size = selection.search.direction == "all"
+    blocks: list[Block] = [_subsets(context, selection, tables) if by_size else _moves(selection, tables[1:])]
+    if len(selection.working) > _MOST_STEPS or len(selection.scope.free) >= _MOST_CANDIDATES:
+        shown = f"These are the best {_MOST_CANDIDATES} candidates at each of the first {_MOST_STEPS} steps, at most."
+        blocks.append(Text(f"{shown} In Python, sw.select(fit).steps has them all.", "quiet"))
+    what = "The five best models of each size" if by_size else "The score that each move would give"
+    return Card("Every candidate", blocks, f"{what}, by {_score_title(selection)}. Winners are marked", 8)
+
+
+def _moves(selection: Selection, tables: list[pd.DataFrame]) -> Listing:
+    """A row for each move, and a column for each step."""
+    cells: dict[str, dict[int, str]] = {change: {} for table in tables for change in table["change"][:1]}
+    for step, table in enumerate(tables):
+        for change, score, won in zip(table["change"], table[selection.score], table["chosen"], strict=True):
+            text = _written(selection.score, score, 1)
+            cells.setdefault(change, {})[step] = element("mark", text, class_="winner") if won else text
+    stop = cells.pop("stop", {})
+    rows = [[code(_change(change)), *(found.get(s, "") for s in range(len(tables)))] for change, found in cells.items()]
+    rows.append([quiet("stop here"), *(stop.get(step, "") for step in range(len(tables)))])
+    return Listing(["Move", *(f"Step {step + 1}" for step in range(len(tables)))], rows, id="working")
+
+
+def _subsets(context: Context, selection: Selection, tables: list[pd.DataFrame]) -> Listing:
+    found = pd.concat(tables).to_dict("records")
+    rows = [
+        [
+            str(row["step"]) if row["chosen"] else "",
+            code(row["formula"].partition(" ~ ")[2]),
+            _written(selection.score, row[selection.score], 1),
+            link("Adopt", _adopting(context, row["formula"])) if row["coefficients"] else "",
+        ]
+        for row in found
+    ]
+    tones = {place: "best" for place, row in enumerate(found) if row["chosen"]}
+    return Listing(["Size", "Terms", _score_title(selection), ""], rows, text_columns=2, tones=tones, id="working")
+
+
+_LATER = (result_card, plot_card, working_card, survival_card, shuffle_card, error_card)
+VIEW = View("select", "Select", "Which predictors are worth keeping?", cards, _LATER)

@@ -1,0 +1,58 @@
+"""The Select view's controls, and the search that they ask for."""
+
+from itertools import combinations, islice
+
+from slopewise.explain.numbers import counted
+from slopewise.formula.terms import term_label
+from slopewise.formula.tree import column_names, quote_name
+from slopewise.stats.neighbours import spare_columns
+from slopewise.stats.search import Search
+from slopewise.stats.search_scope import Scope
+from slopewise.stats.selection import Selection
+from slopewise.views.blocks import Block
+from slopewise.views.context import Context
+
+_DIRECTIONS = {"forward": "Forward", "backward": "Backward", "both": "Both ways", "all": "All subsets"}
+_CRITERIA = {"adj_r_squared": "Adjusted R²", "aic": "AIC", "bic": "BIC", "cv": "Cross-validation"}
+_MEANINGS = {
+    "forward": "Start with no predictors, and add the best one at each step.",
+    "backward": "Start with every candidate, and drop the weakest at each step.",
+    "both": "Start from the current model, and add or drop one term at each step.",
+    "all": "Try every combination of the candidates.",
+}
+_USUAL_TERMS = 15
+_MOST_CROSSED = 8
+
+
+class Request:
+    def __init__(self, context: Context) -> None:
+        self.context, fit = context, context.fit
+        own = list(map(term_label, fit.formula.terms))
+        wanted = islice(map(quote_name, spare_columns(fit)), max(_USUAL_TERMS - len(own), 0))
+        spare = context.remember("spare columns", lambda: list(wanted), size=0)
+        taken = {*column_names(fit.formula.response), *fit.formula.predictors}
+        others = [quote_name(name) for name in fit.table.usable() if name not in taken]
+        crossed = [f"{a}:{b}" for a, b in combinations(fit.formula.variables[:_MOST_CROSSED], 2)]
+        options = list(dict.fromkeys([*own, *others, *crossed]))
+        self.direction = context.choice("direction", "Search", _DIRECTIONS, meanings=_MEANINGS)
+        self.criterion = context.choice("criterion", "By", _CRITERIA)
+        usual = counted(len(own) + len(spare), "usual one")
+        self.candidates = context.several("candidate", "Candidates", options, placeholder=usual)
+        self.keep = context.several("keep", "Must stay", options, placeholder="None")
+        self.terms = tuple(dict.fromkeys([*(self.candidates.value or [*own, *spare]), *self.keep.value]))
+
+    @property
+    def controls(self) -> list[Block]:
+        return [self.direction, self.criterion, self.candidates, self.keep]
+
+    @property
+    def search(self) -> Search:
+        """Quick to make, and it refuses whatever is too large. Every search of these terms shares one fit."""
+        context, keep = self.context, tuple(self.keep.value)
+        scope = context.remember(("scope", self.terms, keep), lambda: Scope(context.fit, self.terms, keep))
+        return Search(scope, self.direction.value, self.criterion.value)
+
+    @property
+    def selection(self) -> Selection:
+        key = ("select", self.terms, tuple(self.keep.value), self.direction.value, self.criterion.value)
+        return self.context.remember(key, lambda: Selection(self.search))

@@ -1,0 +1,52 @@
+"""The Predict view, as a user works it."""
+
+import pandas as pd
+import pytest
+
+CARS = {"data": "mtcars", "formula": "mpg ~ wt + hp", "view": "predict"}
+
+
+def test_a_prediction_with_both_intervals_and_a_hidden_extrapolation(app):
+    app.open(**CARS).enter("wt", 3).enter("hp", 150)
+    assert app.text("#predicted") == "20.83 mpg"
+    assert [row[-1] for row in app.table("#intervals")] == ["15.43 to 26.22 mpg", "19.84 to 21.82 mpg"]
+    assert "Extrapolation" not in app.text("#prediction")
+    app.enter("wt", 5.2).enter("hp", 70)
+    assert "Each value is in range" in app.text("#prediction")
+    assert "leverage 0.507, against at most 0.394" in app.text("#prediction")
+
+
+def test_any_value_can_be_typed_and_outlasts_other_changes(app):
+    app.open(**CARS).page.get_by_text("Type any value").click()
+    app.enter("wt =", 12.3456).enter("hp", 100)
+    assert (app.address["at.wt"], app.address["at.hp"]) == ("12.3456", "100")
+    assert "wt runs only from" in app.text("#prediction")
+
+
+def test_a_logged_response_gives_the_median_and_the_mean(app):
+    app.open(formula="log(hwy) ~ displ + drv", view="predict").pick("drv", "rear")
+    assert app.address["at.drv"] == "r"
+    assert "typical value (the median). The mean is" in app.text("#prediction")
+
+
+def test_a_forecast_for_every_group_is_shaded_beyond_the_data(app):
+    app.open(data="penguins", formula="body_mass_g ~ year * species", view="predict").enter("To", 2040)
+    assert [row[0] for row in app.table("#forecasts")] == ["Adelie", "Chinstrap", "Gentoo"]
+    plot = app.figure("forecast")
+    assert plot["layout"]["shapes"][0]["x0"] == 2009
+    assert [trace["x"][-1] for trace in plot["data"] if trace.get("line", {}).get("dash") == "dash"] == [2040] * 3
+
+
+def test_new_rows_go_up_and_their_predictions_come_down(app, tmp_path):
+    (tmp_path / "new.csv").write_text("name,displ,drv\n=1+1,2,f\nb,3,hover\nc,,r\nd,9,4\n")
+    app.open(view="predict").page.set_input_files("#new-rows input[type=file]", tmp_path / "new.csv")
+    app.page.wait_for_selector("#predictions")
+    assert "Predicted 2 of 4 rows; 1 is an extrapolation." in app.settle().text("#new-rows")
+    notes = ["", 'drv has the level "hover", which the model has not seen', "displ is missing"]
+    assert [row[3] for row in app.table("#predictions")] == [*notes, "displ is beyond the data"]
+    with app.page.expect_download() as download:
+        app.page.get_by_role("link", name="Download predictions").click()
+    found = pd.read_csv(download.value.path())
+    assert found["problem"].fillna("").tolist() == [*notes, ""]
+    assert found["fit"][0] == pytest.approx(30.83 - 2 * 2.914 + 4.79, abs=0.02)
+    assert not found["name"][0].startswith("=")
