@@ -56,14 +56,19 @@ DESIGNS: dict[str, Callable[[Random, int], dict]] = {
     "five correlated": lambda rng, n: correlated(rng, n, "xzabc", 0.4),
     "number and group": lambda rng, n: {"x": rng.normal(50, 10, n), "z": groups(rng, n, [0.4, 0.3, 0.3])},
     "skewed predictor": lambda rng, n: {"x": rng.lognormal(0, 0.5, n), "z": rng.uniform(0, 1, n)},
-}
-# No threshold was chosen with these in view.
-OTHER_DESIGNS: dict[str, Callable[[Random, int], dict]] = {
     "five doses": lambda rng, n: {"x": rng.permutation(n) % 5 * 2.5, "z": groups(rng, n, [0.5, 0.5])},
     "two clusters": lambda rng, n: {"x": rng.normal(size=n) + 3 * (np.arange(n) % 2), "z": rng.exponential(size=n)},
     "heavy-tailed predictors": lambda rng, n: {"x": rng.standard_t(6, n), "z": rng.standard_t(6, n)},
     "yearly series": lambda rng, n: {"x": rng.beta(2, 4, n), "z": rng.normal(size=n), "year": 1900.0 + np.arange(n)},
     "mixed": lambda rng, n: {**correlated(rng, n, "xz", 0.6), "g": groups(rng, n, [0.5, 0.3, 0.2])},
+}
+# No rule or threshold was chosen with these in view.
+OTHER_DESIGNS: dict[str, Callable[[Random, int], dict]] = {
+    "ages and a rare group": lambda rng, n: {"x": np.floor(rng.uniform(18, 80, n)), "z": groups(rng, n, [0.8, 0.2])},
+    "waiting times": lambda rng, n: {"x": rng.gamma(3, 2, n), "z": rng.gamma(2, 1, n), "a": rng.normal(size=n)},
+    "grid": lambda rng, n: {"x": np.arange(n) % 6 * 1.0, "z": np.arange(n) // 6 % 5 * 10.0},
+    "U-shaped": lambda rng, n: {"x": rng.beta(0.5, 0.5, n), "z": rng.laplace(size=n)},
+    "four groups": lambda rng, n: {**correlated(rng, n, "xa", 0.5), "z": groups(rng, n, [0.25] * 4)},
 }
 
 

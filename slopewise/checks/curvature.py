@@ -7,7 +7,7 @@ import numpy as np
 from slopewise.checks.additions import Addition, additions, standardised, strongest
 from slopewise.checks.box_cox import response_proposals, smallest
 from slopewise.checks.finding import Fix
-from slopewise.checks.fixes import Proposal, eases, merit, offered
+from slopewise.checks.fixes import Proposal, eases, held_out_error, merit, offered
 from slopewise.checks.formulas import forms_of, reshaped
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen, unknown
@@ -28,7 +28,9 @@ def examine(subject: Subject) -> Verdict:
         return unknown("No numeric predictor has enough different values to show a bend.")
     names = list(dict.fromkeys(addition.about[0] for addition in tried))
     if len(sample.formula.predictors) > 1:
-        tried += additions(subject, (), standardised(sample.fitted)[None] ** 2)
+        # A bend in a named predictor is the more useful finding, so it wins a near tie.
+        overall = additions(subject, (), standardised(sample.fitted)[None] ** 2)
+        tried += [replace(addition, gain=0.9 * addition.gain - 1) for addition in overall]
     found = strongest(subject, tried, ALPHA)
     if found is None:
         return nothing_seen(subject, "No bend stands out.", f"The residuals show no sizeable curve along {few(names)}.")
@@ -105,6 +107,9 @@ def _fixes(subject: Subject, name: str, best: Addition, gain: float) -> list[Fix
     gains = {p: merit(t.fit) - now for kind in kinds for p in kind if (t := subject.trial(formula=p.formula))}
     # A log is the easiest of the transforms to read, so it wins a near tie.
     gains |= {p: gained + max(1, gained / 20) for p, gained in gains.items() if p.label == f"Log {name}" and gained > 0}
+    # High degrees swing wildly beyond the data, so the lowest that does most of the work is enough.
+    most = max((gains.get(proposal, 0) for proposal in kinds[1]), default=0)
+    kinds[1] = [proposal for proposal in kinds[1] if gains.get(proposal, 0) >= 0.7 * most][:1]
     winners = [max(tried, key=gains.__getitem__) for kind in kinds if (tried := [p for p in kind if p in gains])]
     needed = max(0, (best.gain - best.df * np.log(subject.sample.nobs) / 2) / 3)
     finalists = sorted((p for p in winners if gains[p] > needed), key=lambda proposal: -gains[proposal])
@@ -113,7 +118,7 @@ def _fixes(subject: Subject, name: str, best: Addition, gain: float) -> list[Fix
         fixes += offered(subject, replace(proposal, allowance=1)) if len(fixes) < 2 else []
     # A new scale also gains from evening the scatter, so it leads only if it predicts better as well.
     if len(fixes) == 2 and fixes[0].label in {proposal.label for proposal in rescaled}:
-        fixes.sort(key=lambda fix: trial.fit.folds.held_out.rmse if (trial := subject.trial(**fix.changes)) else np.inf)
+        fixes.sort(key=lambda fix: held_out_error(trial.fit) if (trial := subject.trial(**fix.changes)) else np.inf)
     return fixes
 
 
@@ -136,17 +141,19 @@ def _polynomials(subject: Subject, name: str, more: int) -> list[Proposal]:
     x, formula, degree = Name(name), subject.fit.formula, _degree(subject, name)
     (form, *_) = forms_of(formula, name)
     proposals = []
-    for power in sorted({degree + 1, min(degree + more, _HIGHEST_DEGREE)}):
+    for power in range(degree + 1, min(degree + more, _HIGHEST_DEGREE) + 1):
         if power == 2 and subject.fit.table.kind(name) == "number":
             square = reshaped(formula, {name: [f"{x}", f"I({x}^2)"]})
             label = f"Add {name}²" if form == str(x) else f"Use {name} and {name}²"
-            proposals.append(Proposal(label, "Add a squared term.", square))
-        elif degree < power <= _HIGHEST_DEGREE:
+            proposals.append(Proposal(label, f"Add the square of {name}.", square))
+        else:
             curve = reshaped(formula, {name: [f"poly({x}, {power})"]})
-            proposals.append(Proposal(f"Fit degree {power} in {name}", f"Fit a curve of degree {power}.", curve))
+            proposals.append(
+                Proposal(f"Fit degree {power} in {name}", f"Fit a curve of degree {power} in {name}.", curve)
+            )
     if degree == 1 and form.startswith(("log", "sqrt", "cbrt")) and form != str(x):
         square = reshaped(formula, {name: [form, f"I({form}^2)"]})
-        proposals.append(Proposal(f"Add {form}²", "Add a squared term.", square))
+        proposals.append(Proposal(f"Add {form}²", f"Add the square of {form}.", square))
     return proposals
 
 

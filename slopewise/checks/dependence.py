@@ -32,7 +32,8 @@ def order_column(fit: Fit, named: str | None) -> str | None:
         return named
     response = column_names(fit.formula.response)
     kinds = dict(zip(table.names, (dtype.kind for dtype in table.frame.dtypes), strict=True))
-    for name in dict.fromkeys([*fit.formula.predictors, *table.names]):
+    # A date orders the rows more finely than a year beside it.
+    for name in sorted(dict.fromkeys([*fit.formula.predictors, *table.names]), key=lambda name: kinds[name] != "M"):
         timely = kinds[name] == "M" or _CALENDAR.fullmatch(name) or _SEQUENCE.fullmatch(name)
         if (timely or name in fit.formula.predictors) and name not in response and table.names.count(name) == 1:
             column = table.column(name)

@@ -9,6 +9,7 @@ from slopewise.checks.finding import Fix
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Concern, Verdict
 from slopewise.checks.wording import change
+from slopewise.errors import SlopewiseError
 from slopewise.explain.naming import unit_of
 from slopewise.formula.tree import Name, number_text
 from slopewise.stats.fit import Fit
@@ -31,13 +32,22 @@ class Proposal:
     allowance: float = 1.0
 
 
+def held_out_error(fit: Fit) -> float:
+    """Infinite where the model cannot predict some fold."""
+    try:
+        error = fit.folds.held_out.rmse
+    except SlopewiseError:
+        return np.inf
+    return np.inf if np.isnan(error) else error
+
+
 def offered(subject: Subject, proposal: Proposal, also: str = "") -> list[Fix]:
     """The proposal as a fix, or nothing. `also` is what else it changes."""
     trial = subject.trial(formula=proposal.formula)
     if trial is None or (subject.fit.model.se == "HC3" and trial.fit.leverage.max() == 1):
         return []
-    before, after = subject.sample.folds.held_out.rmse, trial.fit.folds.held_out.rmse
-    if not after < proposal.allowance * np.nan_to_num(before, nan=np.inf):
+    before, after = held_out_error(subject.sample), held_out_error(trial.fit)
+    if not after < proposal.allowance * before:
         return []
     unit = unit_of(subject.fit.table, subject.sample.scale.own)
     scope = f", on a sample of {subject.sample.nobs:,} rows" if subject.sampled else ""
@@ -56,7 +66,12 @@ def eases(subject: Subject, proposal: Proposal, examine: Callable[[Subject], Ver
 
 def merit(fit: Fit) -> float:
     """The log-likelihood on the response's own scale, less BIC's penalty, up to a constant."""
-    log_lik = -fit.nobs / 2 * np.log(max(fit.rss, 1e-24 * fit.total_ss)) + fit.scale.log_jacobian()
+    jacobian = fit.scale.log_jacobian()
+    if not np.isfinite(jacobian):
+        # A root is infinitely steep at zero, so zeros take the slope halfway to the next value.
+        values = np.maximum(fit.frame.y, fit.frame.y.min(where=fit.frame.y > 0, initial=np.inf) / 2)
+        jacobian = -np.log((fit.scale.to_own(values * (1 + 1e-6)) - fit.scale.to_own(values)) / (values * 1e-6)).sum()
+    log_lik = -fit.nobs / 2 * np.log(max(fit.rss, 1e-24 * fit.total_ss)) + jacobian
     return float(log_lik - fit.solution.rank * np.log(fit.nobs) / 2) if np.isfinite(log_lik) else -np.inf
 
 
@@ -93,9 +108,16 @@ def without_rows(subject: Subject, deletion: Deletion) -> list[Fix]:
         changes = {"where": both(fit.model.where, condition)}
     else:
         return []
+    if fit.model.se == "HC3":
+        try:
+            fit.refit(None, **changes)
+        except SlopewiseError:
+            # Another row would be left with leverage 1, where HC3 is undefined.
+            changes["se"] = "classical"
     name, before, after = deletion.most_moved()
     unit = "" if fit.model.weights else unit_of(fit.table, fit.formula.response)
     effect = f"Coefficient of {name} {change(before, after)}; residual error {change(fit.sigma, deletion.sigma, unit)}."
+    effect += " HC3 would be undefined, so this uses classical errors." * ("se" in changes)
     them = "it" if len(rows) == 1 else "them"
     advice = f"Check {them} at the source, and compare the fit without {them}."
     return [Fix(f"Compare without {them}", changes, effect, advice)]

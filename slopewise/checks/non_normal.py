@@ -7,7 +7,6 @@ from slopewise.checks.box_cox import response_fix
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen, penalised, unknown
 from slopewise.checks.wording import spread
-from slopewise.explain.numbers import percent
 
 ALPHA = 0.008
 # The least gain a row that matters: a skewness near 0.8, tails heavier than t with 5 degrees of freedom,
@@ -17,6 +16,7 @@ _FEWEST_SPARE_ROWS = 8
 _ROWS_FOR_AVERAGING = 100
 _MOST_POINTS = 2000
 _NORMAL = -(np.log(2 * np.pi) + 1) / 2
+_BELL_REACH = float(ndtri(0.995) / ndtri(0.75))
 _TITLES = {
     "right": "The residuals are skewed to the right.",
     "left": "The residuals are skewed to the left.",
@@ -84,13 +84,12 @@ def _story(subject: Subject, shape: str, gain: float) -> Story:
     sample = subject.sample
     residuals = sample.weighted_residuals[subject.free]
     middle = np.median(residuals)
-    advice = "Take care with prediction intervals, or use a model made for such data."
+    advice = "For predictions, use a model made for such data."
     if shape == "tails":
-        typical = np.median(np.abs(residuals - middle))
-        far = np.mean(np.abs(residuals - middle) > 4 * typical)
+        typical, far = np.quantile(np.abs(residuals - middle), [0.5, 0.99])
         seen = (
-            f"Half lie within {spread(sample, typical)} of their middle, yet {percent(far)} lie over four times as far "
-            "out, where a bell has 0.7%."
+            f"Half of the residuals lie within {spread(sample, typical)} of their middle, but it takes "
+            f"{spread(sample, far)} to hold 99%, where a bell would need {spread(sample, typical * _BELL_REACH)}."
         )
     elif shape == "humps":
         below, above = residuals[residuals < residuals.mean()], residuals[residuals >= residuals.mean()]
@@ -103,7 +102,7 @@ def _story(subject: Subject, shape: str, gain: float) -> Story:
             f"and {spread(sample, middle - low)} below."
         )
     harm = (
-        "Prediction intervals are off; with this many rows, the coefficients' intervals suffer little."
+        "Prediction intervals are off, but those of coefficients suffer little."
         if subject.fit.df_residual >= _ROWS_FOR_AVERAGING
         else "Prediction intervals are off, and the coefficients' intervals are only rough."
     )

@@ -20,7 +20,7 @@ SMALLEST_WIDENING = 1.05
 SMALLEST_MOVE = 1.0
 GROSS = 7.0
 _MOST_ROUNDS = 6
-_LARGEST_SHARE = 0.25
+_LARGEST_SHARE = 0.3
 
 
 def examine(subject: Subject) -> Verdict:
@@ -42,30 +42,32 @@ def examine(subject: Subject) -> Verdict:
     if not (fit.sigma >= SMALLEST_WIDENING * deletion.sigma or moves or np.median(distances) >= GROSS):
         return nothing_seen(subject, "No row matters much.", "The furthest rows are too few to change the fit much.")
     gain = (fit.df_residual + 1) / 2 * np.log(fit.rss / deletion.rss)
-    # A curve can always be bent through a detached cluster, but no other row would bear it out.
-    gain -= count / 2 - 1 if _detached(subject, deletion.rows, remoteness) else search + _size_cost(deletion)
-    found = deletion
-    return Concern(float(gain), lambda: _story(subject, found, moves), found.rows)
+    found, positions = deletion, fit.frame.positions[deletion.rows]
+    return Concern(
+        float(gain - search - _size_cost(deletion)),
+        lambda: _story(subject, found, moves),
+        found.rows,
+        allowing=lambda other: other.excluding(positions),
+        detached=_detached(subject, found.rows, remoteness),
+    )
 
 
 def _remoteness(subject: Subject) -> np.ndarray:
-    """How far each of the sample's rows is from the median of the numeric variables, in its most unusual one."""
+    """How far each of the sample's rows is from the median of each numeric variable, a line a variable."""
     values = subject.sample.frame.values.values()
     lines = [np.atleast_2d(value.values)[0] for value in values if isinstance(value, Numbers)]
-    if not lines:
-        return subject.sample.leverage
-    numbers = np.array(lines)
+    numbers = np.array(lines or [subject.sample.leverage])
     step = max(1, numbers.shape[1] // 1000)
     gaps = np.abs(numbers - np.median(numbers[:, ::step], axis=1, keepdims=True))
     usual = np.quantile(gaps[:, ::step], 0.7, axis=1, keepdims=True)
-    return np.max(np.divide(gaps, usual, out=np.zeros_like(gaps), where=usual > 0), axis=0)
+    return np.divide(gaps, usual, out=np.zeros_like(gaps), where=usual > 0)
 
 
 def _discordant(subject: Subject, remoteness: np.ndarray) -> Deletion | None:
     """Set aside all that a robust fit suspects, then take back each row that the others could have predicted."""
     fit, sample = subject.fit, subject.sample
     residuals = sample.weighted_residuals
-    step, scale = trimmed_fit(subject.basis, residuals, [residuals**2, sample.leverage, remoteness])
+    step, scale = trimmed_fit(subject.basis, residuals, [remoteness.max(axis=0), sample.leverage, residuals**2])
     # Few rows are far out among the predictors, so one of those needs less to be beyond chance.
     remote = fit.leverage > 2 * fit.solution.rank / fit.nobs
     limit, remote_limit = -stdtrit(fit.df_residual - 1, ALPHA / np.array([fit.nobs, np.count_nonzero(remote) + 1]))
@@ -105,12 +107,14 @@ def _in_sample(subject: Subject, rows: np.ndarray) -> np.ndarray:
 
 
 def _detached(subject: Subject, rows: np.ndarray, remoteness: np.ndarray) -> bool:
-    """Whether several rows lie together beyond nearly all the others among the predictors."""
+    """Whether, along some variable, most of these rows lie well beyond nearly all others, or one far beyond all."""
     inside = _in_sample(subject, rows)
-    if np.count_nonzero(inside) < 2:
+    if not inside.any():
         return False
-    nearest, furthest = np.quantile(remoteness[inside], [0.1, 0.9])
-    return furthest < 1.5 * nearest and nearest > 1.25 * np.quantile(remoteness[~inside], 0.98)
+    theirs, others = remoteness[:, inside], remoteness[:, ~inside]
+    beyond = (theirs > 1.25 * np.quantile(others, 0.98, axis=1, keepdims=True)).sum(axis=1)
+    lone = theirs.max(axis=1) > 2 * others.max(axis=1)
+    return bool(((beyond >= max(2, 0.7 * theirs.shape[1])) | lone)[others.any(axis=1)].any())
 
 
 def _log_ways(count: float, chosen: int) -> float:
@@ -124,8 +128,10 @@ def _search_cost(subject: Subject, rows: np.ndarray, remoteness: np.ndarray) -> 
     inside = _in_sample(subject, rows)
     if count < 2 or not inside.any():
         return float(anywhere)
-    as_remote = np.count_nonzero(remoteness >= remoteness[inside].min()) / np.count_nonzero(inside) * count
-    return float(min(anywhere, _log_ways(as_remote, count) + np.log(2 * as_remote * (as_remote - count + 1))))
+    nearest = remoteness[:, inside].min(axis=1, keepdims=True)
+    as_remote = (remoteness >= nearest).sum(axis=1).min() / np.count_nonzero(inside) * count
+    choices = 2 * len(remoteness) * as_remote * (as_remote - count + 1)
+    return float(min(anywhere, _log_ways(as_remote, count) + np.log(choices)))
 
 
 def _size_cost(deletion: Deletion) -> float:

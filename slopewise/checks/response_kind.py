@@ -5,6 +5,7 @@ import numpy as np
 from slopewise.checks.box_cox import response_proposals
 from slopewise.checks.finding import Fix
 from slopewise.checks.fixes import offered, robust_errors
+from slopewise.checks.formulas import reshaped
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict
 from slopewise.explain.numbers import percent, plain
@@ -26,7 +27,14 @@ def examine(subject: Subject) -> Verdict:
     share = float(np.mean(sample.scale.to_own(sample.fitted - margin) < 0))
     # Counts start at nought or one, and pile up there.
     if share >= SMALLEST_SHARE and low <= 1 and len(np.unique(seen)) <= len(seen) * 0.6 and np.mean(seen <= 2) >= 0.05:
-        return Concern(np.inf, lambda: _count_story(subject, high, share), explains=_SYMPTOMS)
+        # On the root scale a count's long tail is gone, so a row that still stands out is no mere symptom.
+        rooted = reshaped(fit.formula, {}, f"sqrt({name})")
+        return Concern(
+            np.inf,
+            lambda: _count_story(subject, high, share),
+            allowing=lambda other: other.trial(formula=rooted),
+            explains=_SYMPTOMS,
+        )
     message = f"{name} holds whole numbers from {plain(low, 6)} to {plain(high, 6)}. If it is a count, "
     reason = "its transform keeps predictions positive." if sample.scale.curved else "it does not pile up at zero."
     return Quiet("clear", "The response can pass as a measurement.", message + reason)

@@ -86,6 +86,14 @@ class Subject:
             return Subject(self.fit, self.order, whole=True)
         return Subject(_on_rows(self.fit, np.union1d(np.asarray(self.sample_rows), rows)), self.order, whole=True)
 
+    def excluding(self, positions: np.ndarray) -> "Subject | None":
+        """The sample without these rows of the table, or None if that cannot be fitted."""
+        kept = np.flatnonzero(~np.isin(self.sample.frame.positions, positions))
+        try:
+            return Subject(_on_rows(self.sample, kept), self.order, whole=True)
+        except SlopewiseError:
+            return None
+
     def reweighted(self, weights: np.ndarray) -> "Subject":
         frame = replace(self.sample.frame, weights=weights * self.root_weights**2)
         return Subject(Fit(replace(self.fit.model, se="classical"), frame), self.order, whole=True)

@@ -66,6 +66,9 @@ def _patterns(subject: Subject) -> list[_Pattern]:
     predictors = [sample.profile.predictors[name] for name in list(dict.fromkeys(names))[:_MOST_PREDICTORS]]
     found = []
     for predictor in predictors:
+        # A column that enters only through is.na() still has its gaps.
+        if predictor.column.missing.any():
+            continue
         if isinstance(predictor, NumberPredictor):
             found += _trends(predictor.name, predictor.values[free], squares, waisted=len(predictors) == 1)
         else:

@@ -33,13 +33,15 @@ class Concern:
     Words and fixes cost refits, so `tell` is called only for the model that the user asked about.
     `rows` count among the used rows. A lesser concern is its symptom if the first fix removes that concern,
     if `allowing` gives a model without it, or if `explains` names its check.
+    `detached` rows lie apart among the predictors, where a curve could always be bent to meet them.
     """
 
     gain: float
     tell: Callable[[], Story]
     rows: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
-    allowing: Callable[[Subject], Subject] | None = None
+    allowing: Callable[[Subject], Subject | None] | None = None
     explains: tuple[str, ...] = ()
+    detached: bool = False
 
 
 @dataclass(frozen=True)

@@ -52,14 +52,19 @@ def stretch(fit: Fit, name: str | None, low: float, high: float) -> str:
     return f"{name or 'the fitted value'} is {_joined(dict.fromkeys(ends), ' to ', unit)}"
 
 
-def named_rows(fit: Fit, rows: np.ndarray) -> str:
-    """Used rows by name, the first few only. Rows that share a name get their numbers too."""
-    positions = fit.frame.positions[rows[: _NAMED_ROWS + (len(rows) == _NAMED_ROWS + 1)]]
-    given = fit.table.row_names(positions)
-    names = []
+def distinct_names(fit: Fit, rows: np.ndarray, pattern: str = "{}") -> list[str]:
+    """Used rows by name, set in `pattern`. Rows that share a name get their numbers too."""
+    positions = fit.frame.positions[rows]
+    given, names = fit.table.row_names(positions), []
     for name, row_id in zip(given, fit.table.row_ids(positions).tolist(), strict=True):
         place = f"row {row_id}"
-        names.append(name if name == place else f"“{name.strip()}”" + f" ({place})" * (given.count(name) > 1))
+        names.append(name if name == place else pattern.format(name.strip()) + f" ({place})" * (given.count(name) > 1))
+    return names
+
+
+def named_rows(fit: Fit, rows: np.ndarray) -> str:
+    """The first few of some used rows, for a sentence."""
+    names = distinct_names(fit, rows[: _NAMED_ROWS + (len(rows) == _NAMED_ROWS + 1)], "“{}”")
     rest = len(rows) - len(names)
     return listed([*names, f"{rest:,} more"] if rest else names)
 

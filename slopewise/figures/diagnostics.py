@@ -1,5 +1,7 @@
 """The plots of the Check view."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from slopewise.explain.naming import axis_title
@@ -16,6 +18,7 @@ from slopewise.stats.leftovers import added_variable
 from slopewise.stats.smoothing import few_values, smooth
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
+MOST_TICKS = 12
 COOKS_CONTOURS = (0.5, 1.0)
 
 
@@ -80,8 +83,11 @@ def residuals_by(fit: Fit, rows: Plotted, name: str, column: Value, groups: Grou
     ends = (np.arange(len(means))[:, None] + [-0.36, 0.36, np.nan]).ravel()
     points = cloud(codes + 0.5 * jitter(len(codes)), ys, x, y, rows, _taken(groups, kept), size=5.5)
     drawn = figure([level_line(0, x, y), *points, line(ends, np.repeat(means, 3), x, y, width=2)], x, y)
-    # These plots are narrow, so long names tilt sooner than they would in the Fit view.
-    if sum(min(len(tick), 12) + 2 for tick in x.ticks or ()) > 40:
+    # These plots are narrow, so long names tilt sooner than they would in the Fit view, and a crowd goes unnamed.
+    if len(means) > MOST_TICKS:
+        drawn["layout"]["xaxis"] = replace(x, title=f"{title}: the {len(means)} commonest levels").layout()
+        drawn["layout"]["xaxis"]["showticklabels"], drawn["layout"]["margin"]["b"] = False, 44
+    elif sum(min(len(tick), 12) + 2 for tick in x.ticks or ()) > 40:
         drawn["layout"]["xaxis"] |= {"tickangle": -40, "ticktext": [inert(tick, 12) for tick in x.ticks or ()]}
         drawn["layout"]["margin"]["b"] = 44 + 4 * min(x.tick_characters, 12)
     return drawn

@@ -28,7 +28,7 @@ def formal_tests(fit: Estimate, times: np.ndarray | None = None) -> list[FormalT
         return []
     with np.errstate(all="ignore"):
         tests = [*_reset(fit), *_variance(fit), *_normality(fit), _largest_residual(fit)]
-        return tests if times is None or np.isnan(times).any() else [*tests, *_dependence(fit, times)]
+        return tests if times is None else [*tests, *_dependence(fit, times)]
 
 
 def _regress(fit: Estimate, response: np.ndarray, extra: Sequence[np.ndarray] = (), weighted: bool = True) -> Solution:
@@ -101,6 +101,9 @@ def _dependence(fit: Estimate, times: np.ndarray) -> list[FormalTest]:
     from statsmodels.stats.stattools import durbin_watson
 
     order, residuals, lagged = np.argsort(times, kind="stable"), fit.weighted_residuals, np.zeros(fit.nobs)
+    # Among tied rows, the file's order would decide the result.
+    if not (np.diff(times[order]) > 0).all():
+        return []
     lagged[order[1:]] = residuals[order[:-1]]
     statistic = fit.nobs * max(1 - _regress(fit, residuals, [lagged]).rss / fit.rss, 0)
     return [

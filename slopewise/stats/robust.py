@@ -1,11 +1,12 @@
-"""Least trimmed squares: the fit that suits the best three quarters of the rows, whatever the others do."""
+"""Least trimmed squares: the fit that suits the best seven tenths of the rows, whatever the others do."""
 
 from collections.abc import Iterable
 
 import numpy as np
 from scipy.special import ndtri
 
-_KEPT_SHARE = 0.75
+_KEPT_SHARE = 0.7
+_CLEARLY_BETTER = 0.7
 _STEPS = 3
 # Keeps a coefficient where it was when all of its rows have been trimmed.
 _RIDGE = 1e-9
@@ -15,6 +16,7 @@ def trimmed_fit(basis: np.ndarray, residuals: np.ndarray, orders: Iterable[np.nd
     """The step from least squares along the orthonormal `basis`, and the scale of what is then left.
 
     One search starts from the lowest rows of each of `orders`, so the result depends on no random draw.
+    The first search stands unless another does clearly better, since a tight cluster of bad rows fits well too.
     """
     count, rank = basis.shape
     kept = min(count - 1, max(int(_KEPT_SHARE * count) + 1, (count + rank + 1) // 2))
@@ -30,7 +32,8 @@ def trimmed_fit(basis: np.ndarray, residuals: np.ndarray, orders: Iterable[np.nd
             order = (residuals - basis @ step) ** 2
         return float(np.partition(order, kept)[:kept].mean()), step
 
-    mean_square, step = min(map(search, orders), key=lambda found: found[0])
+    first, *others = map(search, orders)
+    mean_square, step = min([first, *(f for f in others if f[0] < _CLEARLY_BETTER * first[0])], key=lambda f: f[0])
     edge = ndtri((1 + kept / count) / 2)
     of_normal = 1 - 2 * edge * np.exp(-(edge**2) / 2) / np.sqrt(2 * np.pi) * count / kept
     return step, float(np.sqrt(mean_square / of_normal * kept / max(kept - rank, 1)))

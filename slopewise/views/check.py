@@ -40,7 +40,7 @@ def checks_card(context: Context) -> Card:
     rows = [[strong(LABELS[finding.check]), _badge(finding), finding.message] for finding in quiet]
     blocks.append(Listing([], rows, text_columns=3, id="quiet-checks"))
     blocks += [block for finding in quiet for block in fix_blocks(context, finding)]
-    return Card("Every check", blocks, "Root causes first", 7, [order_picker(context)], id="checks")
+    return Card("Every check", blocks, "Root causes first", 7, [Group("toolbar", [order_picker(context)])], id="checks")
 
 
 def _concern(context: Context, finding: Finding, first: bool = False) -> Group:

@@ -5,6 +5,7 @@ import numpy as np
 from slopewise.checks.formulas import terms_of, written
 from slopewise.explain.numbers import counted, percent
 from slopewise.figures.diagnostics import (
+    MOST_TICKS,
     added_variable_plot,
     leverage_plot,
     partial_residuals,
@@ -39,10 +40,12 @@ def overall_card(context: Context) -> Card:
         notes.append(f"Not drawn: {counted(pinned, 'row')} of leverage 1, which the model passes through.")
     if rows.dense:
         notes.append(f"Shading is the density of all {fit.nobs:,} rows; points are the most extreme.")
-    contours = "Good: no point beyond the dotted Cook's distances"
+    leverage = leverage_plot(fit, rows, scene.groups)
+    in_sight = any(trace.get("line", {}).get("dash") == "dot" for trace in leverage["data"])
+    contours = "Good: inside the dotted Cook's distances" if in_sight else "Good: no lone point far right, high or low"
     blocks: list[Block] = [
         _panel("scale-location", "Scale-location", "Good: a level trend", scale_location(fit, rows, scene.groups)),
-        _panel("leverage", "Leverage", contours, leverage_plot(fit, rows, scene.groups)),
+        _panel("leverage", "Leverage", contours, leverage),
         *([legend(scene)] if scene.groups else []),
         *([Text(" ".join(notes), "quiet")] if notes else []),
     ]
@@ -65,7 +68,7 @@ def predictor_card(context: Context) -> Card:
     if places:
         coefficient = context.dropdown("coefficient", "Coefficient", list(places))
         figure = added_variable_plot(fit, rows, places[coefficient.value])
-        panels.append(_panel("added", "Added variable", "Good: no few rows set the slope", figure))
+        panels.append(_panel("added", "Added variable", "Good: many rows share the slope", figure))
         tools += [coefficient] if len(places) > 1 else []
     hint = "Partial residuals hold the other predictors at typical values" if len(picker.options) > 1 else ""
     toolbar = [Group("toolbar", tools)] if tools else []
@@ -77,13 +80,16 @@ def unused_card(context: Context) -> Card:
     shares = context.remember("unused columns", lambda: unused_columns(fit), size=0)
     if not shares:
         return Card(title, [Text("The model uses every column that varies in these rows.", "quiet")], id="unused")
-    picker = context.dropdown("unused", "Show", list(shares))
+    # Many levels make a poor first picture, and a poor predictor.
+    names = sorted(shares, key=lambda name: len(getattr(fit.table.column(name), "levels", ())) > MOST_TICKS)
+    picker = context.dropdown("unused", "Show", names)
     panels = []
-    for place, name in enumerate(list(dict.fromkeys([picker.value, *shares]))[:_MOST_UNUSED]):
+    for place, name in enumerate(list(dict.fromkeys([picker.value, *names]))[:_MOST_UNUSED]):
         wider = written(fit.formula, [*terms_of(fit.formula), (str(Name(name)),)])
         figure = residuals_by(fit, context.rows, name, fit.frame.column(name))
         share = f"about {percent(round(shares[name], 2))}" if shares[name] >= 0.01 else "under 1%"
         add = Buttons([Button(f"Add {name}", context.href(formula=wider))])
         panels.append(_panel(f"unused-{place}", name, f"goes with {share} of the residual variance", figure, add))
     hint = "Good: no pattern. Add one only if it makes sense as a predictor"
-    return Card(title, [Group("columns", panels)], hint, tools=[picker] * (len(shares) > _MOST_UNUSED), id="unused")
+    tools = [Group("toolbar", [picker])] if len(shares) > _MOST_UNUSED else []
+    return Card(title, [Group("columns", panels)], hint, tools=tools, id="unused")

@@ -5,6 +5,7 @@ import numpy as np
 from slopewise.checks.collinearity import WIDEST
 from slopewise.checks.dependence import order_column, times_of
 from slopewise.checks.influence import SMALLEST_COOKS
+from slopewise.checks.wording import distinct_names
 from slopewise.explain.numbers import UNKNOWN, alike, fixed, number, p_value
 from slopewise.figures.cloud import largest
 from slopewise.stats.collinearity import inflations
@@ -53,7 +54,7 @@ def influence_card(context: Context) -> Card:
         return strong(text, " (changes sign)") if estimates[place] * (estimates[place] + change) < 0 else text
 
     rows: list[list[str]] = [["With every row", "", "", "", *(coefficient(place, 0) for place in shown), ""]]
-    for row, position, name, deletion in zip(worst, positions, fit.table.row_names(positions), deletions, strict=True):
+    for row, position, name, deletion in zip(worst, positions, distinct_names(fit, worst), deletions, strict=True):
         alone = deletion.loses_a_coefficient
         without = context.href_to_model({"exclude": (*fit.model.exclude, int(position))})
         rows.append(

@@ -6,7 +6,7 @@ from slopewise.checks import CHECKS, Finding, check
 from slopewise.checks.dependence import ROW_ORDER
 from slopewise.checks.fixes import MOST_EXCLUDED
 from slopewise.explain.numbers import counted, listed
-from slopewise.views.blocks import Block, Button, Buttons, Card, Dropdown, Group, Later, Text
+from slopewise.views.blocks import Block, Button, Buttons, Card, Disclosure, Dropdown, Group, Later, Text
 from slopewise.views.context import Context
 from slopewise.views.inline import join, link, strong
 
@@ -41,16 +41,16 @@ def fix_blocks(context: Context, finding: Finding, most: int | None = None, prim
             "fix",
             [
                 Buttons([Button(fix.label, context.href_to_model(fix.changes), primary and not place)]),
-                Text(fix.effect, "quiet"),
+                Text(fix.effect.replace(" → ", "\xa0→\xa0"), "quiet"),
             ],
         )
         for place, fix in enumerate(finding.fixes[:most])
     ]
 
 
-def finding_text(context: Context, finding: Finding) -> Text:
+def finding_text(context: Context, finding: Finding, titled: bool = True) -> Text:
     """The finding, with a link that marks its rows or opens its plot."""
-    parts = [strong(finding.title), finding.message]
+    parts = [strong(finding.title), finding.message] if titled else [finding.message]
     if 0 < len(finding.positions) <= MOST_EXCLUDED:
         label = "Mark it" if len(finding.positions) == 1 else "Mark them"
         parts.append(link(label, context.href(mark=context.row_ids(finding.positions))))
@@ -62,10 +62,15 @@ def finding_text(context: Context, finding: Finding) -> Text:
 def findings_card(context: Context) -> Card:
     findings = findings_of(context)
     found = causes(findings)
-    blocks: list[Block] = [
-        Group("finding", [finding_text(context, finding), *fix_blocks(context, finding, 1 if place else 2, not place)])
-        for place, finding in enumerate(found[:MOST_SHOWN])
-    ]
+    blocks: list[Block] = []
+    for place, finding in enumerate(found[:MOST_SHOWN]):
+        # The panel has room for two in full, so of three the lesser ones open on a click.
+        folded = place > 0 and len(found) > 2
+        parts = [
+            finding_text(context, finding, not folded),
+            *fix_blocks(context, finding, 1 if place else 2, not place),
+        ]
+        blocks.append(Group("finding", [Disclosure(finding.title, parts)] if folded else parts))
     if not found:
         blocks = _all_quiet(findings)
     more = len(found) - MOST_SHOWN
