@@ -11,8 +11,9 @@ from slopewise.components.cards import Renderer
 from slopewise.errors import SlopewiseError
 from slopewise.figures.theme import Look
 from slopewise.state import State
+from slopewise.views.blocks import Later
 from slopewise.views.context import Context
-from slopewise.views.screen import later_card, view_of
+from slopewise.views.screen import view_of
 from slopewise.workspace import Workspace
 
 
@@ -27,4 +28,4 @@ def register(app: Dash, workspace: Workspace) -> None:
         build = next((build for build in view_of(context).later if build.__name__ == slot["later"]), None)
         if build is None:
             raise PreventUpdate
-        return Renderer(Look(screen.dark, context.state.present)).inside(later_card(context, build))
+        return Renderer(Look(screen.dark, context.state.present)).inside(context.built(Later(build, "")))

@@ -18,13 +18,12 @@ from slopewise.components.markup import markup
 from slopewise.errors import SlopewiseError
 from slopewise.figures.theme import Look
 from slopewise.state import State
-from slopewise.views.context import refusal
 from slopewise.views.edits import edited
-from slopewise.views.header import header_html
-from slopewise.views.screen import Screen, bugs_as_refusals, open_screen
+from slopewise.views.refusals import bugs_as_refusals, refusal
+from slopewise.views.screen import Screen, open_screen
 from slopewise.workspace import Workspace
 
-_REGIONS = ("header", "rail", "headline", "notices", "view")
+_REGIONS = ("header", "rail", "headline", "lesson", "notices", "view")
 
 
 @dataclass(frozen=True)
@@ -112,12 +111,13 @@ def _draw(screen: Screen, look: Look, redraw: Redraw, changes: list[Change]) -> 
     typed = {change.key: str(change.value or "") for change in changes if screen.refused}
     render = Renderer(look, redraw.steady, typed)
     parts = {
-        "header": [markup(header_html(screen.context, screen.view))],
+        "header": [markup(screen.header)],
         "rail": [part for section in screen.rail for part in render.blocks([section])],
         "headline": render.blocks(screen.headline),
+        "lesson": render.blocks(screen.lesson),
         "notices": render.blocks(screen.notices),
         "view": list(map(render.card, screen.cards)),
     }
-    classes = ["dark" if look.dark else "light", f"view-{screen.view.key}", *["present"] * look.present]
+    classes = ["dark" if look.dark else "light", *screen.looks]
     drawn = {region: redraw.children(region, parts[region], touched) for region in _REGIONS}
     return drawn | {"look": " ".join(classes)}

@@ -14,6 +14,7 @@ from slopewise.figures.theme import Figure, Look, styled
 from slopewise.views.blocks import Block, Card, Chart, Control, Disclosure, Entry, Group, Later
 from slopewise.views.inline import element
 from slopewise.views.markup import blocks_html, heading_html, is_static
+from slopewise.views.staging import is_bar
 
 # Without showSendToCloud, every chart has a button that sends its data to Plotly's servers.
 CHART_CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "showTips": False, "doubleClick": False}
@@ -55,7 +56,7 @@ class Renderer:
         if isinstance(card, Later):
             waiting = html.Section(markup(element("h2", card.title)), className="card waiting")
             return html.Div(waiting, id={"later": card.build.__name__}, className=f"cell later width-{card.width}")
-        return html.Div(self.inside(card), className=f"cell width-{card.width}")
+        return html.Div(self.inside(card), className=f"cell width-{card.width}{' bar' * is_bar(card)}")
 
     def inside(self, card: Card) -> Component:
         head = html.Div([markup(heading_html(card), "title"), *self.blocks(card.tools)], className="card-head")

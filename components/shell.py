@@ -33,7 +33,7 @@ def shell() -> Component:
             dcc.Store(id="system"),
             html.Header(id="header"),
             html.Aside(id="rail", **named),
-            html.Main([model_bar, html.Div(id="notices"), html.Div(id="view")]),
+            html.Main([model_bar, html.Div(id="lesson"), html.Div(id="notices"), html.Div(id="view")]),
         ],
         id="page",
         **limit,

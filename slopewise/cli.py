@@ -33,7 +33,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True)
 
     serve = commands.add_parser("serve", help="open the dashboard (the default)")
-    serve.add_argument("data", nargs="*", metavar="DATA", help="files or bundled names to offer; the first one opens")
+    serve.add_argument(
+        "data", nargs="*", metavar="DATA", help="tables to offer (the first one opens), and .toml lessons"
+    )
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
     serve.add_argument("--port", type=int, help="the port to listen on (default: 8050, or a free one)")
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")

@@ -14,6 +14,13 @@ MAX_ADDRESS = 60_000
 # The keys that say which model is fitted come first in an address. Any other key is an option of some view.
 MODEL_KEYS = ("data", "step", "formula", "where", "weights", "se", "exclude")
 _KEPT_ACROSS_DATA = ("view", "present", "theme")
+_DEPENDANTS = {
+    "formula": ("searched", "line", "point", "guess"),
+    "view": ("slide", "part"),
+    "activity": ("slide", "part"),
+    "present": ("slide", "part"),
+    "lesson": ("at", "draw", "answer", "whole"),
+}
 _DEFAULTS = {"view": "fit", "se": "classical", "present": "0"}
 
 Setting = str | int | float | Sequence[str] | None
@@ -63,8 +70,8 @@ class State:
             settings = {key: self.all(key) for key in ("data", *_KEPT_ACROSS_DATA)}
         elif any(key.startswith("read.") and not key.startswith("read.kind.") for key in different):
             settings |= {"exclude": None, "mark": None}
-        if "formula" in different:
-            settings.pop("searched", None)
+        for key in different:
+            settings |= dict.fromkeys(_DEPENDANTS.get(key, ()))
         return State.of(settings | dict(changes))
 
     @property

@@ -2,7 +2,7 @@
 
 import gc
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,12 +12,14 @@ import psutil
 from cachetools import LRUCache, cached
 
 from slopewise.errors import SlopewiseError, did_you_mean
+from slopewise.lessons.files import all_lessons
 from slopewise.state import State
 from slopewise.stats.fit import Fit, fit_model
 from slopewise.stats.spec import Model
 from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.reading import Reading, read_file
 from slopewise.tables.retyping import with_kinds
+from slopewise.tables.simulated import is_simulated, simulate
 from slopewise.tables.steps import MAX_STEPS, Step, read_step
 from slopewise.tables.store import Store
 from slopewise.tables.table import Table
@@ -58,9 +60,11 @@ class Workspace:
         published: Mapping[str, Path | pd.DataFrame] | None = None,
         store: Store | None = None,
         owner: Callable[[], str] = str,
+        lesson_files: Iterable[Path] = (),
     ) -> None:
         """`owner` tells whose browser is asking, so that only its own uploads are listed."""
         self.published, self._store, self._owner = dict(published or {}), store, owner
+        self.lessons = all_lessons(lesson_files)
         self.opening = next(iter(self.published), FIRST_EXAMPLE)
         budget = min(psutil.virtual_memory().total // 4, 4_000_000_000)
         cache = _Cache(budget, getsizeof=lambda entry: min(max(entry[1], budget // _MOST_KEPT), budget // 2))
@@ -117,6 +121,8 @@ class Workspace:
             return (status.st_mtime_ns, status.st_size), path.name, lambda: read_file(path, options, name=path.name)
         if source is not None or name in catalogue():
             return None, name, lambda: Reading(with_kinds(load_bundled(name) if source is None else source, options))
+        if is_simulated(name):
+            return None, name, lambda: Reading(with_kinds(simulate(name), options))
         if self._store and name.startswith("upload-"):
             upload = self._store.get(name)
             return None, upload.name, lambda: read_file(upload.path, options, name=upload.name)

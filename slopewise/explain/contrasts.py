@@ -55,7 +55,8 @@ def difference(fit: Fit, start: Settings, end: Settings, times: float = 1) -> Ch
     margin = fit.t_multiplier() * fit.error_at(gradient)
     ends = times * (size + np.array([0, -margin, margin]))
     with np.errstate(all="ignore"):
-        return Change(*(base**ends - 1 if base else ends).tolist(), relative=bool(base))
+        middle, low, high = (base**ends - 1 if base else ends).tolist()
+    return Change(middle, low, high, bool(base))
 
 
 def slope(fit: Fit, x: NumberPredictor, at: float, per: float, others: Settings) -> Change:

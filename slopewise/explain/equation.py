@@ -19,7 +19,7 @@ class Equation:
     text: str
 
 
-def equations(fit: Estimate, most: int = 12) -> tuple[list[Equation], bool]:
+def equations(fit: Estimate, most: int = 12, digits: int = 4) -> tuple[list[Equation], bool]:
     """One for each of the first `most` combinations of levels in the data, and whether there are more."""
     categories = {node: value for node, value in fit.frame.values.items() if isinstance(value, Category)}
     combinations = _combinations(list(categories.values()), fit.nobs, most + 1)
@@ -29,7 +29,7 @@ def equations(fit: Estimate, most: int = 12) -> tuple[list[Equation], bool]:
     for codes in combinations[:most]:
         levels = dict(zip(categories, codes, strict=True))
         group = ", ".join(_level_label(fit, node, categories[node].levels[code]) for node, code in levels.items())
-        found.append(Equation(group, _text(fit, _collect(fit, coefficients, levels))))
+        found.append(Equation(group, _text(fit, _collect(fit, coefficients, levels), digits)))
     return found, len(combinations) > most
 
 
@@ -84,8 +84,8 @@ def _factor_name(variable: Node) -> str:
     return text if unwrap(variable) is variable else f"({text})"
 
 
-def _text(fit: Estimate, sums: dict[str, float]) -> str:
-    digits = _digits_needed(fit)
+def _text(fit: Estimate, sums: dict[str, float], least_digits: int) -> str:
+    digits = least_digits + _digits_lost(fit)
     pieces = [
         f"{'−' if value < 0 else '+'} {number(abs(value), digits)}{' × ' if name else ''}{name}"
         for name, value in sorted(sums.items(), key=lambda item: bool(item[0]))
@@ -95,10 +95,10 @@ def _text(fit: Estimate, sums: dict[str, float]) -> str:
     return f"{unwrap(fit.formula.response)} = {right or 0}"
 
 
-def _digits_needed(fit: Estimate) -> int:
-    """Where large terms cancel, as they do in a polynomial in year, four figures would give nonsense."""
+def _digits_lost(fit: Estimate) -> int:
+    """Where large terms cancel, as they do in a polynomial in year, a few figures would give nonsense."""
     largest = np.abs(fit.solution.coefficients * fit.triangle.raw_norms[fit.solution.kept]).max()
-    return int(np.clip(np.ceil(np.log10(max(largest / fit.triangle.centred_norms[-1], 1))) + 3, 4, 12))
+    return int(np.clip(np.log10(max(largest / fit.triangle.centred_norms[-1], 1)), 0, 9))
 
 
 def _level_label(fit: Estimate, node: Node, level: str) -> str:
@@ -106,4 +106,9 @@ def _level_label(fit: Estimate, node: Node, level: str) -> str:
     if level in ("TRUE", "FALSE") and not isinstance(node, Name):
         return f"{unwrap(node)}" if level == "TRUE" else f"not {unwrap(node)}"
     label = fit.table.level_label(names[0], level)
-    return label if len(label) > 3 and label[0].isalpha() else f"{names[0]} {label}"
+    words = (fit.table.level_label(names[0], other) for other in fit.design.levels[node][:20])
+    return (
+        label
+        if all(word[:2].isalpha() and not word.isupper() and len(word) > 2 for word in words)
+        else f"{names[0]} {label}"
+    )

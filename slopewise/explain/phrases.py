@@ -1,6 +1,7 @@
 """The pieces that sentences about a model are made of."""
 
 import math
+from collections.abc import Sequence
 
 from slopewise.explain.contrasts import Change
 from slopewise.explain.naming import singular, unit_of, value_text
@@ -92,7 +93,7 @@ def change_parts(fit: Fit, change: Change, of_response: bool = True, first: bool
     return key, f"{subject} ({'95% interval ' * first}{interval})"
 
 
-def series(items: list[Sentence]) -> Sentence:
+def series(items: Sequence[Sentence]) -> Sentence:
     """a; b; and c, with commas where that is clear enough."""
     parts: list[str] = []
     for place, item in enumerate(items):

@@ -7,11 +7,15 @@ from slopewise.figures.frame import Axis, figure, inert
 from slopewise.figures.theme import FAINT, GRID, INK, MUTED, Figure, Trace, faded
 
 
+def grid_shape(count: int) -> tuple[int, int]:
+    rows = 1 if count < 4 else 2 if count < 9 else 3 if count < 16 else 4
+    return rows, -(-count // rows)
+
+
 def panel_grid(panels: Sequence[tuple[str, str, list[Trace]]], x: Axis, y: Axis) -> Figure:
     """Each panel is a title, a few words after it, and its traces."""
     count = len(panels)
-    rows = 1 if count < 4 else 2 if count < 9 else 3 if count < 16 else 4
-    columns = -(-count // rows)
+    rows, columns = grid_shape(count)
     width, height = 1 / columns, 1 / rows
     base = figure([trace for *_, traces in panels for trace in traces], x, y)
     layout: dict[str, Any] = base["layout"] | {"annotations": [], "shapes": []}
@@ -28,7 +32,7 @@ def panel_grid(panels: Sequence[tuple[str, str, list[Trace]]], x: Axis, y: Axis)
         axes = {"xaxis": _named("x", index % columns), "yaxis": _named("y", index // columns)}
         inside = {"xref": f"{axes['xaxis']} domain", "yref": f"{axes['yaxis']} domain"}
         data += [trace | axes for trace in traces]
-        text = f"<b>{inert(title, 130 // columns)}</b>\xa0 {inert(note)}"
+        text = f"<b>{inert(title, 80 // columns)}</b>\xa0 {inert(note)}"
         layout["annotations"].append(_words(text, 0, 1, INK, xanchor="left", yanchor="bottom", **inside))
         outline = {"line": {"color": faded(FAINT, 0.5), "width": 1}, "layer": "below"}
         layout["shapes"].append({"type": "rect", "x0": 0, "x1": 1, "y0": 0, "y1": 1} | inside | outline)

@@ -181,7 +181,7 @@ class Scene:
         if not (self.groups and isinstance(self.colour, CategoryPredictor)):
             return [finite_range(values)] * count
         low, high = np.full(count + 1, np.inf), np.full(count + 1, -np.inf)
-        values = np.nan_to_num(values, nan=np.nanmean(values)) if np.isnan(values.sum()) else values
+        values = np.nan_to_num(values, nan=float(np.nanmean(values))) if np.isnan(values.sum()) else values
         np.minimum.at(low, self.groups.codes[rows], values)
         np.maximum.at(high, self.groups.codes[rows], values)
         return list(zip(low[:-1].tolist(), high[:-1].tolist(), strict=True))

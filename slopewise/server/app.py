@@ -26,7 +26,9 @@ def create_app(
     """`host` is the address listened on, where that is known. `frames` are offered ahead of the settings' files."""
     settings = settings or Settings.from_environment()
     store = Store(settings.data_folder, settings.store_bytes)
-    workspace = Workspace({**(frames or {}), **_published(settings)}, store, owner_id)
+    lessons = [path for path in settings.publish if path.suffix == ".toml"]
+    tables = _published([path for path in settings.publish if path not in lessons])
+    workspace = Workspace({**(frames or {}), **tables}, store, owner_id, lessons)
     app = Dash(
         "slopewise",
         title="Slopewise",
@@ -49,9 +51,9 @@ def create_app(
     return app
 
 
-def _published(settings: Settings) -> dict[str, Path | pd.DataFrame]:
+def _published(paths: list[Path]) -> dict[str, Path | pd.DataFrame]:
     published: dict[str, Path | pd.DataFrame] = {}
-    for path in settings.publish:
+    for path in paths:
         if path.stem in published:
             raise SlopewiseError(f"Two files would both be offered as {path.stem}. Rename one of them.")
         if str(path) in catalogue():

@@ -12,7 +12,7 @@ from slopewise.server.settings import Settings
 from slopewise.server.sharing import share_panel
 from slopewise.state import State
 from slopewise.views.context import Context
-from slopewise.views.screen import bugs_as_refusals
+from slopewise.views.refusals import bugs_as_refusals
 from slopewise.workspace import Workspace
 
 

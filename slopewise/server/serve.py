@@ -15,7 +15,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.server.access import access_key, is_loopback
 from slopewise.server.app import create_app
 from slopewise.server.settings import Settings
-from slopewise.server.sharing import EVERY_INTERFACE, public_name
+from slopewise.server.sharing import EVERY_INTERFACE, public_name, share_link
 from slopewise.tables.reading import MAX_FILE_BYTES
 
 USUAL_PORT = 8050
@@ -32,10 +32,7 @@ def serve(paths: list[str], host: str, port: int | None, open_browser: bool) -> 
     address = f"http://{here}:{port}{settings.prefix}{'' if open_door else with_key}"
     print(f"Slopewise is running at {address} (Ctrl+C stops it)", flush=True)
     if not is_loopback(host):
-        name = public_name(host, settings)
-        print(
-            f"Others can open http://{name if name[-1] == ']' else name.split(':')[0]}:{port}{settings.prefix}{with_key}"
-        )
+        print(f"Others can open {share_link(f'http://localhost:{port}{settings.prefix}', key, host, settings)}")
     print(f"Access key: {key}" if key else "The access key is off: anyone who can reach this port gets in.", flush=True)
     if open_browser:
         webbrowser.open(address)

@@ -74,9 +74,11 @@ def run_trial(fit: Fit, vary: str, training: np.ndarray) -> Trial:
     rungs = [Rung("mean only", write_formula(fit.formula.response, []), (0,)), *rungs]
     solutions = [top.triangle.solve(rung.columns) for rung in rungs]
     rows = new_rows(top, lambda name, _: fit.frame.column(name), fit.nobs)
-    errors = _errors(fit, top, solutions, rows, training)
+    on_training, on_test = _errors(fit, top, solutions, rows, training)
     held_out = Folds(top, count=folds).of_submodels([rung.columns for rung in rungs])
-    return Trial(fit, training, top, rungs, solutions, rows, *errors, np.array([errors.rmse for errors in held_out]))
+    return Trial(
+        fit, training, top, rungs, solutions, rows, on_training, on_test, np.array([errors.rmse for errors in held_out])
+    )
 
 
 def _train(fit: Fit, formula: str, training: np.ndarray) -> Fit:

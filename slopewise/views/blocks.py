@@ -221,6 +221,8 @@ class View:
     cards: Callable[["Context"], Sequence[Card | Later]]
     later: tuple[Callable[["Context"], Card], ...] = ()
     tab: bool = True
+    slides: Callable[[Sequence[Card | Later]], list[Sequence[Card | Later]]] | None = None
+    """How a presenter goes through the cards, if not simply one after another."""
 
 
 def flatten(blocks: Sequence[Block]) -> Iterator[Block]:

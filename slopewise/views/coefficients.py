@@ -35,7 +35,7 @@ def coefficients_card(context: Context, width: int = 8) -> Card:
         warning = "A search chose this model from the same rows, so its p-values and intervals are optimistic."
         blocks.append(Notice(warning, "concern"))
     hint = "With robust (HC3) standard errors" if context.model.se == "HC3" else ""
-    return Card("Coefficients", blocks, hint, width)
+    return Card("Coefficients", blocks, hint, width, id="estimates")
 
 
 def statistics_card(context: Context, width: int = 4) -> Card:
@@ -69,4 +69,4 @@ def equation_card(context: Context, width: int = 8) -> Card:
     blocks: list[Block] = [Listing([], rows, text_columns=2, id="equations")]
     if more:
         blocks.append(Text(f"These are the first {len(found)} groups. The coefficients give the rest.", "quiet"))
-    return Card("Fitted equation", blocks, "One for each group" if grouped else "", width)
+    return Card("Fitted equation", blocks, "One for each group" if grouped else "", width, id="equation")

@@ -1,7 +1,7 @@
 """All that a view is given: the state, its table and its fit, with ways to read options and link to other states."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -12,7 +12,8 @@ from slopewise.state import MODEL_KEYS, Setting, State, write_row_ids
 from slopewise.stats.fit import Fit
 from slopewise.stats.spec import Model
 from slopewise.tables.first_model import first_formula
-from slopewise.views.blocks import Button, Choice, Dropdown, Notice, Several, Slider, Switch
+from slopewise.views.blocks import Card, Choice, Dropdown, Later, Notice, Several, Slider, Switch, View
+from slopewise.views.refusals import bugs_as_refusals, refusal
 from slopewise.workspace import Workspace, fit_bytes
 
 T = TypeVar("T")
@@ -61,6 +62,11 @@ class Context:
             changes = {**changes, "exclude": write_row_ids([*hidden, *self.table.row_ids(changes["exclude"]).tolist()])}
         return self.href(changes, **more)
 
+    @property
+    def address_to_share(self) -> str:
+        """In full, and without what only suits the sender's screen."""
+        return self.state.changed({"present": None, "theme": None}).address
+
     def download_href(self, name: str) -> str:
         """A link to one of `export.downloads`, for this state."""
         return f"download/{name}{self.state.address}"
@@ -83,6 +89,21 @@ class Context:
 
     def refusal(self, error: SlopewiseError) -> Notice:
         return refusal(error, self.state)
+
+    def cards_of(self, view: View) -> Sequence[Card | Later]:
+        """A view's cards or, if it refuses, one that says why."""
+        try:
+            with bugs_as_refusals():
+                return view.cards(self)
+        except SlopewiseError as error:
+            return [Card(view.title, [self.refusal(error)])]
+
+    def built(self, card: Card | Later) -> Card:
+        try:
+            with bugs_as_refusals():
+                return card.build(self) if isinstance(card, Later) else card
+        except SlopewiseError as error:
+            return Card(card.title, [self.refusal(error)], width=card.width)
 
     def choice(self, key: str, label: str, options: Options, default: str | None = None, **more: Any) -> Choice:
         """The control for an option of a view, holding its checked value. The first option is the default."""
@@ -125,12 +146,6 @@ class Context:
         self.complaints.append(
             f"The address has {key}={self.state.get(key)[:40]}, which is not {expected}, so the default is shown."
         )
-
-
-def refusal(error: SlopewiseError, state: State) -> Notice:
-    """A refusal of `state` as a notice, with its remedies as buttons."""
-    buttons = [Button(remedy.label, state.changed(remedy.changes).address) for remedy in error.remedies]
-    return Notice(error.message, "error", buttons, error.span)
 
 
 def _labels(options: Options) -> dict[str, str]:

@@ -109,7 +109,7 @@ def add_summary(state: State, table: Table, _: str, value: Any) -> Mapping[str, 
 
 def add_top(state: State, table: Table, _: str, value: Any) -> Mapping[str, Setting]:
     count = state.get("new-count", "5").strip()
-    if not (count.isdecimal() and 0 < int(count[:9])):
+    if not (count.isdecimal() and int(count[:9]) > 0):
         raise SlopewiseError(f"The number of levels to keep is a whole number, not {count[:20]}.")
     column = state.get("new-column", next(iter(table.groupings()), ""))
     return _adding(state, Top(column, int(count[:9]), state.get("new-measure")))

@@ -7,6 +7,7 @@ import numpy as np
 from slopewise.explain.equation import equations
 from slopewise.explain.numbers import UNKNOWN, counted, fixed, number
 from slopewise.figures.facets import facet_fits, facet_residuals, points_a_panel
+from slopewise.figures.panels import grid_shape
 from slopewise.figures.scene import Scene
 from slopewise.formula.tree import column_names
 from slopewise.state import State
@@ -20,6 +21,7 @@ from slopewise.views.context import Context
 from slopewise.views.inline import code, join, quiet, strong
 from slopewise.views.meanings import term
 from slopewise.views.scene import chosen_scene, legend, scene_notes
+from slopewise.views.staging import points_first
 
 _PANELS_A_PAGE = 16
 _MOST_COEFFICIENTS = 6
@@ -45,7 +47,8 @@ def cards(context: Context) -> list[Card]:
     facets = context.remember(("facets", by.value, levels), lambda: [fit_facet(pooled, groups, g) for g in levels])
     scene, controls = chosen_scene(context, pooled)
     names = [_panel_name(context, by.value, level) for level in levels]
-    titles = [(name, _panel_note(facet, len(facets))) for name, facet in zip(names, facets, strict=True)]
+    room = (80 if context.state.present else 125) // grid_shape(len(facets))[1]
+    titles = [(name, _panel_note(facet, room - len(name))) for name, facet in zip(names, facets, strict=True)]
     fits = show.value == "fit"
     figure = (facet_fits if fits else facet_residuals)(scene, facets, titles, context.marked)
     notes = [*(scene_notes(scene, None) if fits else []), *_notes(scene, facets, groups, by.value)]
@@ -82,13 +85,14 @@ def _panel_name(context: Context, by: str, level: str) -> str:
     return label if label[:1].isalpha() and label not in ("TRUE", "FALSE") else f"{by} {label}"
 
 
-def _panel_note(facet: Facet, panels: int) -> str:
+def _panel_note(facet: Facet, room: int) -> str:
+    """As much as fits in `room` characters."""
     if facet.fit is None:
         return "no fit"
     r_squared = f"R² {fixed(facet.fit.glance()['r_squared'], 2)}"
-    found, _ = equations(facet.fit, most=2)
-    fits_in = panels <= 4 and len(found) == 1 and len(found[0].text) < (44 if panels != 3 else 34)
-    return f"{found[0].text},  {r_squared}" if fits_in else r_squared
+    found, more = equations(facet.fit, most=1, digits=3)
+    notes = [] if more else [f"{found[0].text.replace(' × ', ' ', 1)},  {r_squared}"]
+    return next((note for note in (*notes, r_squared) if len(note) <= room), "")
 
 
 def _notes(scene: Scene, facets: Sequence[Facet], groups: Category, by: str) -> list[str]:
@@ -134,7 +138,10 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
     )
     more = len(pooled.design.columns) - len(shown)
     return Card(
-        "Side by side", [listing], f"The first {len(shown)} coefficients; {more} more are not shown" if more else ""
+        "Side by side",
+        [listing],
+        f"The first {len(shown)} coefficients; {more} more are not shown" if more else "",
+        id="side-by-side",
     )
 
 
@@ -145,4 +152,4 @@ def _is_slope(fit: Fit, name: str) -> bool:
     return bool(own) and not any(own <= set(t) and set(t) & set(fit.design.levels) for t in fit.formula.terms)
 
 
-VIEW = View("facets", "Facets", "Is it the same story in every group?", cards)
+VIEW = View("facets", "Facets", "Is it the same story in every group?", cards, slides=points_first)

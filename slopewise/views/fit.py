@@ -1,5 +1,8 @@
 """The Fit view: what is the model, and does it look right?"""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from slopewise.explain.numbers import plain
 from slopewise.figures.model_plot import model_plot
 from slopewise.figures.residuals import normal_qq, residual_histogram, residuals_vs_fitted
@@ -12,6 +15,7 @@ from slopewise.views.context import Context
 from slopewise.views.findings import FINDINGS, findings_card
 from slopewise.views.marked import exclusion_card, with_all_rows
 from slopewise.views.scene import chosen_scene, legend, scene_notes
+from slopewise.views.staging import Slide, in_pairs, revealed
 from slopewise.views.words import WORDS, words_card
 
 _BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "No band"}
@@ -36,10 +40,10 @@ def model_card(context: Context, scene: Scene, controls: list[Block], whole: Fit
     interval = context.choice("band", "Band", _BANDS, hide_label=True)
     residuals = context.switch("segments", "Residuals")
     adjusted = context.switch("adjust", "Move points to held values")
+    # A presenter reveals the residuals as a stage of their own.
+    segments = residuals.value or (context.state.present and not context.state.get("lesson"))
     moved = adjusted.value and bool(scene.held)
-    figure = model_plot(
-        scene, context.rows, interval=interval.value, residuals=residuals.value, adjusted=moved, whole=whole
-    )
+    figure = model_plot(scene, context.rows, interval=interval.value, residuals=segments, adjusted=moved, whole=whole)
     notes = scene_notes(scene, context.rows)
     if whole:
         notes.append("Crosses are the excluded rows, and the faint dashed model is the fit with them.")
@@ -75,4 +79,16 @@ def residual_cards(context: Context, scene: Scene) -> list[Card]:
     return [Card(title, [Chart(key, figure, title)], hint, 4) for key, title, hint, figure in plots]
 
 
-VIEW = View("fit", "Fit", "What is the model, and does it look right?", cards, (findings_card, words_card))
+def slides(cards: Sequence[Card | Later]) -> list[Slide]:
+    """The points, then the line, the residuals and the verdict, and then the rest."""
+    if len(cards) < 2:
+        return [cards]
+    model, verdict, *rest = cards
+    assert isinstance(model, Card)
+    with_line = revealed(model, "points", "line")
+    return [[revealed(model, "points")], [with_line], [model], [replace(with_line, hint=""), verdict], *in_pairs(rest)]
+
+
+VIEW = View(
+    "fit", "Fit", "What is the model, and does it look right?", cards, (findings_card, words_card), slides=slides
+)

@@ -8,6 +8,25 @@ from slopewise.views.context import Context
 from slopewise.views.inline import element, join
 from slopewise.views.markup import button_html
 
+_HALF_DISC = "M8,1A7,7 0 1,0 8,15A7,7 0 0,0 8,1ZM8,2.5V13.5A5.5,5.5 0 0,1 8,2.5Z"
+
+
+def theme_link(context: Context) -> Markup:
+    """A link for each theme. The stylesheet shows the one that is not in use."""
+    icon = element("svg", element("path", d=_HALF_DISC, fill_rule="evenodd"), viewBox="0 0 16 16", aria_hidden="true")
+    return join(
+        *(
+            element(
+                "a",
+                icon,
+                href=context.href(theme=theme),
+                class_=f"button theme to-{theme}",
+                title=f"Use the {theme} theme",
+            )
+            for theme in ("dark", "light")
+        )
+    )
+
 
 def header_html(context: Context, current: View) -> Markup:
     tabs = (
@@ -21,9 +40,11 @@ def header_html(context: Context, current: View) -> Markup:
         for view in VIEWS
         if view.tab
     )
-    share = Button("Share", primary=True, action="share", value=context.state.address)
+    share = Button("Share", primary=True, action="share", value=context.address_to_share)
+    lessons = Button("Lessons", context.href(view="lessons", lesson=None))
+    present = element("a", "Present", href=context.href(present=1), class_="button", data_key="p", title="Key: P")
     return join(
         element("h1", element("a", "Slopewise", href="?")),
         element("nav", *tabs, aria_label="Views"),
-        element("div", button_html(share), class_="buttons"),
+        element("div", theme_link(context), button_html(lessons), present, button_html(share), class_="buttons"),
     )

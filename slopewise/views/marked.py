@@ -53,7 +53,8 @@ def exclusion_card(context: Context, whole: Fit) -> Card:
         levels[0] == whole.design.levels[node][0] for node, levels in context.fit.design.levels.items()
     )
     now = dict(zip(after["term"], after["estimate"], strict=True)) if same_baselines else {}
-    rows, tones = [], {}
+    rows: list[list[str]] = []
+    tones = {}
     for name, old, error in zip(before["term"], before["estimate"], before["std_error"], strict=True):
         new = now.get(name, math.nan)
         shown = alike([old, new, new - old], error)

@@ -18,6 +18,7 @@ from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, K
 from slopewise.views.context import Context
 from slopewise.views.inline import code, join, strong
 from slopewise.views.scene import scene_notes
+from slopewise.views.staging import points_first
 
 _SPLITS = {"random": "At random", "range": "By range"}
 _MEANINGS = (
@@ -153,4 +154,4 @@ def _cautions(context: Context, scene: Scene, trial: Trial) -> list[str]:
     return cautions
 
 
-VIEW = View("overfitting", "Overfitting", "Would it work on rows that it has not seen?", cards)
+VIEW = View("overfitting", "Overfitting", "Would it work on rows that it has not seen?", cards, slides=points_first)

@@ -1,72 +1,100 @@
-"""From an address to all that is on the screen. This is the one place where a refusal becomes a notice."""
+"""From an address to all that is on the screen."""
 
-import logging
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from markupsafe import Markup
 
 from slopewise.errors import SlopewiseError, did_you_mean, nearest
 from slopewise.state import MODEL_KEYS, State
 from slopewise.views import VIEWS
 from slopewise.views.blocks import Block, Card, Later, Notice, View
-from slopewise.views.context import Context, refusal
+from slopewise.views.context import Context
+from slopewise.views.header import header_html
+from slopewise.views.lesson import Place, lesson_blocks, moves, place_of
 from slopewise.views.model_bar import headline, notices
+from slopewise.views.presenter import Showing, bar_html, current_slide, folded_rail, main_toggles
 from slopewise.views.rail import rail
-from slopewise.workspace import Workspace
-
-_log = logging.getLogger("slopewise")
+from slopewise.views.refusals import bugs_as_refusals, refusal
+from slopewise.views.staging import Drawer, is_bar, names_of, parts_of
+from slopewise.workspace import FIRST_EXAMPLE, Workspace
 
 
 @dataclass(frozen=True, eq=False)
 class Screen:
+    """`looks` are the page's CSS classes."""
+
     context: Context
-    view: View
+    looks: Sequence[str]
+    header: Markup
     rail: Sequence[Block]
     headline: Sequence[Block]
+    lesson: Sequence[Block]
     notices: Sequence[Block]
     cards: Sequence[Card | Later]
     refused: bool
-
-
-@contextmanager
-def bugs_as_refusals() -> Iterator[None]:
-    """Any other exception is a bug. Its place is logged, but not its message, which may quote a user's cells."""
-    try:
-        yield
-    except SlopewiseError:
-        raise
-    except MemoryError as error:
-        raise SlopewiseError("There is not enough memory for that. Use fewer rows or a smaller model.") from error
-    except Exception as error:
-        _log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-        raise SlopewiseError("Something went wrong inside Slopewise. The server's log has the details.") from error
 
 
 def open_screen(workspace: Workspace, state: State, last_good: State | None, error: Notice | None = None) -> Screen:
     """Where `state` is refused, the last good one stays or, on a first visit, the nearest that opens."""
     on_same_data = State.of({key: values for key, values in state.items if key == "data" or key.startswith("read.")})
     nearer = [] if last_good is None else [last_good]
-    nearer += [state.changed(dict.fromkeys(MODEL_KEYS[2:], None) | {"mark": None}), on_same_data, State()]
-    for candidate in (state, *nearer, State.of({"data": "mpg"})):
+    nearer += [state.changed(dict.fromkeys((*MODEL_KEYS[2:], "mark", "lesson"))), on_same_data, State()]
+    for candidate in (state, *nearer, State.of({"data": FIRST_EXAMPLE})):
         try:
             with bugs_as_refusals():
-                return _screen(Context(workspace, candidate), error)
+                place = place_of(workspace.lessons, candidate)
+                # A link that names only the lesson opens at its start.
+                opened = place.state(candidate) if place and not candidate.get("at") else candidate
+                return _screen(Context(workspace, opened), place, error)
         except SlopewiseError as refused:
             error = error or refusal(refused, state)
     raise RuntimeError("Not even the bundled example opens.")
 
 
-def _screen(context: Context, error: Notice | None) -> Screen:
-    view = view_of(context)
+def _screen(context: Context, place: Place | None, error: Notice | None) -> Screen:
+    view, present = view_of(context), context.state.present
     for key, _ in context.state.items:
         if len(key) > 4 and key not in MODEL_KEYS and nearest(key, MODEL_KEYS, cutoff=0.8):
             context.complaints.append(
                 f"The address has the key {key}, which is unknown.{did_you_mean(key, MODEL_KEYS)}"
             )
-    cards = _or_refusal(context, lambda: view.cards(context), view.title)
-    above = [*([error] if error else []), *notices(context)]
-    return Screen(context, view, rail(context), headline(context), above, cards, error is not None)
+    showing, drawer = Showing(context.cards_of(view)), Drawer(None, [])
+    focused = _step_cards(context, place, showing.cards) if place else []
+    if place and focused:
+        drawer.wanted = place.step.controls
+        showing = Showing([card for card in map(drawer.tidy, focused) if card.blocks] if present else focused)
+    elif present:
+        showing = current_slide(context, view, showing.cards, drawer)
+    if place:
+        showing = Showing(showing.cards, f"{place.number} / {len(place.lesson.steps)}", *moves(context, place))
+    screen = Screen(
+        context,
+        [f"view-{view.key}", *["stage"] * bool(present or focused), *["present"] * present],
+        bar_html(context, view, showing) if present else header_html(context, view),
+        rail(context),
+        headline(context),
+        lesson_blocks(context, place) if place else [],
+        [*([error] if error else []), *notices(context)],
+        showing.cards,
+        error is not None,
+    )
+    if not present:
+        return screen
+    toggles = main_toggles(context)
+    return replace(screen, rail=folded_rail(screen.rail, drawer, toggles), headline=toggles)
+
+
+def _step_cards(context: Context, place: Place, cards: Sequence[Card | Later]) -> list[Card]:
+    """The cards that a lesson's step names, unless the reader has asked for the whole view or gone to another."""
+    found = {
+        id(card): card for name in place.step.cards for card in cards if name in names_of(card) and not is_bar(card)
+    }
+    named = list(found.values())[:2]
+    if not named or context.state.get("whole"):
+        return []
+    bars = (card for card in cards if is_bar(card) and "activities" not in names_of(card))
+    return [parts_of(context.built(card))[0] for card in (*bars, *named)]
 
 
 def view_of(context: Context) -> View:
@@ -75,17 +103,3 @@ def view_of(context: Context) -> View:
         hint = did_you_mean(context.state.view, views)
         context.complaints.append(f"There is no view called {context.state.view[:40]}, so this is the Fit view.{hint}")
     return views.get(context.state.view, views["fit"])
-
-
-def later_card(context: Context, build: Callable[[Context], Card]) -> Card:
-    (card,) = _or_refusal(context, lambda: [build(context)], "")
-    assert isinstance(card, Card)
-    return card
-
-
-def _or_refusal(context: Context, build: Callable[[], Sequence[Card | Later]], title: str) -> Sequence[Card | Later]:
-    try:
-        with bugs_as_refusals():
-            return build()
-    except SlopewiseError as error:
-        return [Card(title, [context.refusal(error)])]

@@ -1,0 +1,100 @@
+// Presenter mode and lessons: the keys, and paging through text that is too much for one screen.
+window.slopewise = window.slopewise || {};
+
+{
+  const PIECES = "p, tbody tr, .stats, .buttons, .notice, .field, summary, .upload";
+  const onStage = () => document.querySelector("#page.stage") && innerWidth > 760;
+  // Each page is where it starts: [piece, column].
+  let pages = [[0, 1]];
+  let following = null;
+  let address = "";
+
+  const hide = (element, hidden) => element.classList.toggle("off-page", hidden);
+
+  const showColumns = (table, first) => {
+    const show = (last) =>
+      [...table.rows].forEach((row) => [...row.cells].forEach((cell, at) => hide(cell, at > 0 && (at < first || at > last))));
+    const count = table.rows[0]?.cells.length || 0;
+    let last = count - 1;
+    for (show(last); last > first && table.offsetWidth > table.parentElement.clientWidth + 1; ) show(--last);
+    return last + 1 < count ? last + 1 : 0;
+  };
+
+  const fit = (card, [start, column]) => {
+    const pieces = [...card.querySelectorAll(PIECES)].filter(
+      (piece) => !piece.parentElement.closest(`${PIECES}, .card-head, .chart, .stack:has(.chart)`),
+    );
+    const tables = [...card.querySelectorAll("table")];
+    const show = (end) => {
+      pieces.forEach((piece, at) => hide(piece, at < start || at >= end));
+      return Math.max(0, ...tables.map((table) => showColumns(table, column)));
+    };
+    let end = Math.min(pieces.length, start + 24);
+    let nextColumn = show(end);
+    while (end > start + 1 && card.scrollHeight > card.clientHeight + 1) nextColumn = show(--end);
+    const more = nextColumn ? [start, nextColumn] : end < pieces.length ? [end, 1] : null;
+    card.classList.toggle("has-more", Boolean(more));
+    return more;
+  };
+
+  const layOut = () => {
+    if (address !== location.search) [address, pages] = [location.search, [[0, 1]]];
+    following = null;
+    if (!onStage()) return document.querySelectorAll(".off-page").forEach((piece) => hide(piece, false));
+    const cards = [...document.querySelectorAll("#view .cell:not(.bar) .card")];
+    // Only the last card turns pages: beside a plot, that is the one with the text.
+    cards.forEach((card) => (following = fit(card, card === cards.at(-1) ? pages.at(-1) : [0, 1])));
+    document.getElementById("page").classList.toggle("more-pages", Boolean(following));
+  };
+  (slopewise.afterChange = slopewise.afterChange || []).push(layOut);
+
+  const turnPage = (direction) => {
+    if (direction === "next" ? !following : pages.length < 2) return false;
+    direction === "next" ? pages.push(following) : pages.pop();
+    layOut();
+    return true;
+  };
+
+  document.addEventListener(
+    "click",
+    (event) => {
+      const direction = event.target.closest?.("[rel=next], [rel=prev]")?.getAttribute("rel");
+      if (direction && turnPage(direction)) event.preventDefault(), event.stopPropagation();
+      const page = document.getElementById("page");
+      if (event.target.closest?.("main")) page.removeAttribute("data-drawer");
+    },
+    true,
+  );
+
+  slopewise.actions = Object.assign(slopewise.actions || {}, {
+    drawer() {
+      if (document.getElementById("page").toggleAttribute("data-drawer")) {
+        document.querySelector("#rail :is(input:checked, button)")?.focus();
+      }
+    },
+  });
+
+  const KEYS = {
+    ArrowRight: "[rel=next]", ArrowDown: "[rel=next]", PageDown: "[rel=next]",
+    ArrowLeft: "[rel=prev]", ArrowUp: "[rel=prev]", PageUp: "[rel=prev]",
+    q: "[data-action=share]", c: "[data-action=drawer]", d: ".light .to-dark, .dark .to-light", p: "[data-key=p]",
+  };
+
+  document.addEventListener("keydown", (event) => {
+    const {key, target} = event;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (key === "Escape" && !document.querySelector(".dash-dropdown-content")) {
+      document.getElementById("page").removeAttribute("data-drawer");
+      document.querySelectorAll("details.menu[open]").forEach((menu) => (menu.open = false));
+      if (onStage()) target.blur();
+    }
+    const dialog = document.querySelector("dialog[open]");
+    if (dialog) return key === "q" && dialog.close();
+    // A clicker sends the page keys, which have to work wherever the focus is.
+    const typing = target.closest?.("input:is([type=text], [type=number], [type=search]), .dash-dropdown-wrapper");
+    const steering = key.startsWith("Arrow") && target.closest?.("input:focus-visible, [role=slider]");
+    if (!KEYS[key] || ((typing || steering) && !key.startsWith("Page")) || (key !== "p" && !onStage())) return;
+    event.preventDefault();
+    document.querySelector(KEYS[key])?.click();
+  });
+}

@@ -1,0 +1,1 @@
+"""Lessons: data files whose steps are states of the real dashboard."""
