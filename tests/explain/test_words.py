@@ -1,0 +1,121 @@
+"""Each number in a sentence, against the model's own predictions."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import slopewise as sw
+
+
+def numbers(sentence):
+    return [
+        text.replace(",", "")
+        for text in re.findall(r"(?<![\w.])\d[\d,]*(?:\.\d+)?(?<!,)", sentence.replace("95% interval", ""))
+    ]
+
+
+def assert_states(sentence, *values):
+    """The sentence holds exactly these numbers, in order, each rounded to the places that it is written with."""
+    written = numbers(sentence)
+    assert len(written) == len(values), sentence
+    for text, value in zip(written, values, strict=True):
+        assert abs(float(text) - abs(value)) <= 0.501 * 10 ** -len(text.partition(".")[2]), (sentence, text, value)
+
+
+def predicted(fit, **values):
+    return fit.predict(pd.DataFrame({name: [value] for name, value in values.items()}))["fit"].iloc[0]
+
+
+def interval(fit, term):
+    return fit.tidy().set_index("term").loc[term, ["conf_low", "conf_high"]].to_numpy(dtype=float)
+
+
+def outward(ends):
+    return sorted(ends, key=abs) if ends[0] * ends[1] > 0 else list(ends)
+
+
+def test_a_slope_a_category_and_the_rest(bundled):
+    fit = sw.fit("hwy ~ displ + drv", bundled("mpg"))
+    slope, drive, intercept, accuracy = sw.explain(fit)
+    base = predicted(fit, displ=3, drv="4")
+    assert slope.startswith("Among cars with the same drive, each extra litre of engine size goes with 2.9 mpg lower")
+    assert_states(slope, predicted(fit, displ=4, drv="4") - base, *outward(interval(fit, "displ")))
+    front, rear = (predicted(fit, displ=3, drv=level) - base for level in "fr")
+    assert_states(drive, front, *interval(fit, "drvf"), rear, *interval(fit, "drvr"))
+    assert "outside the data" in intercept
+    assert_states(accuracy, 100 * fit.glance()["r_squared"], fit.sigma)
+
+
+def test_the_three_log_cases(bundled):
+    fit = sw.fit("log(mpg) ~ log(wt)", bundled("mtcars"))
+    share = predicted(fit, wt=3.3) / predicted(fit, wt=3) - 1
+    assert "7.7% lower" in sw.explain(fit)[0]
+    assert_states(sw.explain(fit)[0], 10, 100 * share, *outward(100 * (1.1 ** interval(fit, "log(wt)") - 1)))
+    assert "weight = 1,000 lb" in sw.explain(fit)[1]
+    assert_states(sw.explain(fit)[2], 100 * fit.glance()["r_squared"], np.exp(fit.sigma))
+
+    fit = sw.fit("log10(mpg) ~ wt", bundled("mtcars"))
+    share = predicted(fit, wt=4) / predicted(fit, wt=3) - 1
+    assert_states(sw.explain(fit)[0], 1000, 100 * share, *outward(100 * (10 ** interval(fit, "wt") - 1)))
+
+    fit = sw.fit("lifeExp ~ log(gdpPercap)", bundled("gapminder"))
+    years = predicted(fit, gdpPercap=8000) - predicted(fit, gdpPercap=4000)
+    assert_states(sw.explain(fit)[0], years, *(np.log(2) * interval(fit, "log(gdpPercap)")))
+
+
+def test_an_interaction_gives_slopes_and_never_the_lone_coefficient(bundled):
+    cars = bundled("mtcars")
+    fit = sw.fit("mpg ~ wt * hp", cars)
+    expected = [1000]
+    for hp in (66, 120, 240):
+        ends = interval(sw.fit(f"mpg ~ wt * I(hp - {hp})", cars), "wt")
+        expected += [predicted(fit, wt=4, hp=hp) - predicted(fit, wt=3, hp=hp), hp, *outward(ends)]
+    assert_states(sw.explain(fit)[0], *expected, 0.001)
+    assert "8.2" not in " ".join(sw.explain(fit))
+
+
+def test_each_groups_slope_and_one_joint_test(bundled):
+    fit, expected = sw.fit("hwy ~ displ * drv", bundled("mpg")), []
+    apart = sw.fit("hwy ~ drv / displ", bundled("mpg"))
+    for level in "4fr":
+        expected += [predicted(fit, displ=4, drv=level) - predicted(fit, displ=3, drv=level)]
+        expected += outward(interval(apart, f"drv{level}:displ"))
+    assert_states(sw.explain(fit)[0], *expected, fit.anova()["p_value"][2])
+    assert " ".join(sw.explain(fit)).count("F test") == 1
+
+
+@pytest.mark.parametrize("terms", ["displ + I(displ^2)", "poly(displ, 2)"])
+def test_a_polynomial_gives_three_slopes_and_its_turn(bundled, terms):
+    fit, expected = sw.fit(f"hwy ~ {terms}", bundled("mpg")), []
+    for at in (2, 3.3, 5.4):
+        ends = interval(sw.fit(f"hwy ~ I(displ - {at}) + I((displ - {at})^2)", bundled("mpg")), f"I(displ - {at})")
+        expected += [predicted(fit, displ=at + 0.5) - predicted(fit, displ=at - 0.5), at, *outward(ends)]
+    _, linear, square = sw.fit("hwy ~ displ + I(displ^2)", bundled("mpg")).tidy()["estimate"]
+    assert_states(sw.explain(fit)[0], *expected, -linear / (2 * square))
+
+
+@pytest.mark.parametrize("formula", ["sqrt(hwy) ~ displ", "hwy ~ I(1/displ)", "I(1/hwy) ~ sqrt(displ)"])
+def test_other_transforms_give_local_slopes_in_own_units(bundled, formula):
+    fit = sw.fit(formula, bundled("mpg"))
+    written = np.reshape(numbers(sw.explain(fit)[0]), (3, 4)).astype(float)
+    for slope, at, low, high in written:
+        rate = (predicted(fit, displ=at + 1e-4) - predicted(fit, displ=at - 1e-4)) / 2e-4
+        assert slope == pytest.approx(abs(rate), abs=0.051)
+        assert low < slope < high
+
+
+def test_an_intercept_inside_the_data_is_a_prediction(bundled):
+    fit = sw.fit("mpg ~ center(wt) + am", bundled("mtcars"))
+    mean = bundled("mtcars")["wt"].mean()
+    assert "compared with transmission = automatic, manual" in sw.explain(fit)[1]
+    assert_states(sw.explain(fit)[2], 1000 * mean, 0, predicted(fit, wt=mean, am=0), *interval(fit, "(Intercept)"))
+
+
+def test_many_terms_lead_with_those_that_matter_and_claim_no_cause(bundled):
+    sentences = sw.explain(sw.fit("mpg ~ .", bundled("mtcars")))
+    assert "weight" in sentences[0]
+    assert "do not settle the direction" in sentences[0]
+    assert "6 more predictors" in sentences[4]
+    assert not re.search("cause|no effect", " ".join(sentences))
