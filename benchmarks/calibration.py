@@ -1,6 +1,6 @@
 """How often the checks raise a false alarm, and how often they name a planted fault first.
 
-python benchmarks/calibration.py [--runs 40] [--seed 0] [--other-designs] [--only KIND ...]
+python benchmarks/calibration.py [--runs 20] [--seed 0] [--other-designs] [--only KIND ...]
 """
 
 import argparse
@@ -168,7 +168,7 @@ def first_findings(kind: str, n: int, runs: int, seed: int = 0, designs: dict = 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=40, help="for each design at up to 1,000 rows; a fifth beyond")
+    parser.add_argument("--runs", type=int, default=20, help="for each design at up to 1,000 rows; a fifth beyond")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--other-designs", action="store_true")
     parser.add_argument("--only", nargs="+", choices=KINDS, default=list(KINDS))

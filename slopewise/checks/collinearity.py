@@ -8,7 +8,7 @@ from slopewise.checks.formulas import forms_of, reshaped, terms_of, written
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict, unknown
 from slopewise.checks.wording import change, few
-from slopewise.explain.numbers import listed, number
+from slopewise.explain.numbers import listed, number, percent
 from slopewise.formula.tree import Name, column_names
 from slopewise.stats.collinearity import Inflation, inflations
 from slopewise.stats.fit import Fit
@@ -26,7 +26,7 @@ def examine(subject: Subject) -> Verdict:
     worst = max(found, key=lambda inflation: inflation.net_error_factor)
     if worst.net_error_factor >= WIDEST:
         return Concern(_GAIN, lambda: _story(subject, found, worst))
-    message = f"Overlap widens no term's intervals more than {number(worst.net_error_factor, 2)} times."
+    message = f"Overlap widens no term's intervals by more than {percent(max(worst.net_error_factor - 1, 0.01))}."
     fixes: list[Fix] = []
     if max(inflation.error_factor for inflation in found) >= WIDEST:
         message += " The larger GVIFs come only from a predictor's own powers and products, which does no harm."

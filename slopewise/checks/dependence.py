@@ -30,12 +30,12 @@ def order_column(fit: Fit, named: str | None) -> str | None:
         if named != ROW_ORDER and not isinstance(table.column(named), Numbers):
             raise SlopewiseError(f"{named} is text, so it does not put the rows in order. Name a date or a number.")
         return named
-    response = column_names(fit.formula.response)
+    response, predictors = column_names(fit.formula.response), fit.formula.predictors
     kinds = dict(zip(table.names, (dtype.kind for dtype in table.frame.dtypes), strict=True))
     # A date orders the rows more finely than a year beside it.
-    for name in sorted(dict.fromkeys([*fit.formula.predictors, *table.names]), key=lambda name: kinds[name] != "M"):
+    for name in sorted(dict.fromkeys([*predictors, *table.names]), key=lambda name: kinds[name] != "M"):
         timely = kinds[name] == "M" or _CALENDAR.fullmatch(name) or _SEQUENCE.fullmatch(name)
-        if (timely or name in fit.formula.predictors) and name not in response and table.names.count(name) == 1:
+        if (timely or name in predictors) and name not in response and table.names.count(name) == 1:
             column = table.column(name)
             if not isinstance(column, Numbers):
                 continue

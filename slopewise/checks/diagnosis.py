@@ -71,7 +71,7 @@ def _finding(case: Case, root: Case | None) -> Finding:
     fixes = case.fixes if root is None or (root.check.rivals and case.check.rivals) else ()
     advice = fixes[0].advice if fixes else story.advice
     if root:
-        advice = f"It may be only a symptom, so deal first with the finding on {root.check.label.lower()}."
+        advice = f"It may be only a symptom, so see {root.check.label.lower()} first."
     positions = fit.frame.positions[concern.rows] if len(concern.rows) else concern.rows
     return Finding(
         case.check.name,

@@ -13,13 +13,14 @@ from slopewise.errors import SlopewiseError
 from slopewise.explain.naming import unit_of
 from slopewise.formula.tree import Name, number_text
 from slopewise.stats.fit import Fit
-from slopewise.stats.inference import coefficient_columns
 from slopewise.stats.influence import Deletion
+from slopewise.stats.sweep import sweep
 from slopewise.tables.filtering import both
 from slopewise.tables.values import Numbers
 
 # More rows than this would make an address too long to share.
 MOST_EXCLUDED = 200
+_SMALLEST_CHANGE = 0.05
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,9 @@ def offered(subject: Subject, proposal: Proposal, also: str = "") -> list[Fix]:
     if not after < proposal.allowance * before:
         return []
     unit = unit_of(subject.fit.table, subject.sample.scale.own)
-    scope = f", on a sample of {subject.sample.nobs:,} rows" if subject.sampled else ""
-    effect = f"{also} Cross-validated error {change(before, after, unit)}{scope}.".strip()
+    scope = f" ({subject.sample.nobs:,} sampled rows)" if subject.sampled else ""
+    lead = f"{also.removesuffix('.')}, at a cost: cross" if also and after > before else f"{also} Cross".strip()
+    effect = f"{lead}-validated error {change(before, after, unit)}{scope}."
     return [Fix(proposal.label, {"formula": proposal.formula}, effect, proposal.advice)]
 
 
@@ -77,21 +79,28 @@ def merit(fit: Fit) -> float:
 
 def robust_errors(subject: Subject) -> list[Fix]:
     """HC3, where it can be had and would change some standard error by a twentieth or more."""
-    if subject.fit.model.se == "HC3" or subject.fit.exact or subject.fit.leverage.max() == 1:
+    fit = subject.fit
+    if fit.model.se == "HC3" or fit.exact or fit.leverage.max() == 1:
         return []
-    sample, free = subject.sample, subject.free
-    stretched = sample.weighted_residuals[free] / (1 - sample.leverage[free])
-    shares = sample.solution.coefficient_coordinates @ subject.basis[free].T
-    ratios = np.sqrt(shares**2 @ stretched**2) / (sample.sigma * np.linalg.norm(shares, axis=1))
-    moved = np.abs(np.log(ratios))
-    slopes = np.where(sample.solution.kept == 0, 0, moved)
-    place = int((slopes if slopes.max() >= 0.05 else moved).argmax())
-    if not moved[place] >= 0.05:
+    spans = fit.solution.coefficient_coordinates
+    mixer = spans @ fit.solution.whitener.T
+
+    def add_up(blocks: list[slice]) -> np.ndarray:
+        total = np.zeros(len(spans))
+        for block in blocks:
+            weights = 1 if fit.frame.weights is None else fit.frame.weights[block]
+            stretched = weights * fit.residuals[block] / (1 - fit.leverage[block])
+            total += (mixer @ fit.centred(block)[:-1]) ** 2 @ stretched**2
+        return total
+
+    # Only the variances are wanted, which take one pass and no second fit.
+    before, after = fit.sigma * np.linalg.norm(spans, axis=1), np.sqrt(np.sum(sweep(fit.nobs, add_up), axis=0))
+    moved = np.abs(np.log(after / before))
+    slopes = np.where(fit.solution.kept == 0, 0, moved)
+    place = int((slopes if slopes.max() >= _SMALLEST_CHANGE else moved).argmax())
+    if not moved[place] >= _SMALLEST_CHANGE:
         return []
-    column = sample.solution.kept[place]
-    error = coefficient_columns(subject.fit)["std_error"][column - sample.design.columns.start]
-    effect = f"Standard error of {sample.design.names[column]} {change(error, error * ratios[place])}"
-    effect += ", judged from a sample." if subject.sampled else "."
+    effect = f"Standard error of {fit.design.names[fit.solution.kept[place]]} {change(before[place], after[place])}."
     return [Fix("Use HC3 errors", {"se": "HC3"}, effect, "HC3 standard errors allow for it in the coefficients.")]
 
 

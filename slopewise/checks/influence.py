@@ -35,11 +35,16 @@ def examine(subject: Subject) -> Verdict:
         return Concern(gain, lambda: _alone_story(subject, rows), rows)
     if fit.exact or fit.df_residual < FEWEST_SPARE_ROWS:
         return unknown("The residuals are too few, or only rounding, so no row's pull can be measured.")
+    # At a lower leverage, only a residual this large can reach that Cook's distance.
+    reach = fit.sigma * (1 - _HIGH_LEVERAGE) * np.sqrt(SMALLEST_COOKS * fit.solution.rank / _HIGH_LEVERAGE)
+    searched = len(high)
+    high = np.union1d(high, np.flatnonzero(np.abs(fit.weighted_residuals) >= reach))
     leverage = fit.leverage[high]
     squares = fit.weighted_residuals[high] ** 2 / (fit.sigma**2 * (1 - leverage))
     cooks = squares * leverage / (1 - leverage) / fit.solution.rank
     t_values = np.sqrt(squares * (fit.df_residual - 1) / np.maximum(fit.df_residual - squares, 1e-12))
-    pulling = (cooks >= SMALLEST_COOKS) & (2 * stdtr(fit.df_residual - 1, -t_values) * len(high) < ALPHA)
+    chance = 2 * stdtr(fit.df_residual - 1, -t_values) * np.where(leverage > _HIGH_LEVERAGE, searched, fit.nobs)
+    pulling = (cooks >= SMALLEST_COOKS) & (chance < ALPHA)
     if not pulling.any():
         message = "No row sets a coefficient alone, or pulls the fit further than chance allows."
         return nothing_seen(subject, "No single row steers the fit.", message)
@@ -90,8 +95,7 @@ def _pull_story(subject: Subject, row: np.ndarray, cooks: float) -> Story:
     with_it, without = pair(before, after)
     return Story(
         f"One {fit.table.noun(1)} steers the fit.",
-        f"{sentence(named_rows(fit, row))} has unusual predictors and departs from the rest "
-        f"(Cook's distance {number(cooks, 2)}).",
+        f"{sentence(named_rows(fit, row))} pulls the fit towards itself (Cook's distance {number(cooks, 2)}).",
         f"It moves the coefficient of {name} from {without} to {with_it}.",
         "Check it at the source.",
         lambda: without_rows(subject, deletion),

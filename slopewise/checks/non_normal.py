@@ -12,7 +12,7 @@ ALPHA = 0.008
 # The least gain a row that matters: a skewness near 0.8, tails heavier than t with 5 degrees of freedom,
 # or two humps with a clear gap. A flat distribution gains 0.1 as two humps, and does no harm.
 SMALLEST_GAINS = {"right": 0.05, "left": 0.05, "tails": 0.05, "humps": 0.2}
-_FEWEST_SPARE_ROWS = 8
+_FEWEST_SPARE_ROWS = 12
 _ROWS_FOR_AVERAGING = 100
 _MOST_POINTS = 2000
 _NORMAL = -(np.log(2 * np.pi) + 1) / 2
@@ -102,7 +102,7 @@ def _story(subject: Subject, shape: str, gain: float) -> Story:
             f"and {spread(sample, middle - low)} below."
         )
     harm = (
-        "Prediction intervals are off, but those of coefficients suffer little."
+        "That mainly harms prediction intervals."
         if subject.fit.df_residual >= _ROWS_FOR_AVERAGING
         else "Prediction intervals are off, and the coefficients' intervals are only rough."
     )

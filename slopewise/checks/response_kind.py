@@ -22,7 +22,7 @@ def examine(subject: Subject) -> Verdict:
     if fit.nobs > 2 and _only_ends(seen) and _only_ends(fit.frame.y):
         return Concern(np.inf, lambda: _binary_story(subject, low, high), explains=(*_SYMPTOMS, "outliers"))
     if low < 0 or (seen != np.round(seen)).any():
-        return Quiet("clear", "The response is a measurement.", f"{name} is neither a yes or no, nor a count.")
+        return Quiet("clear", "The response is a measurement.", f"{name} is neither binary nor a count.")
     margin = 2 * np.nan_to_num(sample.sigma) / subject.root_weights
     share = float(np.mean(sample.scale.to_own(sample.fitted - margin) < 0))
     # Counts start at nought or one, and pile up there.

@@ -37,7 +37,7 @@ class _Pattern:
 def examine(subject: Subject) -> Verdict:
     patterns = _patterns(subject)
     if not patterns:
-        return unknown("The model has no predictor along which the scatter could be compared.")
+        return unknown("No predictor varies enough for the scatter to be compared along it.")
     count = len(subject.free)
     passing = [
         (pattern, penalised(subject, pattern.gain, pattern.df, len(patterns)))
@@ -144,7 +144,7 @@ def _story(subject: Subject, pattern: _Pattern, gain: float) -> Story:
         f"Residuals spread by {spread(sample, narrow)} {where_narrow}, but by {spread(sample, wide)} {where_wide}.",
         "HC3 protects the coefficients' intervals, but prediction intervals are still the wrong width."
         if robust
-        else "Slopes stay unbiased, but intervals are the wrong width.",
+        else "That makes intervals the wrong width.",
         "Give the noisier rows less weight, or take care with prediction intervals.",
         lambda: [*response_fix(subject, examine, gain, "Evens the scatter."), *robust_errors(subject)],
         name,

@@ -45,9 +45,11 @@ def scale_location(fit: Fit, rows: Plotted, groups: Groups | None) -> Figure:
 
 
 def leverage_plot(fit: Fit, rows: Plotted, groups: Groups | None) -> Figure:
-    """Standardised residuals against leverage, with the contours of Cook's distance that come within sight."""
-    rows, kept = _known(rows, fit.leverage < 1)
-    xs, ys, cooks = fit.leverage[kept], fit.std_residuals[kept], fit.cooks_distances[kept]
+    """Standardised residuals against leverage, with the contours of Cook's distance that come within sight.
+
+    A row of leverage 1 has no standardised residual. It is drawn at 0, since it is the one most worth seeing.
+    """
+    xs, ys, cooks = fit.leverage, np.nan_to_num(fit.std_residuals), np.nan_to_num(fit.cooks_distances, nan=np.inf)
     x, y = Axis("Leverage", 0, min(1.08 * xs.max(), 1.02)), Axis.around("Std. residual", ys, [-2, 2], pad=0.1)
     at = np.linspace(0, min(x.high, 1), 120)[1:]
     contours: list[Trace] = []
@@ -56,13 +58,14 @@ def leverage_plot(fit: Fit, rows: Plotted, groups: Groups | None) -> Figure:
         for side, edge in ((1, y.high), (-1, -y.low)):
             if reach[-1] < edge:
                 contours.append(line(at, side * reach, x, y, WARNING, width=1.2, dash="dot"))
-            if reach[-1] < 0.88 * edge:
+            if 0 < reach[-1] < 0.88 * edge:
                 text = labels(at[-1:], side * reach[-1:], [f"{distance:g}"], x, y, WARNING)
                 contours.append(text | {"textposition": "top left" if side > 0 else "bottom left"})
     worst = largest(cooks, 1)
     name = labels(xs[worst], ys[worst], rows.table.row_names(rows.positions[worst]), x, y)
-    points = cloud(xs, ys, x, y, rows, _taken(groups, kept), size=6)
-    return figure([level_line(0, x, y), *contours, *points, name], x, y)
+    drawn = figure([level_line(0, x, y), *contours, *cloud(xs, ys, x, y, rows, groups, size=6), name], x, y)
+    drawn["layout"]["xaxis"]["exponentformat"] = "e"
+    return drawn
 
 
 def residuals_by(fit: Fit, rows: Plotted, name: str, column: Value, groups: Groups | None = None) -> Figure:

@@ -37,7 +37,7 @@ def overall_card(context: Context) -> Card:
     scene, _ = chosen_scene(context)
     notes = []
     if pinned := int(np.count_nonzero(fit.leverage == 1)):
-        notes.append(f"Not drawn: {counted(pinned, 'row')} of leverage 1, which the model passes through.")
+        notes.append(f"{counted(pinned, 'row')} of leverage 1: drawn at 0 below, and left out above.")
     if rows.dense:
         notes.append(f"Shading is the density of all {fit.nobs:,} rows; points are the most extreme.")
     leverage = leverage_plot(fit, rows, scene.groups)
@@ -70,7 +70,8 @@ def predictor_card(context: Context) -> Card:
         figure = added_variable_plot(fit, rows, places[coefficient.value])
         panels.append(_panel("added", "Added variable", "Good: many rows share the slope", figure))
         tools += [coefficient] if len(places) > 1 else []
-    hint = "Partial residuals hold the other predictors at typical values" if len(picker.options) > 1 else ""
+    held = ", with the other predictors held at typical values" * (len(picker.options) > 1)
+    hint = f"Blue is the model{held}. Black is the points' own trend"
     toolbar = [Group("toolbar", tools)] if tools else []
     return Card("One predictor at a time", [Group("columns", panels)], hint, tools=toolbar, id="by-predictor")
 
@@ -87,9 +88,9 @@ def unused_card(context: Context) -> Card:
     for place, name in enumerate(list(dict.fromkeys([picker.value, *names]))[:_MOST_UNUSED]):
         wider = written(fit.formula, [*terms_of(fit.formula), (str(Name(name)),)])
         figure = residuals_by(fit, context.rows, name, fit.frame.column(name))
-        share = f"about {percent(round(shares[name], 2))}" if shares[name] >= 0.01 else "under 1%"
+        share = percent(round(shares[name], 2)) if shares[name] >= 0.01 else "under 1%"
         add = Buttons([Button(f"Add {name}", context.href(formula=wider))])
-        panels.append(_panel(f"unused-{place}", name, f"goes with {share} of the residual variance", figure, add))
+        panels.append(_panel(f"unused-{place}", name, f"tracks {share} of residual variance", figure, add))
     hint = "Good: no pattern. Add one only if it makes sense as a predictor"
     tools = [Group("toolbar", [picker])] if len(shares) > _MOST_UNUSED else []
     return Card(title, [Group("columns", panels)], hint, tools=tools, id="unused")

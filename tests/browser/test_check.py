@@ -80,8 +80,8 @@ def test_the_pickers_choose_the_plots_and_the_order(app):
     assert app.address["predictor"] == "drv"
 
 
-def test_a_row_of_leverage_one_is_listed_though_it_cannot_be_drawn(app):
+def test_a_row_of_leverage_one_is_drawn_and_listed(app):
     app.open(data="anscombe", where="set == '4'", view="check")
     assert "alone sets the coefficient of x" in app.text("#checks")
-    assert "Not drawn: 1 row of leverage 1" in app.text("#spread-and-leverage")
+    assert app.figure("leverage")["data"][-1]["text"] == ["\xa0\xa0row 41\xa0\xa0"]
     assert app.table("#influential")[1][-1] == "Sets a coefficient alone"

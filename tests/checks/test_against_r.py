@@ -46,7 +46,7 @@ def test_leaving_out_one_row(case):
 
 def test_the_hc3_fix_quotes_sandwich(case):
     fit, r = case
-    subject = Subject(fit, whole=True)
+    subject = Subject(fit)
     for fix in robust_errors(subject):
         name = fix.effect.removeprefix("Standard error of ").rsplit(" ", 3)[0]
         assert fix.effect.endswith(f"→ {number(r['hc3'][fit.design.names.index(name)])}.")

@@ -30,10 +30,13 @@ def test_anscombe(bundled, which, first):
 def test_both_mario_kart_bundles_are_named(bundled):
     auctions = bundled("mariokart")
     fit = sw.fit("total_pr ~ wheels + cond", auctions)
-    first, symptom = concerns(fit)
+    first, *symptoms = concerns(fit)
     assert auctions.loc[list(first.rows), "total_pr"].tolist() == [326.51, 118.5]
     assert all(title.strip() in first.message for title in auctions.loc[list(first.rows), "title"])
-    assert (symptom.check, symptom.folded_under, symptom.fixes) == ("non_normal", "outliers", ())
+    assert {(s.check, s.folded_under, s.fixes) for s in symptoms} == {
+        ("non_normal", "outliers", ()),
+        ("influence", "outliers", ()),
+    }
     without = fit.refit(**first.fixes[0].changes)
     misses = auctions.loc[list(first.rows), "total_pr"] - without.predict(auctions.loc[list(first.rows)])["fit"]
     assert numbers_in(first.message.split(" lie ")[1])[:2] == pytest.approx(sorted(misses), rel=0.005)
@@ -93,7 +96,7 @@ def test_diamonds_need_logs_and_their_long_tail_is_a_symptom(bundled):
     fit = sw.fit("price ~ carat", bundled("diamonds"))
     first = concerns(fit)[0]
     assert first.fixes[0].changes == {"formula": "log(price) ~ log(carat)"}
-    assert "on a sample" in first.fixes[0].effect
+    assert "10,000 sampled rows" in first.fixes[0].effect
     assert named(fit, "outliers").folded_under == named(fit, "non_normal").folded_under == first.check
 
 
