@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from slopewise.figures.cloud import Plotted, cloud
-from slopewise.figures.frame import Axis, figure
+from slopewise.figures.frame import Axis, figure, finite_range
 from slopewise.figures.marks import estimates, level_line, line
 from slopewise.figures.model_plot import Curve, y_axis
 from slopewise.figures.scene import Scene, Track
@@ -72,8 +72,10 @@ def _fit_trace(scene: Scene, rival: Rival, rivals: Sequence[Rival], curve: Curve
     if isinstance(scene.x, NumberPredictor):
         trace = line(curve.track.at, middle, x, y, style.colour, width=2, dash=_DASHES[rival.order], name=rival.name)
         # Each line carries its model's shape once, at a place of its own.
-        at, share = curve.track.at, (1 + rivals.index(rival)) / len(rivals)
-        badge = int(np.abs(at - at[0] - share * (at[-1] - at[0])).argmin())
+        at = np.where((y.low < middle) & (middle < y.high), curve.track.at, np.nan)
+        first, last = finite_range(at)
+        wanted = first + (1 + rivals.index(rival)) / len(rivals) * (last - first)
+        badge = int(np.nan_to_num(np.abs(at - wanted), nan=np.inf).argmin())
         sizes = [11 * (place == badge) for place in range(len(at))]
         marker = {"color": style.colour, "symbol": style.symbol, "size": sizes, "opacity": 1, "line": {"color": PAPER}}
         return trace | {"mode": "lines+markers", "marker": marker}

@@ -7,7 +7,7 @@ import numpy as np
 
 from slopewise.explain.naming import axis_title
 from slopewise.figures.cloud import Plotted, cloud
-from slopewise.figures.frame import Axis, figure
+from slopewise.figures.frame import Axis, figure, inert
 from slopewise.figures.marks import estimates, level_line, line, ribbon, shaded
 from slopewise.figures.scene import Scene
 from slopewise.figures.theme import ACCENT, INK, Figure, Style, faded
@@ -18,7 +18,8 @@ from slopewise.stats.profile import NumberPredictor, Predictor
 
 Settings = Mapping[str, float | str]
 _STEPS = 80
-_MOST_LEVELS = 12
+_MOST_LEVELS = 8
+_UPRIGHT_CHARACTERS = 22
 _MOST_BANDED = 3
 
 
@@ -72,7 +73,12 @@ def _profile(
         ]
         marks.append(estimates(places, mean.fit, places * np.nan, places * np.nan, x, y, Style(ACCENT), x.ticks or ()))
     point = estimates([at], here, [np.nan], [np.nan], x, y, Style(INK, "diamond"), ["This prediction"])
-    return figure([*marks, level_line(float(here[0]), x, y), point], x, y, shapes=shapes)
+    plot = figure([*marks, level_line(float(here[0]), x, y), point], x, y, shapes=shapes)
+    if x.ticks and len(x.ticks) * x.tick_characters > _UPRIGHT_CHARACTERS:
+        plot["layout"]["xaxis"] |= {"tickangle": -35, "ticktext": [inert(tick, 10) for tick in x.ticks]}
+    # Equal margins keep the shared y axis level from one plot to the next.
+    plot["layout"]["margin"]["b"] = 50
+    return plot
 
 
 def _number_axis(fit: Fit, predictor: NumberPredictor, low: float, high: float) -> Axis:

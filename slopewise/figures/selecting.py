@@ -9,6 +9,7 @@ from slopewise.figures.marks import labels, line
 from slopewise.figures.theme import ACCENT, FAINT, PAPER, POINT, Figure, Trace, faded
 
 _MOST_NAMED_STEPS = 14
+_UPRIGHT_CHARACTERS = 42
 
 
 def _dots(xs: Sequence[float], ys: Sequence[float], names: Sequence[str], x: Axis, y: Axis, **marker: object) -> Trace:
@@ -51,7 +52,11 @@ def path_plot(
             line={"color": PAPER, "width": 1},
         ),
     ]
-    return figure(traces, x, y)
+    plot = figure(traces, x, y)
+    if few and len(ticks) * x.tick_characters > _UPRIGHT_CHARACTERS:
+        plot["layout"]["xaxis"] |= {"tickangle": -40, "ticktext": [inert(tick, 14) for tick in ticks]}
+        plot["layout"]["margin"]["b"] = 24 + 4 * min(x.tick_characters, 14)
+    return plot
 
 
 def shuffle_plot(shuffled: Sequence[float], real: float) -> Figure:

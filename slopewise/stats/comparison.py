@@ -15,7 +15,9 @@ from slopewise.stats.validation import HeldOut
 from slopewise.tables.table import Table
 
 # A difference in error below this share is no reason to prefer a model, however many rows show it.
-NEGLIGIBLE = 0.001
+_NEGLIGIBLE = 0.001
+# One wild prediction makes a huge difference with an equally huge standard error. That is no close call.
+_NEVER_CLOSE = 0.2
 SCORES = ("r_squared", "adj_r_squared", "sigma", "aic", "bic", "cv_rmse")
 
 
@@ -88,9 +90,10 @@ class Comparison:
         if not ranked:
             return []
         best = self.entries[ranked[0]]
-        slack = max(NEGLIGIBLE * best.scores["cv_rmse"], 1e-9 * float(best.fit.scale.values.std()))
+        lowest = best.scores["cv_rmse"]
+        slack = max(_NEGLIGIBLE * lowest, 1e-9 * float(best.fit.scale.values.std()))
         differences = {place: self.difference(place, ranked[0]) for place in ranked}
-        return [place for place, (gap, error) in differences.items() if gap <= max(error, slack)]
+        return [p for p, (gap, error) in differences.items() if gap <= max(min(error, _NEVER_CLOSE * lowest), slack)]
 
     @property
     def preferred(self) -> int | None:

@@ -95,7 +95,8 @@ class Forecast:
         gaps = [Problem(column.missing, f"{quote_name(name)} is missing") for name, column in self.columns.items()]
         unknown = np.isnan(self._mean_band.fit)
         aliased = Problem(unknown & self.rows.usable, "the data say nothing about this combination of values")
-        return [*self.rows.problems, *(Problem(gap.rows & unknown, gap.reason) for gap in gaps), aliased]
+        endless = Problem(np.isinf(self.confidence.fit), f"the result cannot be taken back to {self.fit.scale.own}")
+        return [*self.rows.problems, *(Problem(gap.rows & unknown, gap.reason) for gap in gaps), aliased, endless]
 
 
 def forecast_at(fit: Fit, settings: Mapping[str, Setting]) -> Forecast:

@@ -59,8 +59,9 @@ def _proposals(fit: Fit) -> Iterator[str]:
             yield written(dict.fromkeys(tuple(bare if part == variable else part for part in term) for term in terms))
     if not fit.scale.transformed and fit.frame.y.min() > 0:
         yield written(terms, f"log({unwrap(formula.response)})")
-    if len(terms) > 1 and len(terms[-1]) == 1:
-        yield written(terms[:-1])
+    additive = len(terms) > 1 and len(terms[-1]) == 1
+    shorter = (written(terms[:place] + terms[place + 1 :]) for place in reversed(range(len(terms))) if additive)
+    yield from islice(shorter, 1)
     for variable, values in fit.frame.values.items():
         if not (isinstance(variable, Name) and isinstance(values, Numbers) and values.kind == "number"):
             continue
@@ -69,6 +70,7 @@ def _proposals(fit: Fit) -> Iterator[str]:
             yield written([*terms, f"I({variable}^2)"])
             if values.values.min() > 0:
                 yield written(":".join(f"log({part})" if part == variable else str(part) for part in t) for t in terms)
+    yield from shorter
     for name in spare_columns(fit):
         yield written([*terms, quote_name(name)])
 

@@ -118,8 +118,9 @@ class Profile:
 
     def columns(self, settings: Mapping[str, Setting]) -> dict[str, Value]:
         """The predictors at these settings. One that they do not name is held at its typical value."""
+        count = _count(settings)
         return {
-            name: predictor.at(settings.get(name, predictor.typical), _count(settings))
+            name: predictor.at(settings.get(name, predictor.typical), count)
             for name, predictor in self.predictors.items()
         }
 

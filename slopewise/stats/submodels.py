@@ -53,9 +53,9 @@ def _adding(training: Triangle, solution: Solution, terms: np.ndarray) -> tuple[
     mix = np.eye(matrix.shape[1])[columns]
     if not solution.intercept:
         mix[:, 0] = training.shift[columns]
-    basis = matrix @ solution.whitener
+    overlaps = matrix.T @ (matrix @ solution.whitener)
     for _ in range(2):  # The second pass removes the rounding of the first.
-        mix -= mix @ matrix.T @ basis @ solution.whitener.T
+        mix -= mix @ overlaps @ solution.whitener.T
     # On this scale, a direction shorter than 1 is aliased.
     floor = training.aliasing_floor[columns]
     mix = (mix / np.where(floor > 0, floor, np.inf)[:, None]).reshape(*terms.shape, -1)

@@ -19,12 +19,13 @@ from slopewise.stats.neighbours import neighbours
 from slopewise.views.blocks import Block, Button, Card, Chart, Group, Key, Later, Legend, Notice, Text, View
 from slopewise.views.compare_table import NAMES, scores_blocks
 from slopewise.views.context import Context
+from slopewise.views.inline import strong
 from slopewise.views.model_bar import MAX_PINS
-from slopewise.views.scene import legend
+from slopewise.views.scene import legend, scene_notes
 from slopewise.workspace import fit_bytes
 
 _MOST_PANELS = 4
-_MOST_COEFFICIENTS = 12
+_USUAL_COEFFICIENTS, _MOST_COEFFICIENTS = 6, 24
 _QUICK_CELLS = 200_000
 
 
@@ -67,7 +68,7 @@ def cards(context: Context) -> Sequence[Card | Later]:
     if context.fit.nobs * context.fit.design.width <= _QUICK_CELLS:
         return [build(context) for build in VIEW.later]
     titles = ("Which model is better?", "The fits", "Slopes that move", "Coefficients")
-    return list(map(Later, VIEW.later, titles, (12, 12, 5, 7)))
+    return list(map(Later, VIEW.later, titles))
 
 
 def scores_card(context: Context) -> Card:
@@ -113,22 +114,27 @@ def fits_card(context: Context) -> Card:
 def shift_card(context: Context) -> Card:
     found = lineup(context)
     if not found.comparison.shifts:
-        steady = "Where one of these models adds terms to another, no single slope moves by enough to matter."
-        caveat = "A predictor with a curve or an interaction has no single slope, so it is not followed here."
-        return Card("Slopes that move", [Text(steady), Text(caveat, "quiet")], width=5, id="shifts")
+        steady = "No slope moves much as terms are added. One under a curve or an interaction is not followed."
+        return Card("Slopes that move", [], steady, id="shifts")
     shift, *others = found.comparison.shifts
     smaller, larger = (next(r for r in found.rivals if r.order == place) for place in (shift.smaller, shift.larger))
     added = [name for name in larger.fit.formula.predictors if name not in smaller.fit.formula.predictors]
     colour = next((name for name in added if name in column_names(*shift.term)), NO_COLOUR)
     scene = Scene.of(larger.fit, column_names(shift.variable)[0], colour)
     sentence = shift_sentence(shift)
-    blocks: list[Block] = [
-        Text(sentence),
-        legend(scene, Key(f"without {shift.cause}", Style(INK), "dash")),
-        Chart("shift", shifted_slope(scene, smaller, _plotted(context, larger.fit)), sentence),
+    related = f"{shift.cause} and {shift.variable} go together in these data, so each slope answers its own question"
+    words = [
+        Text(strong(sentence), "verdict"),
+        Text(f"{related}. Model {smaller.name} mixes the two, and model {larger.name} holds {shift.cause} fixed."),
         *(Text(shift_sentence(other), "quiet") for other in others[:3]),
+        *(Text(note, "quiet") for note in scene_notes(scene, None)),
     ]
-    return Card("Slopes that move", blocks, f"From model {smaller.name} to {larger.name}", 5, id="shifts")
+    chart = Chart("shift", shifted_slope(scene, smaller, _plotted(context, larger.fit)), sentence, "tall")
+    keys = legend(scene, Key(f"model {smaller.name}, without {shift.cause}", Style(INK), "dash"))
+    hint = f"From model {smaller.name} to {larger.name}"
+    return Card(
+        "Slopes that move", [Group("beside-plot", [Group("stack", words), chart])], hint, tools=[keys], id="shifts"
+    )
 
 
 def coefficients_card(context: Context) -> Card:
@@ -146,14 +152,15 @@ def coefficients_card(context: Context) -> Card:
                 by_term.setdefault(term, {})[rival.name] = numbers
     terms = sorted(by_term, key=lambda term: -len(by_term[term]))
     terms = [term for term in terms if term != "(Intercept)"] or terms
-    drawn = [rival for rival in rivals if any(rival.name in by_term[term] for term in terms)]
+    chooser = context.several("term", "Show", terms, placeholder=f"{_USUAL_COEFFICIENTS} of {len(terms):,}")
+    shown = chooser.value[:_MOST_COEFFICIENTS] or terms[:_USUAL_COEFFICIENTS]
+    drawn = [rival for rival in rivals if any(rival.name in by_term[term] for term in shown)]
     panels: list[Block] = []
-    for place, term in enumerate(terms[:_MOST_COEFFICIENTS]):
+    for place, term in enumerate(shown):
         chart = Chart(f"coefficient-{place}", coefficient_panel(term, drawn, by_term[term]), f"{term} in each model")
-        panels.append(Group("stack", [Text(term, "subhead"), chart]))
+        # The zero-width space lets a long name break after its colon.
+        panels.append(Group("stack", [Text(term.replace(":", ":\u200b"), "subhead"), chart]))
     notes = []
-    if len(terms) > len(panels):
-        notes.append(f"These are the {len(panels)} most widely shared of {len(terms):,} coefficients.")
     if len(rivals) < len(everyone):
         notes.append(f"Only the models of {response} are drawn: the others' coefficients are on another scale.")
     if any(len(term) > 1 for rival in rivals for term in rival.fit.formula.terms):
@@ -161,7 +168,8 @@ def coefficients_card(context: Context) -> Card:
             "Under an interaction, a coefficient holds only where the other predictor is 0 or at its baseline."
         )
     blocks: list[Block] = [Group("small-panels", panels), *([Text(" ".join(notes), "quiet")] if notes else [])]
-    return Card("Coefficients", blocks, "With 95% intervals. Good: alike from model to model", 7)
+    tools = [Group("toolbar", [chooser])] if len(terms) > _USUAL_COEFFICIENTS or chooser.value else []
+    return Card("Coefficients", blocks, "With 95% intervals. Good: alike from model to model", tools=tools)
 
 
 VIEW = View(

@@ -1,8 +1,10 @@
 """The Compare view's verdict and its table of scores."""
 
+import math
+
 from slopewise.explain.comparing import SEARCHED, rows_note, scale_note, verdict, written_errors
 from slopewise.explain.naming import titled, unit_of
-from slopewise.explain.numbers import alike, fixed, number, p_value
+from slopewise.explain.numbers import fixed, number, p_value
 from slopewise.stats.comparison import SCORES, Comparison
 from slopewise.views.blocks import Block, Disclosure, Listing, Notice, Text
 from slopewise.views.context import Context
@@ -74,7 +76,8 @@ def _row(context: Context, comparison: Comparison, place: int, error: str) -> li
     difference = ""
     if place in ranked[1:]:
         gap, spread = comparison.difference(place, ranked[0])
-        difference = " ± ".join(alike([gap, spread], max(spread, gap / 10)))
+        decimals = 1 - math.floor(math.log10(max(spread, gap / 100, 1e-6 * scores["cv_rmse"]) or 1))
+        difference = " ± ".join(fixed(value, min(max(decimals, 0), 12)) for value in (gap, spread))
     pins = context.state.pins
     actions = [quiet("current") if formula == context.state.formula else link("Use", context.href(formula=formula))]
     if formula in pins:

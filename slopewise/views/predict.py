@@ -47,7 +47,7 @@ def profiles_card(context: Context, given: dict[str, Input], settings: Settings)
         for place, ((name, found), plot) in enumerate(zip(drawn.items(), plots, strict=True))
     ]
     more = [found.exact or found.control for name, found in given.items() if found.exact or name not in drawn]
-    blocks: list[Block] = [Group("profiles", panels)]
+    blocks: list[Block] = [Group("profiles in-pairs" if len(panels) == 4 else "profiles", panels)]
     if more:
         summary = "Type any value" if len(drawn) == len(given) else f"Type any value, for all {len(given)} predictors"
         blocks.append(Disclosure(summary, [Group("toolbar typed", more)]))
@@ -56,10 +56,14 @@ def profiles_card(context: Context, given: dict[str, Input], settings: Settings)
     return Card("Predictors", blocks, f"Dark band: the {middle}. Light band: one new {context.table.noun(1)}{tint}", 8)
 
 
+def _width(band: Band) -> float:
+    return float(band.upper[0]) - float(band.lower[0])
+
+
 def _written(found: Forecast, *values: float) -> list[str]:
-    fit, mean = found.fit, found.confidence
-    unit = unit_of(fit.table, fit.scale.own)
-    return [with_unit(text, unit) for text in alike(values, float(mean.upper[0] - mean.lower[0]) / 2)]
+    unit = unit_of(found.fit.table, found.fit.scale.own)
+    of_mean, of_row = (_width(band) for band in (found.confidence, found.prediction))
+    return [with_unit(text, unit) for text in alike(values, max(of_mean / 2, of_row / 100))]
 
 
 def _between(found: Forecast, band: Band) -> str:
@@ -70,8 +74,8 @@ def _between(found: Forecast, band: Band) -> str:
 def prediction_card(context: Context, settings: Settings) -> Card:
     fit, table = context.fit, context.table
     found, hint = forecast_at(fit, settings), axis_title(table, fit.scale.own)
-    if np.isnan(found.confidence.fit[0]):
-        reason = next((p.reason for p in found.problems if p.rows[0]), "the result is not a number")
+    if not np.isfinite(found.confidence.fit[0]):
+        reason = next((p.reason for p in found.problems if p.rows[0]), "the result is not a finite number")
         return Card(
             "Prediction", [Notice(f"There is no prediction here: {reason}.", "concern")], hint, 4, id="prediction"
         )
@@ -88,7 +92,7 @@ def prediction_card(context: Context, settings: Settings) -> Card:
         weight = f" of weight {plain(float(np.mean(found.weights)))}" if fit.model.weights else ""
         middle = "median" if fit.scale.curved else "average"
         intervals = (
-            (f"One new {table.noun(1)}{weight} like this", _PREDICTION, found.prediction),
+            (f"One new {table.noun(1)}{weight}", _PREDICTION, found.prediction),
             (f"The {middle} of all such {table.noun()}", _CONFIDENCE, found.confidence),
         )
         rows = [[explained(name, meaning), strong(_between(found, band))] for name, meaning, band in intervals]
@@ -136,7 +140,7 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
     tracks = list(scene.tracks())
     bands = [forecast_at(fit, {**settings, **track.settings, along.name: ends["to"]}).prediction for track in tracks]
     values = np.array([[band.fit[0], band.lower[0], band.upper[0]] for band in bands])
-    written = np.reshape(alike(values.ravel(), np.fmin.reduce(values[:, 2] - values[:, 1]) / 4), values.shape).tolist()
+    written = np.reshape(alike(values.ravel(), np.fmin.reduce(list(map(_width, bands))) / 4), values.shape).tolist()
     rows = [
         [track.label or f"All {table.noun()}", value, "" if fit.exact or value == UNKNOWN else f"{low} to {high}"]
         for track, (value, low, high) in zip(tracks, written, strict=True)

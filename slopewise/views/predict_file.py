@@ -45,7 +45,7 @@ def file_card(context: Context) -> Card:
         table, results = _predicted(context)
     except SlopewiseError as error:
         return Card(_TITLE, [context.refusal(error)], tools=[Group("buttons", tools)], id="new-rows")
-    failed, beyond = results["fit"].isna().to_numpy(), (results["extrapolation"] != "").to_numpy()
+    failed, beyond = ~np.isfinite(results["fit"].to_numpy()), (results["extrapolation"] != "").to_numpy()
     summary = f"Predicted {np.count_nonzero(~failed):,} of {counted(len(table), 'row')}"
     summary += f"; {counted(int(beyond.sum()), 'is an extrapolation', 'are extrapolations')}." if beyond.any() else "."
     odd = np.concatenate([np.flatnonzero(failed), np.flatnonzero(beyond)])[:_MOST_ODD_ROWS]
@@ -63,7 +63,7 @@ def _preview(context: Context, table: Table, results: pd.DataFrame, shown: np.nd
     for position, found in zip(shown.tolist(), results.iloc[shown].itertuples(), strict=True):
         values = (table.series(name).iloc[position] for name in names)
         cells = ["", "", ""]
-        if not np.isnan(found.fit):
+        if np.isfinite(found.fit):
             ends = [found.fit, found.conf_low, found.conf_high, found.pred_low, found.pred_high]
             value, *ends = alike(ends, (found.conf_high - found.conf_low) / 2)
             cells = [value, f"{ends[0]} to {ends[1]}", f"{ends[2]} to {ends[3]}"]

@@ -6,13 +6,14 @@ from contextlib import suppress
 import numpy as np
 
 from slopewise.formula.tree import number_text
+from slopewise.stats.forecast import forecast_at
 from slopewise.stats.profile import NumberPredictor, Predictor
 from slopewise.tables.values import date_text
 from slopewise.views.blocks import Control, Entry, Slider
 from slopewise.views.context import Context
 
 _ROOM = 0.2
-_LARGEST = 1e100
+_LARGEST = 1e20
 
 
 def number_in(context: Context, key: str, predictor: NumberPredictor, default: float) -> float:
@@ -52,7 +53,8 @@ def reach(predictor: NumberPredictor, room: float = _ROOM) -> tuple[float, float
 class Input:
     """One predictor's value. Its key in the address is `at.` and its name."""
 
-    def __init__(self, context: Context, predictor: Predictor) -> None:
+    def __init__(self, context: Context, predictor: Predictor, row: int | None) -> None:
+        """It starts at its typical value, or at its value in a given `row`."""
         name, key = predictor.name, f"at.{predictor.name}"
         self.value: float | str
         self.control: Control
@@ -61,18 +63,24 @@ class Input:
         self.span: tuple[float, float] | None = None
         if not isinstance(predictor, NumberPredictor):
             levels = {level: context.table.level_label(name, level) for level in predictor.levels}
-            self.control = chooser = context.dropdown(key, name, levels, predictor.typical)
+            level = predictor.typical if row is None else predictor.levels[predictor.category.codes[row]]
+            self.control = chooser = context.dropdown(key, name, levels, level)
             self.value = chooser.value
             return
-        self.value = value = number_in(context, key, predictor, predictor.typical)
+        usual = predictor.typical if row is None or np.isnan(predictor.values[row]) else float(predictor.values[row])
+        self.value = value = number_in(context, key, predictor, usual)
         low, high = reach(predictor)
         self.span = min(low, value), max(high, value)
         if predictor.column.kind == "date":
-            self.control = entry(key, name, predictor, value, predictor.typical)
+            self.control = entry(key, name, predictor, value, usual)
         else:
-            self.control = Slider(key, name, *self.span, step_of(predictor), value, default=predictor.typical)
-            self.exact = entry(f"at:{name}", f"{name} =", predictor, value, predictor.typical)
+            self.control = Slider(key, name, *self.span, step_of(predictor), value, default=usual)
+            self.exact = entry(f"at:{name}", f"{name} =", predictor, value, usual)
 
 
 def inputs(context: Context) -> dict[str, Input]:
-    return {name: Input(context, predictor) for name, predictor in context.fit.profile.predictors.items()}
+    """Typical values can make a combination that no row has. Then the most central row is a better start."""
+    fit = context.fit
+    typical = forecast_at(fit, {})
+    row = int(fit.leverage.argmin()) if typical.unusual[0] or np.isnan(typical.confidence.fit[0]) else None
+    return {name: Input(context, predictor, row) for name, predictor in fit.profile.predictors.items()}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from slopewise.errors import SlopewiseError
-from slopewise.explain.numbers import counted, fixed, listed, number
+from slopewise.explain.numbers import counted, fixed, number
 from slopewise.figures.selecting import path_plot
 from slopewise.stats.selection import Selection
 from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Later, Listing, Notice, Text, View
@@ -36,8 +36,8 @@ def cards(context: Context) -> Sequence[Card | Later]:
     full = search.scope.fit
     quick = search.work <= _QUICK_WORK and (search.criterion != "cv" or full.nobs * full.design.width <= _QUICK_CELLS)
     builds = {
-        result_card: ("The path", 6),
-        plot_card: ("Scores along the path", 6),
+        result_card: ("The path", 7),
+        plot_card: ("Scores", 5),
         working_card: ("Every candidate", 8),
     }
     return [
@@ -89,11 +89,10 @@ def result_card(context: Context) -> Card:
         Listing([first, *header, ""], rows, tones={int(path["best"].argmax()): "best"}, id="path"),
     ]
     if full.nobs < context.fit.nobs:
-        gaps = listed(full.frame.account.missing_in)
-        rows_used = f"Every model here uses the {full.nobs:,} rows that have {gaps}."
+        rows_used = f"Every model here uses the {full.nobs:,} rows that have a value for every candidate."
         blocks.append(Notice(f"{rows_used} An adopted model takes back any rows that it can use."))
     adopt = Buttons([Button("Adopt this model", _adopting(context, formula), primary=True)])
-    return Card("The path", blocks, width=6, tools=[adopt], id="selection")
+    return Card("The path", blocks, width=7, tools=[adopt], id="selection")
 
 
 def _start(selection: Selection) -> str:
@@ -115,8 +114,8 @@ def plot_card(context: Context) -> Card:
     title = _score_title(selection)
     plot = path_plot(steps, ticks, int(selection.path["best"].argmax()), "Candidates kept" if by_size else "", title)
     better = "Higher" if selection.score == "adj_r_squared" else "Lower"
-    hint = f"{better} is better. The star is the choice" + ("" if many else "; grey dots lost")
-    return Card("Scores along the path", [Chart("path", plot, f"{title} at each step", "tall")], hint, 6)
+    hint = f"{better} is better" + ("" if many else ". Grey dots lost")
+    return Card("Scores", [Chart("path", plot, f"{title} at each step", "tall")], hint, 5)
 
 
 def working_card(context: Context) -> Card:

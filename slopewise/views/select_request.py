@@ -2,7 +2,6 @@
 
 from itertools import combinations, islice
 
-from slopewise.explain.numbers import counted
 from slopewise.formula.terms import term_label
 from slopewise.formula.tree import column_names, quote_name
 from slopewise.stats.neighbours import spare_columns
@@ -36,7 +35,7 @@ class Request:
         options = list(dict.fromkeys([*own, *others, *crossed]))
         self.direction = context.choice("direction", "Search", _DIRECTIONS, meanings=_MEANINGS)
         self.criterion = context.choice("criterion", "By", _CRITERIA)
-        usual = counted(len(own) + len(spare), "usual one")
+        usual = f"Automatic ({len(own) + len(spare)})"
         self.candidates = context.several("candidate", "Candidates", options, placeholder=usual)
         self.keep = context.several("keep", "Must stay", options, placeholder="None")
         self.terms = tuple(dict.fromkeys([*(self.candidates.value or [*own, *spare]), *self.keep.value]))

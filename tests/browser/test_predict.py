@@ -50,3 +50,7 @@ def test_new_rows_go_up_and_their_predictions_come_down(app, tmp_path):
     assert found["problem"].fillna("").tolist() == [*notes, ""]
     assert found["fit"][0] == pytest.approx(30.83 - 2 * 2.914 + 4.79, abs=0.02)
     assert not found["name"][0].startswith("=")
+
+
+def test_it_does_not_open_on_an_extrapolation(app):
+    assert "within the reach of the data" in app.open(data="iris", view="predict").text("#prediction")

@@ -101,3 +101,12 @@ def test_neighbours(bundled):
         "log(hwy) ~ sqrt(displ)",
         "log(hwy) ~ 1",
     ]
+
+
+def test_one_wild_prediction_is_not_a_close_call():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"x": np.append(rng.uniform(1, 3, 199), 6), "z": rng.normal(size=200)})
+    data["y"] = np.exp(data["x"].clip(upper=3) + rng.normal(scale=0.1, size=200))
+    table = compared(data, "log(y) ~ x", "y ~ poly(z, 2)")
+    assert table["cv_rmse"][1] < table["cv_difference"][0] < table["cv_difference_se"][0]
+    assert table["preferred"].tolist() == [False, True]

@@ -68,3 +68,8 @@ def test_dates_may_come_as_text():
 def test_a_missing_column_is_refused(bundled):
     with pytest.raises(sw.SlopewiseError, match="lack hp"):
         sw.predict(sw.fit("mpg ~ wt + hp", bundled("mtcars")), pd.DataFrame({"wt": [3]}))
+
+
+def test_a_reciprocal_that_passes_zero_is_named(bundled):
+    found = sw.predict(sw.fit("I(1/mpg) ~ wt", bundled("mtcars")), pd.DataFrame({"wt": [3, -5]}))
+    assert found["problem"].tolist() == ["", "the result cannot be taken back to mpg"]
