@@ -8,6 +8,8 @@ from slopewise.views.context import Context
 from slopewise.views.inline import code, element, join
 from slopewise.views.select_request import Request
 
+_ROUNDING = 1e-9
+
 
 def survival_card(context: Context) -> Card:
     luck = Request(context).selection.luck
@@ -26,13 +28,13 @@ def shuffle_card(context: Context) -> Card:
     selection = Request(context).selection
     shuffled, path = selection.luck.shuffled, selection.path
     real, luckiest = float(path["r_squared"][path["best"]].iloc[0]), float(shuffled["r_squared"].max())
+    kept = f"still kept {plain(shuffled['terms'].mean(), 2)} terms on average, with an R² of up to {fixed(luckiest, 3)}"
     found = (
-        f"With the response shuffled there is nothing to find. In {len(shuffled)} shuffles, the same search still kept "
-        f"{plain(shuffled['terms'].mean(), 2)} terms on average, and reached an R² of up to {fixed(luckiest, 3)}."
+        f"With the response shuffled there is nothing to find. In {len(shuffled)} shuffles, "
+        f"the same search {kept if shuffled['terms'].any() else 'rightly kept no candidate'}."
     )
-    judged = (
-        f"The real {fixed(real, 3)} is {'beyond all of them' if real > luckiest else 'no more than luck can give'}."
-    )
+    beyond = real > luckiest + _ROUNDING
+    judged = f"The real R² of {fixed(real, 3)} is {'beyond all of them' if beyond else 'no more than luck can give'}."
     chart = Chart("shuffles", shuffle_plot(shuffled["r_squared"].tolist(), real), judged)
     return Card(
         "What would luck alone find?", [Text(f"{found} {judged}"), Group("strip", [chart])], width=7, id="shuffled"
