@@ -27,7 +27,7 @@ def cases(n: int) -> Iterator[tuple[str, str, pd.DataFrame]]:
     yield "needs a log, 10 predictors", f"y ~ {ten}", data.assign(y=np.exp(0.1 * total + 0.3 * noise))
     yield "curve and outliers, 2 and a group", "y ~ x1 + x2 + g", data.assign(y=0.2 * data.x1**2 + data.x2 + spoilt)
     days = pd.Timestamp(2000, 1, 1) + pd.to_timedelta(rng.permutation(n), unit="min")
-    yield "unsorted dates, 10 predictors", f"y ~ {ten}", data.assign(y=total + noise, date=days)
+    yield "unsorted dates, 1 predictor", "y ~ x1", data.assign(y=data.x1 + noise, date=days)
 
 
 def main() -> None:

@@ -11,13 +11,14 @@ from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import fixed, number
 from slopewise.formula.tree import column_names
 from slopewise.stats.fit import Fit
-from slopewise.tables.values import Numbers
+from slopewise.tables.values import ALL_ROWS, Numbers, Rows
 
 ALPHA = 0.005
 # At this correlation, the interval of a mean or a trend is a fifth too narrow.
 SMALLEST_CORRELATION = 0.22
 ROW_ORDER = "(row order)"
 _FEWEST_TIMES = 8
+_MOST_ROWS, _STRETCHES = 100_000, 8
 # A bare "time" is as often a duration, so it counts only where it runs down the table in order.
 _CALENDAR = re.compile(r"year|yr|date|datetime|timestamp", re.IGNORECASE)
 _SEQUENCE = re.compile(r"t|time|day|week|month|quarter|period|order|run|sequence|step", re.IGNORECASE)
@@ -55,7 +56,9 @@ def examine(subject: Subject) -> Verdict:
     if order is None:
         return unknown("The data have no date or time. Name an order to check whether neighbouring rows are alike.")
     name = "the rows' order" if order == ROW_ORDER else order
-    correlation, count, distinct = _lag_correlation(times_of(fit, order), fit.weighted_residuals)
+    times = times_of(fit, order)
+    rows = _stretches(times)
+    correlation, count, distinct = _lag_correlation(times[rows], fit.weighted_residuals[rows])
     if distinct < _FEWEST_TIMES:
         return unknown(f"There are too few different values of {name} to follow the residuals along it.")
     # Fitting a smooth trend leaves residuals that alternate a little.
@@ -65,8 +68,20 @@ def examine(subject: Subject) -> Verdict:
         message = f"Along {name}, neighbouring residuals have a correlation of {fixed(correlation, 2)}."
         return nothing_seen(subject, "No run of like residuals stands out.", message)
     correlation = float(np.clip(correlation, -0.999, 0.999))
-    gain = -count / 2 * np.log1p(-(correlation**2)) - np.log(count) / 2
+    gain = -fit.nobs / 2 * np.log1p(-(correlation**2)) - np.log(count) / 2
     return Concern(float(gain), lambda: _story(name, order, correlation))
+
+
+def _stretches(times: np.ndarray) -> Rows:
+    """All the rows or, as sorting is slow, a few unbroken stretches spread through a long series."""
+    known = np.unique(times[:: len(times) // 5000 + 1])
+    known = known[np.isfinite(known)]
+    if len(times) <= _MOST_ROWS or len(known) < 1000:
+        return ALL_ROWS
+    inside, length = np.zeros(len(times), dtype=bool), len(known) * _MOST_ROWS // (len(times) * _STRETCHES)
+    for start in np.linspace(0, len(known) - 1 - length, _STRETCHES).astype(int):
+        inside |= (times >= known[start]) & (times <= known[start + length])
+    return np.flatnonzero(inside)
 
 
 def _lag_correlation(times: np.ndarray, residuals: np.ndarray) -> tuple[float, int, int]:

@@ -37,14 +37,15 @@ def examine(subject: Subject) -> Verdict:
         return unknown("The residuals are too few, or only rounding, so no row's pull can be measured.")
     # At a lower leverage, only a residual this large can reach that Cook's distance.
     reach = fit.sigma * (1 - _HIGH_LEVERAGE) * np.sqrt(SMALLEST_COOKS * fit.solution.rank / _HIGH_LEVERAGE)
-    searched = len(high)
-    high = np.union1d(high, np.flatnonzero(np.abs(fit.weighted_residuals) >= reach))
+    searched, residuals = len(high), fit.weighted_residuals
+    high = np.flatnonzero((fit.leverage > _HIGH_LEVERAGE) | (residuals >= reach) | (residuals <= -reach))
     leverage = fit.leverage[high]
-    squares = fit.weighted_residuals[high] ** 2 / (fit.sigma**2 * (1 - leverage))
+    squares = residuals[high] ** 2 / (fit.sigma**2 * (1 - leverage))
     cooks = squares * leverage / (1 - leverage) / fit.solution.rank
+    high, leverage, squares, cooks = (values[cooks >= SMALLEST_COOKS] for values in (high, leverage, squares, cooks))
     t_values = np.sqrt(squares * (fit.df_residual - 1) / np.maximum(fit.df_residual - squares, 1e-12))
     chance = 2 * stdtr(fit.df_residual - 1, -t_values) * np.where(leverage > _HIGH_LEVERAGE, searched, fit.nobs)
-    pulling = (cooks >= SMALLEST_COOKS) & (chance < ALPHA)
+    pulling = chance < ALPHA
     if not pulling.any():
         message = "No row sets a coefficient alone, or pulls the fit further than chance allows."
         return nothing_seen(subject, "No single row steers the fit.", message)

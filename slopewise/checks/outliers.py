@@ -94,10 +94,10 @@ def _discordant(subject: Subject, remoteness: np.ndarray) -> Deletion | None:
         deletion = Deletion(fit, rows)
         far = np.abs(deletion.t_values)
         beyond = far > np.where(remote[rows], remote_limit, limit)
-        rows = rows[beyond][np.argsort(-far[beyond], kind="stable")]
+        rows, far = rows[beyond], far[beyond]
         if beyond.all():
             break
-    return Deletion(fit, rows) if len(rows) else None
+    return Deletion(fit, rows[np.argsort(-far)]) if len(rows) else None
 
 
 def _in_sample(subject: Subject, rows: np.ndarray) -> np.ndarray:

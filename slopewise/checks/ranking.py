@@ -66,13 +66,13 @@ class Case:
         return self.subject if self.check.reads == "sample" else None
 
     def _mended(self, subject: Subject) -> Iterator[Subject]:
-        """The model under the alternative that ranked this concern, and under its first fix."""
-        if self.concern.allowing and (allowed := self.concern.allowing(subject)):
-            yield allowed
+        """The model under its first fix, and under the alternative that ranked this concern."""
         changes = self.fixes[0].changes if self.fixes else {}
         untried = "formula" in changes or ("exclude" in changes and not self.concern.allowing)
         if untried and (trial := subject.trial(**changes)):
             yield trial
+        if self.concern.allowing and (allowed := self.concern.allowing(subject)):
+            yield allowed
 
 
 def ranked(cases: list[Case]) -> dict[Case, Case | None]:

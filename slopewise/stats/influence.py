@@ -23,7 +23,7 @@ class Deletion:
         self.fit, self.rows = fit, rows
         self._basis = coordinates(fit, rows)
         residuals = fit.weighted_residuals
-        _, singular, directions = np.linalg.svd(self._basis, full_matrices=False)
+        _, singular, directions = np.linalg.svd(np.linalg.qr(self._basis, mode="r"), full_matrices=False)
         remaining = 1 - singular**2
         shared = remaining > _SINGULAR
         self.loses_a_coefficient = not shared.all()
@@ -33,9 +33,10 @@ class Deletion:
         """The change in `solution.effects`."""
         self.residuals = residuals[rows] - self._basis @ self.shift
         """How far these rows lie from the fit without them, weighted."""
-        others = residuals.copy()
-        others[rows] = 0
-        before = float(others @ others)
+        before = fit.rss - float(residuals[rows] @ residuals[rows])
+        if before < 1e-3 * fit.rss:
+            # These rows hold so much of the sum that subtracting theirs would leave mostly rounding.
+            before = float(np.sum(np.delete(residuals, rows) ** 2))
         self.rss = max(before - float(pull**2 @ (1 / self._remaining)), 1e-14 * before, 1e-28 * fit.rss)
         self.df_residual = fit.df_residual - len(rows) + int((~shared).sum())
         self.sigma = float(np.sqrt(self.rss / self.df_residual)) if self.df_residual > 0 else np.nan

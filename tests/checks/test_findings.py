@@ -160,6 +160,12 @@ def test_dependence_is_judged_only_along_an_order():
         assert quoted in found["dependence"].message
 
 
+def test_a_long_series_is_judged_on_stretches_of_it():
+    data = sound(250_000).assign(y=lambda data: data.x + data.noise.rolling(2, min_periods=1).sum())
+    message = first("y ~ x", data.assign(date=np.arange(250_000)).sample(frac=1, random_state=0)).message
+    assert "correlation of 0.50" in message
+
+
 def test_the_order_of_tied_rows_is_no_evidence():
     data = sound().assign(year=2000 + np.arange(200) % 10).sort_values(["year", "noise"])
     assert findings("y ~ x + z", data)["dependence"].status == "clear"
