@@ -13,7 +13,7 @@ from slopewise.formula.tree import column_names
 from slopewise.stats.fit import Fit
 from slopewise.tables.values import ALL_ROWS, Numbers, Rows
 
-ALPHA = 0.005
+ALPHA = 0.003
 # At this correlation, the interval of a mean or a trend is a fifth too narrow.
 SMALLEST_CORRELATION = 0.22
 ROW_ORDER = "(row order)"

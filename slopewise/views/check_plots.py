@@ -37,7 +37,7 @@ def overall_card(context: Context) -> Card:
     scene, _ = chosen_scene(context)
     notes = []
     if pinned := int(np.count_nonzero(fit.leverage == 1)):
-        notes.append(f"{counted(pinned, 'row')} of leverage 1: drawn at 0 below, and left out above.")
+        notes.append(f"Scale-location leaves out {counted(pinned, 'row')} of leverage 1.")
     if rows.dense:
         notes.append(f"Shading is the density of all {fit.nobs:,} rows; points are the most extreme.")
     leverage = leverage_plot(fit, rows, scene.groups)
@@ -71,7 +71,7 @@ def predictor_card(context: Context) -> Card:
         panels.append(_panel("added", "Added variable", "Good: many rows share the slope", figure))
         tools += [coefficient] if len(places) > 1 else []
     held = ", with the other predictors held at typical values" * (len(picker.options) > 1)
-    hint = f"Blue is the model{held}. Black is the points' own trend"
+    hint = f"Blue is the model{held}. Other lines follow the points"
     toolbar = [Group("toolbar", tools)] if tools else []
     return Card("One predictor at a time", [Group("columns", panels)], hint, tools=toolbar, id="by-predictor")
 

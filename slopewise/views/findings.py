@@ -11,7 +11,7 @@ from slopewise.views.context import Context
 from slopewise.views.inline import join, link, strong
 
 MOST_SHOWN = 3
-_BESIDE_A_BUTTON = 75
+_BESIDE_A_BUTTON = 68
 LABELS = {each.name: each.label for each in CHECKS}
 
 
@@ -39,7 +39,7 @@ def fix_blocks(context: Context, finding: Finding, most: int | None = None, prim
     """Each fix as a button, with its before and after beside it."""
     return [
         Group(
-            "fix wordy" if len(fix.effect) > _BESIDE_A_BUTTON else "fix",
+            "fix wordy" if len(fix.label + fix.effect) > _BESIDE_A_BUTTON else "fix",
             [
                 Buttons([Button(fix.label, context.href_to_model(fix.changes), primary and not place)]),
                 Text(fix.effect.replace(" → ", "\xa0→\xa0"), "quiet"),
