@@ -29,6 +29,7 @@ window.slopewise = window.slopewise || {};
       pieces.forEach((piece, at) => hide(piece, at < start || at >= end));
       return Math.max(0, ...tables.map((table) => showColumns(table, column)));
     };
+    card.classList.remove("has-more");
     let end = Math.min(pieces.length, start + 24);
     let nextColumn = show(end);
     while (end > start + 1 && card.scrollHeight > card.clientHeight + 1) nextColumn = show(--end);

@@ -26,20 +26,25 @@ class Curve:
 
 def curves(scene: Scene, interval: str = "confidence", fit: Fit | None = None, among: Rows = ALL_ROWS) -> list[Curve]:
     """The model along each track, as it is plotted. `fit` draws another model of the same response in this scene."""
-    fit, found = fit or scene.fit, []
+    fit = fit or scene.fit
     held = {predictor.name: predictor.typical for predictor in scene.held}
     for own in fit.profile.categories:
         if own.name in held and held[own.name] not in own.levels and isinstance(held[own.name], str):
             held[own.name] = own.typical
-    for track in scene.tracks(rows=among, curved=fit.formula.terms != scene.fit.formula.terms):
-        rows = scene.fit.profile.rows(held | track.settings, for_fit=fit)
-        values = band(
-            fit, rows, "prediction" if interval == "prediction" else "confidence", weights=typical_weight(fit)
-        )
-        if interval == "none":
-            values = Band(values.fit, values.fit * np.nan, values.fit * np.nan)
-        found.append(Curve(track, values if scene.model_scale else values.in_own_units(fit)))
-    return found
+    tracks = list(scene.tracks(rows=among, curved=fit.formula.terms != scene.fit.formula.terms))
+    if not tracks:
+        return []
+    settings = {
+        name: np.concatenate([np.broadcast_to(track.settings[name], len(track.at)) for track in tracks])
+        for name in tracks[0].settings
+    }
+    rows = scene.fit.profile.rows(held | settings, for_fit=fit)
+    values = band(fit, rows, "prediction" if interval == "prediction" else "confidence", weights=typical_weight(fit))
+    if interval == "none":
+        values = Band(values.fit, values.fit * np.nan, values.fit * np.nan)
+    lines = np.array(list(vars(values if scene.model_scale else values.in_own_units(fit)).values()))
+    pieces = np.split(lines, np.cumsum([len(track.at) for track in tracks[:-1]], dtype=int), axis=1)
+    return [Curve(track, Band(*piece)) for track, piece in zip(tracks, pieces, strict=True)]
 
 
 def curve_traces(

@@ -15,6 +15,7 @@ from slopewise.server.guards import install_guards, owner_id
 from slopewise.server.routes import install_routes
 from slopewise.server.settings import Settings
 from slopewise.server.uploads import install_uploads
+from slopewise.stats.sweep import one_blas_thread
 from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.store import Store
 from slopewise.workspace import Workspace
@@ -45,6 +46,8 @@ def create_app(
     later.register(app, workspace)
     gestures.register(app)
     install_compression(app.server)
+    # Requests have threads of their own, and BLAS's would only fight them for the cores.
+    app.server.wsgi_app = one_blas_thread()(app.server.wsgi_app)
     install_guards(app.server, settings, app.csp_hashes())
     install_uploads(app.server, store, settings, lambda upload: workspace.loaded(upload.id))
     install_routes(app.server, workspace, settings, host)

@@ -67,7 +67,7 @@ class Solution:
 
     @cached_property
     def _inverse(self) -> np.ndarray:
-        return solve_triangular(self.factor, np.eye(self.rank), check_finite=False)
+        return lapack.dtrtri(self.factor)[0] if self.rank else self.factor
 
     @cached_property
     def _solved(self) -> np.ndarray:

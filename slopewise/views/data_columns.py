@@ -54,7 +54,7 @@ def _row(context: Context, name: str) -> list[str]:
     related = ""
     if isinstance(column, Numbers) and table.kind(name) in ("number", "date") and name != str(fit.formula.response):
         related = fixed(correlation(column.take(fit.frame.rows), fit.frame.y), 2)
-    meaning = titled("" if table.label(name) == name else table.label(name), table.unit(name)).strip()
+    meaning = titled("" if table.label(name).lower() == name.lower() else table.label(name), table.unit(name)).strip()
     return [
         join(strong(name), " ", quiet(meaning)),
         _kinds(context, name),

@@ -16,7 +16,7 @@ _LONGEST_CELL = 48
 def rows_card(context: Context) -> Card:
     table, state = context.table, context.state
     names, _ = column_page(context)
-    by, falling = state.get("sort") if state.get("sort") in table.names else "", state.get("order") == "down"
+    by, falling = state.get("sort") if state.get("sort") in table.names else "", state.get("descending") == "1"
     pages = -(-len(table) // _ROWS_A_PAGE)
     page = int(context.number("page", 1, 1, pages))
     positions = np.arange((page - 1) * _ROWS_A_PAGE, min(page * _ROWS_A_PAGE, len(table)))
@@ -28,11 +28,11 @@ def rows_card(context: Context) -> Card:
         ]
 
     def heading(name: str) -> str:
-        reverse = "down" if name == by and not falling else None
+        reverse = 1 if name == by and not falling else None
         arrow = (" ↓" if falling else " ↑") if name == by else ""
-        return element("a", name + arrow, href=context.href(sort=name, order=reverse, page=None))
+        return element("a", name + arrow, href=context.href(sort=name, descending=reverse, page=None))
 
-    row_heading = element("a", "Row", href=context.href(sort=None, order=None, page=None))
+    row_heading = element("a", "Row", href=context.href(sort=None, descending=None, page=None))
     indexed = table.frame.index.dtype.kind not in "iu"
     first = table.row_names(positions) if indexed else [f"{row_id:,}" for row_id in table.row_ids(positions).tolist()]
     rows = list(zip(first, *(_cells(table.column(name).take(positions)) for name in names), strict=True))

@@ -43,7 +43,7 @@ class _Sandbox:
             raise SlopewiseError(f"This needs at least three rows, and more than one value of {numbers[0]}.")
         return cls(fit, numbers[0], value.values)
 
-    def cards(self, context: Context, activity: str, title: str, hint: str, panel: Sequence[Block]) -> list[Card]:
+    def cards(self, activity: str, title: str, hint: str, panel: Sequence[Block]) -> list[Card]:
         fit, xs, ys = self.fit, self.xs, self.fit.frame.y
         room = 0.22 if activity == "point" else 0.08
         x = Axis.around(axis_title(fit.table, self.variable), xs, pad=room)
@@ -59,7 +59,6 @@ class _Sandbox:
             "xs": xs[rows.drawn],
             "ys": ys[rows.drawn],
             "names": fit.table.row_names(rows.positions[rows.drawn]),
-            "kept": context.state.get(activity),
         }
         data = orjson.dumps(setup, option=orjson.OPT_SERIALIZE_NUMPY).decode()
         chart = Chart("sandbox", figure(traces, x, y, hovermode=False), f"{y.title} against {x.title}", "full")
@@ -94,7 +93,7 @@ def fit_it_yourself(context: Context) -> list[Card]:
         _live(("rmse", "your RMSE"), ("least-rmse", "least RMSE")),
         Buttons(buttons),
     ]
-    return _Sandbox.of(context).cards(context, "line", "Drag the line", "Make the squares small", panel)
+    return _Sandbox.of(context).cards("line", "Drag the line", "Make the squares small", panel)
 
 
 def shrink_the_squares(context: Context) -> list[Card]:
@@ -104,7 +103,7 @@ def shrink_the_squares(context: Context) -> list[Card]:
         _live(("share", "share removed"), ("r-squared", "R²")),
         Buttons([Button("Shrink", primary=True, action="snap"), Button("Back to the mean", action="reset")]),
     ]
-    return _Sandbox.of(context).cards(context, "squares", "R² as a picture", "The share of area that goes", panel)
+    return _Sandbox.of(context).cards("squares", "R² as a picture", "The share of area that goes", panel)
 
 
 def move_a_point(context: Context) -> list[Card]:
@@ -116,4 +115,4 @@ def move_a_point(context: Context) -> list[Card]:
         ),
         Buttons([Button("Put it back", action="reset"), Button("Next point", action="next")]),
     ]
-    return _Sandbox.of(context).cards(context, "point", "Drag any point", "The dashed line is the fit before", panel)
+    return _Sandbox.of(context).cards("point", "Drag any point", "The dashed line is the fit before", panel)

@@ -42,7 +42,7 @@ def current_slide(context: Context, view: View, cards: Sequence[Card | Later], d
 
     shown = map(drawer.tidy, [*map(context.built, bars), parts[part - 1], *built[1:]])
     return Showing(
-        [card for card in shown if card.blocks],
+        [card for card in shown if card.blocks or card.title],
         f"{number} / {len(slides)}",
         address(number, part - 1) if part > 1 else address(number - 1),
         address(number, part + 1) if part < len(parts) else address(number + 1),

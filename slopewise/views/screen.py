@@ -63,7 +63,9 @@ def _screen(context: Context, place: Place | None, error: Notice | None) -> Scre
     focused = _step_cards(context, place, showing.cards) if place else []
     if place and focused:
         drawer.wanted = place.step.controls
-        showing = Showing([card for card in map(drawer.tidy, focused) if card.blocks] if present else focused)
+        showing = Showing(
+            [card for card in map(drawer.tidy, focused) if card.blocks or card.title] if present else focused
+        )
     elif present:
         showing = current_slide(context, view, showing.cards, drawer)
     if place:

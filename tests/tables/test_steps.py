@@ -11,7 +11,8 @@ from slopewise.workspace import Workspace
 
 def test_summaries_match_pandas(bundled):
     penguins = bundled("penguins")
-    step = "summarise(total = sum(body_mass_g), mean(bill_depth_mm), mid = median(year), n = count(), by = c(species, sex))"
+    summaries = "total = sum(body_mass_g), mean(bill_depth_mm), mid = median(year), n = count()"
+    step = f"summarise({summaries}, by = c(species, sex))"
     expected = penguins.groupby(["species", "sex"], dropna=False).agg(
         total=("body_mass_g", "sum"),
         mean_bill_depth_mm=("bill_depth_mm", "mean"),

@@ -1,0 +1,180 @@
+"""From a file on an analyst's disk to a link in a colleague's browser."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import slopewise as sw
+from tests.browser.harness import running
+
+
+@pytest.fixture
+def games(tmp_path):
+    """Made-up sales, shaped like a table of video games, with N/A for a missing year."""
+    rng, count = np.random.default_rng(3), 900
+    table = pd.DataFrame({"Rank": range(1, count + 1), "Name": [f"Game {i}" for i in range(count)]})
+    table["Year"] = pd.array(np.where(rng.random(count) < 0.02, None, rng.integers(1985, 2010, count)), dtype="Int64")
+    table["Genre"] = rng.choice(["Action", "Puzzle", "Racing", "Sports", "Misc"], count, p=[0.3, 0.25, 0.25, 0.1, 0.1])
+    table["Global_Sales"] = rng.lognormal(size=count).round(2)
+    table.to_csv(tmp_path / "games.csv", index=False, na_rep="N/A")
+    return tmp_path / "games.csv", table
+
+
+def upload(app, path):
+    app.page.locator("#rail input[type=file]").set_input_files(path)
+    app.page.wait_for_selector(".transfer", state="detached")
+    return app.settle()
+
+
+def press(app, name):
+    app.page.get_by_role("button", name=name, exact=True).click()
+    return app.settle()
+
+
+def shared_link(app):
+    press(app, "Share")
+    assert app.page.locator("dialog img").evaluate("code => code.decode().then(() => code.naturalWidth)") > 100
+    return app.page.input_value("#share-link")
+
+
+@contextmanager
+def several_workers(folder, port):
+    command = ["gunicorn", "-w", "2", "-b"] if sys.platform != "win32" else ["waitress", "--listen"]
+    settings = {**os.environ, "SLOPEWISE_DATA_FOLDER": str(folder / "store"), "SLOPEWISE_LOCAL_ACCESS": "off"}
+    with subprocess.Popen([sys.executable, "-m", *command, f"127.0.0.1:{port}", "app:server"], env=settings) as server:
+        try:
+            for _ in range(600):
+                with suppress(OSError):
+                    urllib.request.urlopen(f"http://127.0.0.1:{port}/health", timeout=30).close()
+                    break
+                time.sleep(0.1)
+            yield
+        finally:
+            server.terminate()
+
+
+def test_upload_prepare_model_and_share_across_a_restart(visitor, games, tmp_path):
+    path, table = games
+    with running(tmp_path) as address:
+        app = upload(visitor(address).open(), path).follow("Data", "nav")
+        assert "games.csv: 900 rows and 5 columns" in app.text("#reading")
+        assert "N/A" in app.text("#reading")
+        app.enter("Keep the rows where", "Year <= 2000").choose("Kind of step", "Summarise")
+        press(app.pick("For each", "Genre", "Year").pick("Of", "Global_Sales").enter("Called", "Total"), "Add step")
+        app.choose("Kind of step", "Keep top levels").pick("Ranked by", "Total Total").enter("How many", 3)
+        press(app, "Add step").type_formula("Total ~ Year * Genre").follow("Fit")
+        coefficients, link = app.table(), shared_link(app)
+
+    totals = table.query("Year <= 2000").groupby(["Genre", "Year"], as_index=False).agg(Total=("Global_Sales", "sum"))
+    totals = totals[totals["Genre"].isin(totals.groupby("Genre")["Total"].sum().nlargest(3).index)]
+    expected = sw.fit("Total ~ Year * Genre", totals).tidy()
+    assert [row[0] for row in coefficients] == expected["term"].tolist()
+    assert float(coefficients[1][1].replace("−", "-")) == pytest.approx(expected["estimate"][1], abs=0.01)
+
+    with several_workers(tmp_path, urlsplit(address).port):
+        colleague = visitor(address)
+        assert colleague.page.request.get(link.split("&key=")[0]).status == 403
+        colleague.page.goto(link)
+        assert colleague.settle().table() == coefficients
+        assert "key=" not in colleague.page.url
+        assert colleague.choose("Effects", "Additive").formula == "Total ~ Year + Genre"
+        assert "Delete this file" not in colleague.follow("Data", "nav").text()
+        colleague.open().field("Data").locator("button").click()
+        assert "games.csv" not in colleague.text(".dash-dropdown-content")
+
+        app.page.goto(link)
+        assert app.settle().formula == "Total ~ Year * Genre"
+        app.page.on("dialog", lambda question: question.accept())
+        press(app.follow("Data", "nav"), "Delete this file").page.wait_for_url(lambda url: "upload" not in url)
+        colleague.page.goto(link)
+        assert "was deleted" in colleague.settle().text("#notices")
+
+
+def test_it_works_under_a_path_prefix(visitor, games, tmp_path):
+    with running(tmp_path, SLOPEWISE_PREFIX="/stats/") as address:
+        app = upload(visitor(address).open(), games[0]).follow("Facets")
+        assert shared_link(app).startswith(f"{address}?data=upload-")
+
+
+def test_a_served_file_opens_first_and_links_name_this_machine(visitor, games, tmp_path):
+    with running(tmp_path, games[0], "--host", "0.0.0.0") as address:
+        app = visitor(address).open()
+        assert app.formula.startswith("Global_Sales ~")
+        link = urlsplit(shared_link(app))
+        assert (link.hostname, link.query[:10]) == (socket.gethostname().lower(), "data=games")
+
+
+@pytest.mark.parametrize(("content", "says"), [(b"", "is empty"), (bytes(range(256)) * 9, "bad.csv")])
+def test_a_bad_file_leaves_the_analysis(app, tmp_path, content, says):
+    (tmp_path / "bad.csv").write_bytes(content)
+    upload(app.open(data="mtcars"), tmp_path / "bad.csv")
+    assert says in app.text("#notices")
+    assert app.formula == "mpg ~ wt"
+    assert "422" in app.errors.pop()
+
+
+def test_an_ambiguous_file_gets_a_question(app, tmp_path):
+    (tmp_path / "days.csv").write_text("day,y\n" + "".join(f"0{d}/02/2024,{d * d}.5\n" for d in range(1, 9)))
+    upload(app.open(), tmp_path / "days.csv").follow("Day first").follow("Data", "nav")
+    assert app.table("#rows")[1][1] == "2024-02-02"
+    assert "dmy" in app.text("#reading")
+
+
+def test_pasted_cells_and_a_choice_of_sheet(app, tmp_path):
+    app.open().page.evaluate(
+        """text => {
+          const clipboardData = new DataTransfer();
+          clipboardData.setData('text/plain', text);
+          document.body.dispatchEvent(new ClipboardEvent('paste', {clipboardData, bubbles: true}));
+        }""",
+        "dose\ty\n1\t2,5\n2\t4,1\n3\t6,4\n4\t7,9\n",
+    )
+    app.page.wait_for_url("**upload-**")
+    assert (app.settle().formula, app.text("#rows-used")) == ("y ~ dose", "4 of 4")
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        for name in ("mtcars", "iris"):
+            sw.load(name).to_excel(book, sheet_name=name, index=False)
+    assert (
+        upload(app, tmp_path / "book.xlsx").follow("Data", "nav").pick("Sheet", "iris").text("#rows-used")
+        == "150 of 150"
+    )
+
+
+def test_the_data_view_sorts_pages_retypes_and_computes(app):
+    app.open(data="mtcars", view="data").follow("mpg", "#rows").follow("mpg ↑", "#rows")
+    assert app.table("#rows")[0][:2] == ["Toyota Corolla", "33.9"]
+    assert app.follow("Last").table("#rows")[-1][1] == "10.4"
+    assert app.table("#columns")[5][-1] == "−0.87"
+    app.follow("Read cyl as a category").choose("Kind of step", "Add a column").enter("New column", "power = hp / wtt")
+    assert "Did you mean wt?" in app.text("#notices")
+    assert app.field("New column").locator("input").input_value() == "power = hp / wtt"
+    app.enter("New column", "power = hp / wt").type_formula("mpg ~ power + cyl").follow("Fit")
+    assert [row[0] for row in app.table()] == ["(Intercept)", "power", "cyl6", "cyl8"]
+    assert app.follow("Data", "nav").follow("Remove").formula == "mpg ~ wt"
+
+
+def test_markup_and_code_in_a_file_appear_as_typed(app, tmp_path):
+    names = ["<b>y</b>", "%{y}", "=1+1", "a`b`", "__import__('os').getcwd()"]
+    levels = ["<img src=x onerror=alert(1)>", "%{x}", "=2+2"]
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(30, 5)), columns=names).assign(**{names[2]: np.resize(levels, 30)})
+    table.to_csv(tmp_path / "odd.csv", index=False)
+    upload(app.open(), tmp_path / "odd.csv").type_formula("`<b>y</b>` ~ .")
+    drawn = app.page.locator('[data-chart="model"]').text_content()
+    assert names[0] in drawn
+    assert names[1] in drawn
+    assert all(level in app.text(".legend") for level in levels)
+    for view in ("Check", "Facets", "Overfitting", "Compare", "Select", "Predict", "Data"):
+        app.follow(view, "nav")
+        assert app.page.locator("#page :is(b, img)").count() == 0
+        assert app.page.locator(".notice.error").count() == 0
+    assert app.text("#rows thead").strip().split("\t")[1:] == names

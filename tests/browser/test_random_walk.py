@@ -1,0 +1,73 @@
+"""Whatever a user clicks, and however fast, the address, the controls and the view agree."""
+
+import random
+
+import pytest
+
+from slopewise.formula.picks import read_picks
+from slopewise.state import State
+from slopewise.tables.bundled import catalogue
+from slopewise.views.context import Context
+from slopewise.workspace import Workspace
+
+WORKSPACE = Workspace()
+TOGGLES = "#page .segments input:enabled, #page .ticks input:enabled"
+LINKS = '#header nav a, main a[href^="?"]:not(.kinds a)'
+
+
+def click_any(app, rng, selector, count=1):
+    app.page.evaluate(
+        """async ([selector, draws]) => {
+          for (const draw of draws) {
+            const found = [...document.querySelectorAll(selector)];
+            found[Math.floor(draw * found.length)]?.click();
+            await new Promise(done => setTimeout(done, 15));
+          }
+        }""",
+        [selector, [rng.random() for _ in range(count)]],
+    )
+
+
+def pick_any(app, rng, within):
+    dropdowns = app.page.locator(f"{within} button.dash-dropdown:enabled:visible")
+    if dropdowns.count():
+        dropdowns.nth(rng.randrange(dropdowns.count())).click()
+        click_any(app, rng, ".dash-dropdown-content input:is([type=radio], [type=checkbox])")
+        app.settle().page.keyboard.press("Escape")
+
+
+def assert_agrees(app):
+    page = app.page
+    assert "went wrong" not in app.text("#page")
+    if page.locator("#notices [role=alert]").count():
+        return
+    context = Context(WORKSPACE, State.from_address(page.evaluate("location.search")))
+    fit = context.fit
+    assert app.formula == context.state.formula
+    assert app.text("#rows-used") == f"{fit.nobs:,} of {len(context.table):,}"
+    assert page.locator("#effects input").last.is_checked() == any(len(term) > 1 for term in fit.formula.terms)
+    assert app.text("#header [aria-current]").lower() == context.state.view
+    for pick in getattr(read_picks(fit.formula), "predictors", ()):
+        checked = app.field(f"Transform {pick.column}").locator("input:checked")
+        assert checked.count() == 0 or checked.get_attribute("value") == pick.form
+    if context.state.view == "fit":
+        assert [row[0] for row in app.table()] == fit.tidy()["term"].tolist()
+
+
+@pytest.mark.parametrize("data", catalogue())
+def test_random_walk(app, data):
+    rng = random.Random(data)
+    app.open(data=data)
+    start = app.page.url
+    moves = [
+        lambda: click_any(app, rng, TOGGLES),
+        lambda: click_any(app, rng, f"{TOGGLES}, #header nav a", count=4),
+        lambda: click_any(app, rng, "#header nav a"),
+        lambda: click_any(app, rng, LINKS),
+        lambda: pick_any(app, rng, "#rail"),
+        lambda: pick_any(app, rng, "#view"),
+        lambda: app.page.url != start and app.page.go_back(),
+    ]
+    for _ in range(16):
+        rng.choice(moves)()
+        assert_agrees(app.settle())
