@@ -1,7 +1,7 @@
 """Slopewise shows whether a linear model can be trusted, says why not, and offers the fix."""
 
-from slopewise.api import compare, fit, load, predict, prepare, select
-from slopewise.checks import Finding, Fix, check
+from slopewise.api import check, compare, explore, fit, load, plots, predict, prepare, report, select
+from slopewise.checks import Finding, Fix
 from slopewise.errors import SlopewiseError
 from slopewise.explain.words import explain
 from slopewise.stats.fit import Fit
@@ -14,9 +14,12 @@ __all__ = [
     "check",
     "compare",
     "explain",
+    "explore",
     "fit",
     "load",
+    "plots",
     "predict",
     "prepare",
+    "report",
     "select",
 ]

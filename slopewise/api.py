@@ -3,11 +3,15 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from slopewise import checks
 from slopewise.errors import SlopewiseError, did_you_mean
 from slopewise.explain.comparing import comparison_notes, verdict
+from slopewise.export.display import Findings
+from slopewise.state import State
 from slopewise.stats.comparison import Comparison
 from slopewise.stats.fit import Fit, fit_model
 from slopewise.stats.forecast import forecast_table
@@ -19,27 +23,43 @@ from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.steps import read_step
 from slopewise.tables.table import Table
 
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from slopewise.server.notebook import Dashboard
+
 
 def load(source: str | os.PathLike[str], **options: str | int) -> pd.DataFrame:
     """A bundled data set by name, or a file. `options` overrule how a file is read, as in `decimal=","`."""
     if isinstance(source, str) and source in catalogue():
         return load_bundled(source)
+    from slopewise.tables.reading import read_file
+
+    return read_file(existing_file(source), {key: str(value) for key, value in options.items()}).frame
+
+
+def existing_file(source: str | os.PathLike[str]) -> Path:
     path = Path(source).expanduser()
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         hint = did_you_mean(str(source), catalogue()) or f" The bundled data sets are {', '.join(catalogue())}."
         raise SlopewiseError(f"There is no file or bundled data set called {source}.{hint}")
-    from slopewise.tables.reading import read_file
-
-    return read_file(path, {key: str(value) for key, value in options.items()}).frame
+    return path
 
 
 def fit(
     formula: str, data: pd.DataFrame, *, where: str | None = None, weights: str | None = None, se: str = "classical"
 ) -> Fit:
     """Fit a linear model as R's `lm()` would. `where` filters rows, and `weights` names a column."""
-    return fit_model(
-        Table(data), Model(formula, "" if where is None else where, "" if weights is None else weights, se)
-    )
+    return fit_model(Table(data), _model(formula, where, weights, se))
+
+
+def _model(formula: str, where: str | None, weights: str | None, se: str) -> Model:
+    return Model(formula, "" if where is None else where, "" if weights is None else weights, se)
+
+
+def check(fit: Fit, order: str | None = None) -> Findings:
+    """A list with a finding for each check, the most important first. `order` names a column of times."""
+    return Findings(checks.check(fit, order))
 
 
 def compare(*fits: Fit) -> pd.DataFrame:
@@ -68,6 +88,41 @@ def predict(fit: Fit, new: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
     """Each new row's prediction, mean and both intervals, with any `extrapolation` or `problem` named on its row."""
     _require_fits("predict", fit)
     return forecast_table(fit, Table(new), level)
+
+
+def report(fit: Fit, path: str | os.PathLike[str]) -> list[Path]:
+    """Write a report (.html) or a script (.py or .R), and return the files written. A script's table goes beside it."""
+    from slopewise.export.files import checked_path, write_files
+    from slopewise.export.fit_context import FitContext
+
+    _require_fits("report", fit)
+    return write_files(FitContext(fit), checked_path(path))
+
+
+def plots(fit: Fit) -> dict[str, "Figure"]:
+    """The plots of the Fit and Check views as Plotly figures, by name."""
+    from slopewise.export.fit_context import FitContext
+    from slopewise.export.pictures import plotly_figures
+
+    _require_fits("plots", fit)
+    return plotly_figures(FitContext(fit))
+
+
+def explore(
+    data: pd.DataFrame,
+    formula: str | None = None,
+    *,
+    where: str | None = None,
+    weights: str | None = None,
+    se: str = "classical",
+    port: int = 0,
+    height: int = 800,
+) -> "Dashboard":
+    """Open the dashboard on a DataFrame: inline in a notebook, and otherwise in the browser. Port 0 is any free one."""
+    from slopewise.server import notebook
+
+    model = _model("" if formula is None else formula, where, weights, se)
+    return notebook.explore(data, State.of(vars(model)), port, height)
 
 
 def _require_fits(function: str, *fits: object) -> None:

@@ -1,16 +1,27 @@
 """The `slopewise` command."""
 
 import argparse
+import os
+import re
 import sys
-import textwrap
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import orjson
 
 import slopewise as sw
+from slopewise.api import existing_file
+from slopewise.export.display import bullets
+from slopewise.formula.terms import read_formula
+from slopewise.state import State
 from slopewise.stats.spec import STANDARD_ERRORS
+from slopewise.tables.bundled import catalogue
 
-_COMMANDS = ("serve", "fit")
+if TYPE_CHECKING:
+    from slopewise.views.context import Context
+
+_COMMANDS = ("serve", "fit", "report")
+_PLAIN = {"−": "-", "–": "-", "→": "->", "×": "x", "²": "^2", "±": "+/-", "…": "...", "“": '"', "”": '"', "’": "'"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -20,9 +31,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(words)
     try:
         options.run(options)
+        sys.stdout.flush()
     except sw.SlopewiseError as error:
         print(f"slopewise: {error}", file=sys.stderr)
         return 1
+    except MemoryError:
+        print("slopewise: There is not enough memory for that. Use fewer rows or a smaller model.", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        # The reader has gone, as after `| head`. Python would flush again on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         return 130
     return 0
@@ -45,6 +64,11 @@ def _parser() -> argparse.ArgumentParser:
     _add_model_arguments(fit)
     fit.add_argument("--json", action="store_true", help="print JSON")
     fit.set_defaults(run=_fit)
+
+    report = commands.add_parser("report", help="write a report, or a script that repeats the analysis")
+    _add_model_arguments(report)
+    report.add_argument("-o", "--output", required=True, metavar="FILE", help="a name that ends in .html, .py or .R")
+    report.set_defaults(run=_report)
     return parser
 
 
@@ -59,10 +83,21 @@ def _add_model_arguments(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _fitted(options: argparse.Namespace) -> sw.Fit:
-    reading = {key: value for key, _, value in (option.partition("=") for option in options.read)}
-    data = sw.load(options.data, **reading)
-    return sw.fit(options.formula, data, where=options.where, weights=options.weights, se=options.se)
+def _opened(options: argparse.Namespace) -> "Context":
+    """The analysis as the page would open it. What the reader skipped or converted goes to standard error."""
+    from slopewise.views.context import Context
+    from slopewise.workspace import Workspace
+
+    if not options.formula.strip():
+        # The page would choose a first model. Here it is a slip, such as an unset variable.
+        read_formula(options.formula)
+    settings = {f"read.{key}": value for key, _, value in (option.partition("=") for option in options.read)}
+    settings |= {key: getattr(options, key) for key in ("data", "formula", "where", "weights", "se")}
+    published = {} if options.data in catalogue() else {options.data: existing_file(options.data)}
+    context = Context(Workspace(published), State.of(settings))
+    for note in context.dataset.reading.notes:
+        print(f"slopewise: {note.message}", file=sys.stderr)
+    return context
 
 
 def _serve(options: argparse.Namespace) -> None:
@@ -72,26 +107,27 @@ def _serve(options: argparse.Namespace) -> None:
 
 
 def _fit(options: argparse.Namespace) -> None:
-    fit = _fitted(options)
+    fit = _opened(options).fit
     if options.json:
         result: dict[str, object] = {"tidy": fit.tidy().to_dict("records"), "glance": fit.glance()}
         result["findings"] = [finding.as_dict() for finding in sw.check(fit)]
-        print(orjson.dumps(result, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY).decode())
+        # JSON is UTF-8, whatever the console's encoding.
+        sys.stdout.buffer.write(orjson.dumps(result, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY) + b"\n")
     else:
-        print(fit, _section("Findings", _findings(fit)), _section("In words", sw.explain(fit)), sep="\n\n")
+        print(_for_console(f"{fit}\n\nFindings:\n{sw.check(fit)}\n\nIn words:\n{bullets(sw.explain(fit))}"))
 
 
-def _findings(fit: sw.Fit) -> list[str]:
-    findings = sw.check(fit)
-    lines = [
-        " ".join([finding.title, finding.message, *(f"[{fix.label}: {fix.effect}]" for fix in finding.fixes)])
-        for finding in findings
-        if finding.status == "concern"
-    ]
-    unknown = [finding.check for finding in findings if finding.status == "unknown"]
-    return (lines or ["No check found a concern."]) + [f"Could not be checked: {', '.join(unknown)}."] * bool(unknown)
+def _report(options: argparse.Namespace) -> None:
+    from slopewise.export.files import checked_path, write_files
+
+    path = checked_path(options.output)
+    for written in write_files(_opened(options), path):
+        print(_for_console(f"Wrote {written}"))
 
 
-def _section(title: str, paragraphs: list[str]) -> str:
-    wrapped = (textwrap.fill(text, 100, initial_indent="- ", subsequent_indent="  ") for text in paragraphs)
-    return "\n".join([f"{title}:", *wrapped])
+def _for_console(text: str) -> str:
+    """A pipe on Windows has an encoding that lacks our typography. A name in the data may hold control codes."""
+    encoding = sys.stdout.encoding or "utf-8"
+    plain = {sign: spelling for sign, spelling in _PLAIN.items() if not sign.encode(encoding, "ignore")}
+    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text).translate(str.maketrans(plain))
+    return text.encode(encoding, "replace").decode(encoding)

@@ -3,7 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from slopewise.export.sheets import csv_bytes
+from slopewise.export.files import script_zip
+from slopewise.export.menu import menu_html
+from slopewise.export.pictures import slide_json
+from slopewise.export.report import report_html
+from slopewise.export.sheets import csv_bytes, workbook_bytes
+from slopewise.export.tables import rows_table
 from slopewise.views.context import Context
 from slopewise.views.predict_file import predictions
 
@@ -17,4 +22,12 @@ class Download:
 DOWNLOADS = (
     Download("predictions.csv", lambda context: csv_bytes(predictions(context))),
     Download("coefficients.csv", lambda context: csv_bytes(context.fit.tidy())),
+    Download("coefficients.xlsx", lambda context: workbook_bytes(context.fit.tidy(), "Coefficients")),
+    Download("rows.csv", lambda context: csv_bytes(rows_table(context.fit))),
+    Download("rows.xlsx", lambda context: workbook_bytes(rows_table(context.fit), "Rows")),
+    Download("report.html", report_html),
+    Download("analysis-python.zip", lambda context: script_zip(context, "analysis.py")),
+    Download("analysis-r.zip", lambda context: script_zip(context, "analysis.R")),
+    Download("menu.html", menu_html),
+    Download("slide.json", slide_json),
 )

@@ -12,6 +12,7 @@ from slopewise.once import once
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.inference import coefficient_columns, model_statistics, term_tests
 from slopewise.stats.model_frame import build_frame
+from slopewise.stats.notebook_table import fit_html
 from slopewise.stats.prediction import band, new_rows
 from slopewise.stats.profile import Profile
 from slopewise.stats.spec import Model
@@ -77,6 +78,9 @@ class Fit(Estimate):
 
     def __str__(self) -> str:
         return summary_text(self)
+
+    def _repr_html_(self) -> str:
+        return fit_html(self)
 
     def __repr__(self) -> str:
         return f"<Fit {self.formula.text}, {self.nobs:,} rows>"

@@ -10,31 +10,37 @@ _MOST_ALIASED_NOTES = 8
 
 
 def summary_text(fit: Estimate) -> str:
-    glance, account = model_statistics(fit), fit.frame.account
-    settings = {"Formula": fit.formula.text, "Filter": fit.model.where, "Weights": fit.model.weights}
-    lines = [f"{name}: {value}" for name, value in settings.items() if value]
-    lines.append("; ".join([f"Rows: {account.used:,} of {account.loaded:,} used", *account.left_out]))
+    lines = opening_lines(fit)
     quartiles = [f"{value:.4g}" for value in residual_quartiles(fit)]
     lines += ["", "Weighted residuals:" if fit.model.weights else "Residuals:"]
     lines += _aligned([["", "Min", "1Q", "Median", "3Q", "Max"], ["", *quartiles]])
     lines += ["", "Coefficients (HC3 standard errors):" if fit.model.se == "HC3" else "Coefficients:"]
-    lines += _coefficient_lines(fit)
-    uncentred = "" if fit.formula.intercept else " (uncentred)"
-    lines += [
-        "",
-        f"Residual standard error: {_number(fit.sigma, 4)} on {fit.df_residual} degrees of freedom",
+    return "\n".join([*lines, *_coefficient_lines(fit), "", *closing_lines(fit)])
+
+
+def opening_lines(fit: Estimate) -> list[str]:
+    account = fit.frame.account
+    settings = {"Formula": fit.formula.text, "Filter": fit.model.where, "Weights": fit.model.weights}
+    lines = [f"{name}: {value}" for name, value in settings.items() if value]
+    return [*lines, "; ".join([f"Rows: {account.used:,} of {account.loaded:,} used", *account.left_out])]
+
+
+def closing_lines(fit: Estimate) -> list[str]:
+    glance, uncentred = model_statistics(fit), "" if fit.formula.intercept else " (uncentred)"
+    lines = [
+        f"Residual standard error: {number_or_na(fit.sigma, 4)} on {fit.df_residual} degrees of freedom",
         f"Multiple R-squared{uncentred}: {glance['r_squared']:.4g},  "
-        f"Adjusted R-squared{uncentred}: {_number(glance['adj_r_squared'], 4)}",
+        f"Adjusted R-squared{uncentred}: {number_or_na(glance['adj_r_squared'], 4)}",
     ]
     if glance["df"] and not fit.exact:
         lines.append(
             f"F-statistic: {glance['statistic']:.4g} on {glance['df']} and {fit.df_residual} DF,  "
-            f"p-value: {_p_value(glance['p_value'])}"
+            f"p-value: {p_value_text(glance['p_value'])}"
         )
     if not fit.exact:
         lines.append(f"AIC: {glance['aic']:.2f},  BIC: {glance['bic']:.2f}")
     notes = caveats(fit)
-    return "\n".join([*lines, *([""] if notes else []), *(f"Note: {note}" for note in notes)])
+    return [*lines, *([""] if notes else []), *(f"Note: {note}" for note in notes)]
 
 
 def residual_quartiles(fit: Estimate) -> np.ndarray:
@@ -82,7 +88,7 @@ def _coefficient_lines(fit: Estimate) -> list[str]:
     columns = coefficient_columns(fit)
     rows = [["", "Estimate", "Std. Error", "t value", "Pr(>|t|)"]]
     for term, estimate, error, t, p, _, _ in zip(*columns.values(), strict=True):
-        rows.append([term, _number(estimate, 6), _number(error, 5), _number(t, 4), _p_value(p)])
+        rows.append([term, number_or_na(estimate, 6), number_or_na(error, 5), number_or_na(t, 4), p_value_text(p)])
     stars = ["", *(next((mark for limit, mark in _STARS if p < limit), "") for p in columns["p_value"])]
     lines = [f"{line} {mark}".rstrip() for line, mark in zip(_aligned(rows), stars, strict=True)]
     return [*lines, "---", "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"]
@@ -93,9 +99,9 @@ def _aligned(rows: list[list[str]]) -> list[str]:
     return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
 
 
-def _number(value: float, digits: int) -> str:
+def number_or_na(value: float, digits: int) -> str:
     return "NA" if np.isnan(value) else f"{value:.{digits}g}"
 
 
-def _p_value(p: float) -> str:
-    return "< 2e-16" if p < 2e-16 else _number(p, 3)
+def p_value_text(p: float) -> str:
+    return "< 2e-16" if p < 2e-16 else number_or_na(p, 3)

@@ -41,10 +41,18 @@ def header_html(context: Context, current: View) -> Markup:
         if view.tab
     )
     share = Button("Share", primary=True, action="share", value=context.address_to_share)
+    export = Button("Export", action="export", value=context.state.address)
     lessons = Button("Lessons", context.href(view="lessons", lesson=None))
     present = element("a", "Present", href=context.href(present=1), class_="button", data_key="p", title="Key: P")
     return join(
         element("h1", element("a", "Slopewise", href="?")),
         element("nav", *tabs, aria_label="Views"),
-        element("div", theme_link(context), button_html(lessons), present, button_html(share), class_="buttons"),
+        element(
+            "div",
+            theme_link(context),
+            button_html(lessons),
+            present,
+            *map(button_html, (export, share)),
+            class_="buttons",
+        ),
     )

@@ -1,0 +1,101 @@
+"""Charts that stand alone. The page draws titles and legends in HTML, so here they go into the figure."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import orjson
+from markupsafe import Markup
+
+from slopewise.errors import SlopewiseError
+from slopewise.export.printed import built, sections
+from slopewise.figures.frame import inert
+from slopewise.figures.theme import INK, MUTED, Figure, Look, Trace, styled
+from slopewise.views.blocks import Card, Chart, Key, Legend, Text, flatten
+from slopewise.views.context import Context
+from slopewise.views.screen import view_of
+
+_SLIDE = {"width": 1280, "height": 720}
+_LONGEST_TITLE = 80
+
+
+@dataclass(frozen=True)
+class Picture:
+    chart: Chart
+    title: str
+    notes: tuple[str, ...]
+    legend: Legend
+
+    def figure(self, slide: bool = False) -> Figure:
+        keys = [_key_trace(key) for key in self.legend.keys]
+        traces = [trace | {"showlegend": False} for trace in self.chart.figure["data"]]
+        drawn = styled({"data": traces + keys, "layout": self.chart.figure["layout"]}, Look(present=slide))
+        size, layout = (20 if slide else 12), drawn["layout"]
+        lines = [inert(line, 200) for note in self.notes for line in textwrap.wrap(note, 110, max_lines=2)]
+        layout["title"] = {
+            "text": inert(self.title, _LONGEST_TITLE),
+            "font": {"size": 1.4 * size, "color": INK, "weight": 600},
+            "subtitle": {"text": "<br>".join(lines), "font": {"size": 0.9 * size, "color": MUTED}},
+            **{"x": 0.02, "xanchor": "left", "y": 1, "yanchor": "top", "pad": {"t": 1.4 * size}},
+        }
+        margin = layout["margin"]
+        layout["margin"] = margin | {"t": margin["t"] + size * (4 + 1.2 * len(lines)), "r": 2 * size}
+        layout["margin"] |= {side: margin[side] + size for side in "lb"}
+        layout["showlegend"] = bool(keys)
+        layout["legend"] = {"title": {"text": inert(self.legend.title, 30)}, "font": {"size": size}}
+        layout["legend"] |= {"itemclick": False, "itemdoubleclick": False}
+        layout |= {"dragmode": False} | (_SLIDE if slide else {})
+        return drawn
+
+
+def _key_trace(key: Key) -> Trace:
+    trace = {"type": "scatter", "x": [None], "y": [None], "name": inert(key.label, 30), "showlegend": True}
+    if key.mark == "point":
+        return trace | {"mode": "markers", "marker": {"color": key.style.colour, "symbol": key.style.symbol, "size": 9}}
+    return trace | {"mode": "lines", "line": {"color": key.style.colour, "dash": key.mark, "width": 2}}
+
+
+def pictures(context: Context, cards: Iterable[Card]) -> Iterator[Picture]:
+    """A chart with no legend in its own card takes an earlier one whose colours it uses."""
+    legends: list[Legend] = []
+    for card in cards:
+        blocks = list(flatten([*card.tools, *card.blocks]))
+        own = [block for block in blocks if isinstance(block, Legend) and block.keys]
+        legends += own
+        for chart, after in pairwise([*blocks, None]):
+            if isinstance(chart, Chart):
+                borrowed = (legend for legend in legends if _explains(legend, chart))
+                notes = [context.fit.formula.text, *([] if card.hint.startswith("Good") else [card.hint])]
+                if isinstance(after, Text) and after.tone == "quiet":
+                    notes.append(after.text.striptags() if isinstance(after.text, Markup) else after.text)
+                title = chart.alt if len(chart.alt) <= _LONGEST_TITLE else card.title
+                yield Picture(chart, title, tuple(notes), own[0] if own else next(borrowed, Legend([])))
+
+
+def _explains(legend: Legend, chart: Chart) -> bool:
+    used = figure_json([trace.get("marker", {}) for trace in chart.figure["data"]]).decode()
+    return len(legend.keys) > 1 and all(key.style.colour in used for key in legend.keys)
+
+
+def slide_json(context: Context) -> bytes:
+    """The figure of the current view's chart that the key `chart` names. The browser makes the picture."""
+    for picture in pictures(context, built(context, view_of(context).cards(context))):
+        if picture.chart.key == context.state.get("chart"):
+            return figure_json(picture.figure(slide=True))
+    raise SlopewiseError("That plot is no longer in this view. Reload the page.")
+
+
+def plotly_figures(context: Context) -> dict[str, Any]:
+    from plotly import graph_objects
+
+    cards = (card for section in sections(context).values() for card in section)
+    return {
+        picture.chart.key: graph_objects.Figure(picture.figure()).update_layout(template="none")
+        for picture in pictures(context, cards)
+    }
+
+
+def figure_json(figures: Any) -> bytes:
+    return orjson.dumps(figures, default=lambda array: array.tolist(), option=orjson.OPT_SERIALIZE_NUMPY)

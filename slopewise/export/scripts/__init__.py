@@ -1,0 +1,1 @@
+"""Scripts that repeat an analysis without Slopewise, each with the clean table that it reads."""
