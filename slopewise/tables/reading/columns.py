@@ -148,7 +148,7 @@ class Typist:
             return None
         if order is None and dates.doubtful and len(proven_in_file.intersection(dates.fitting)) != 1:
             raise question(
-                f"In {name}, every date fits both day first and month first, such as {quoted(dates.doubtful)}.",
+                f"In {name}, every date can be read in more than one order, such as {quoted(dates.doubtful)}.",
                 f"dates.{name}" if proven_in_file else "dates",
                 {order: labels[order] for order in dates.fitting},
             )
@@ -157,7 +157,7 @@ class Typist:
         if not dates.plain and not np.isnat(values).all():
             at = max(0, pc.index(column.cells, dates.doubtful or "\n").as_py()) or int(np.isnat(values).argmin())
             read = np.datetime_as_string(values[at], "auto").replace("T", " ") + (" UTC" if dates.zoned else "")
-            other = "mdy" if order == "dmy" else "dmy"
+            other = next((other for other in dates.fitting if other != order), order)
             overrule = (
                 remedy(labels[other], f"dates.{name}", other)
                 if dates.doubtful

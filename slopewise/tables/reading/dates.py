@@ -70,13 +70,16 @@ def parse_dates(cells: Cells) -> Dates:
         ymd = year_first | ((order == "ymd") & short_year & ~named_first)
         mdy = ~ymd & (named_first | ((order == "mdy") & ~named_second))
         year = np.where(ymd, a, c)
-        # As in spreadsheets and R, a two-digit year is taken to be near the present.
+        # A two-digit year is taken to lie between 1950 and 2049.
         year = np.where(short_year & ~year_first, year + np.where(year < 50, 2000, 1900), year)
         by_order[order] = _calendar(year, np.where(mdy, a, b), np.select([ymd, mdy], [c, b], a)) + clock
     read = {order: int((~np.isnat(values)).sum()) for order, values in by_order.items()}
     best = max(read.values())
-    fitting = [order for order in ("dmy", "mdy") if read[order] == best] or ["ymd"]
-    differ = by_order[fitting[0]].view(np.int64) != by_order[fitting[-1]].view(np.int64)
+    # With a short year, it is only 24-01-05 that is often year first.
+    usual = ["dmy", "mdy", *(["ymd"] if matches(distinct, r"\d\d-\d\d-\d\d\b.*").any() else [])]
+    fitting = [order for order in usual if read[order] == best] or ["ymd"]
+    moments = np.array([by_order[order].view(np.int64) for order in fitting])
+    differ = (moments != moments[0]).any(axis=0)
     positions = pc.index_in(cells, distinct).to_numpy()
     return Dates(
         {order: values[positions] for order, values in by_order.items()},

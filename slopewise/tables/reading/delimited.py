@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from itertools import islice
 
 import charset_normalizer
@@ -14,7 +15,7 @@ import pyarrow.csv
 
 from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import require_memory
-from slopewise.tables.reading.grid import PADDING, Grid, in_parallel
+from slopewise.tables.reading.grid import Cells, Grid, in_parallel, trimmed
 from slopewise.tables.reading.options import SEPARATORS, Options
 from slopewise.tables.reading.result import Note, question, quoted, remedy, require_size
 
@@ -74,29 +75,8 @@ def split_cells(text: bytes, separator: str, pairs: bool = True) -> Grid:
     n_lines = text.count(b"\n") or text.count(b"\r")
     require_size(n_lines - _HEAD_ROWS, width)
     require_memory(2 * len(text) + 16 * n_lines * width, "Reading this file")
-    odd: dict[int, list[str]] = {}
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        odd[row.number - 1] = next(iter(_rows(row.text, separator, pairs=pairs)), [])
-        return "skip"
-
-    names = [str(position) for position in range(width)]
     ends_mid_line = not text.endswith((b"\n", b"\r"))
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(text + b"\n" if ends_mid_line and n_lines == 0 else text),
-        # Rows are only numbered when one thread reads them.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=4 * _HEAD_BYTES),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            quote_char='"' if pairs else False,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    )
-    columns = table.columns
-    del table
+    columns, odd = _parse(text + b"\n" if n_lines == 0 else text, width, separator, pairs)
     order = _order_with(list(odd), len(columns[0])) if odd else None
 
     def complete(position: int) -> None:
@@ -104,11 +84,41 @@ def split_cells(text: bytes, separator: str, pairs: bool = True) -> Grid:
         if order is not None:
             extra = pa.array([row[position] if position < len(row) else "" for row in odd.values()], pa.string())
             cells = pa.chunked_array([*cells.chunks, extra]).take(order)
-        columns[position] = pc.utf8_trim(cells, PADDING)
+        columns[position] = trimmed(cells)
 
     in_parallel(complete, range(width))
     uneven = {at: len(row) for at, row in odd.items() if len(row) < width or any(row[width:])}
     return Grid(columns, separator, uneven, ends_mid_line)
+
+
+def _parse(text: bytes, width: int, separator: str, pairs: bool) -> tuple[list[Cells], dict[int, list[str]]]:
+    """The columns of the rows that have `width` cells, and the other rows by position."""
+    odd: dict[int, list[str]] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.number - 1] = next(iter(_rows(row.text, separator, pairs=pairs)), [])
+        return "skip"
+
+    def columns(handler: Callable[[pyarrow.csv.InvalidRow], str] | None) -> list[Cells]:
+        names = [str(position) for position in range(width)]
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(text),
+            # Rows are only numbered when one thread reads them.
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=handler is None, block_size=2 * _HEAD_BYTES),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                quote_char='"' if pairs else False,
+                newlines_in_values=b'"' in text,
+                ignore_empty_lines=False,
+                invalid_row_handler=handler,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        ).columns
+
+    try:
+        return columns(None), odd
+    except pa.ArrowInvalid:
+        return columns(set_aside), odd
 
 
 def _order_with(positions: list[int], n_even: int) -> np.ndarray:

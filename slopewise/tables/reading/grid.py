@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Cells: TypeAlias = pa.ChunkedArray
-PADDING = " \t\r\n\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+_PADDING = " \t\r\n\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _Result = TypeVar("_Result")
 
 
@@ -49,6 +49,25 @@ def in_parallel(work: Callable[..., _Result], *columns: Iterable[object]) -> lis
     """Like `map`. Arrow releases the interpreter's lock, so columns can be worked on side by side."""
     with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
         return list(pool.map(work, *columns))
+
+
+def trimmed(cells: Cells) -> Cells:
+    def trim(chunk: pa.StringArray) -> pa.StringArray:
+        # As signed bytes, spaces, control codes and everything beyond ASCII are all below 33.
+        is_tight = np.frombuffer(chunk.buffers()[2] or b"", np.int8).min(initial=33) > 32
+        return chunk if is_tight else pc.utf8_trim(chunk, _PADDING)
+
+    return pa.chunked_array([trim(chunk) for chunk in cells.chunks], pa.string())
+
+
+def all_end_in_digits(chunk: pa.StringArray) -> bool:
+    _, offsets, data = chunk.buffers()
+    if not len(chunk) or chunk.null_count:
+        return False
+    ends = np.frombuffer(offsets, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1]
+    return bool(
+        (ends[1:] > ends[:-1]).all() and (np.frombuffer(data, np.uint8).take(ends[1:] - 1) - ord("0") < 10).all()
+    )
 
 
 def matches(cells: Cells, pattern: str) -> np.ndarray:

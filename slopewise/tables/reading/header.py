@@ -115,11 +115,16 @@ def _likeliest(head: Sample, filled: np.ndarray, valued: np.ndarray, uneven: dic
     is_data = ~names_values & (head.is_value & valued).any(axis=1) & (filled >= usual)
     data_start = next((at for at in range(len(filled) - 1) if is_data[at] and is_data[at + 1]), len(filled))
 
-    def merit(at: int) -> tuple[bool, bool, int]:
+    def merit(at: int) -> tuple[bool, bool, bool, int]:
         words = {cell for cell, is_word in zip(head.cells[at], head.is_word[at], strict=True) if is_word}
         # A blank first cell is no fault: it stands above R's row names.
         fits = uneven.get(head.positions[at], 0) <= len(valued)
-        return names_values[at], fits, len(words) + (not head.cells[at][0] and all(head.cells[at][1:]))
+        return (
+            names_values[at],
+            fits,
+            not head.cells[at][0].startswith("# "),
+            len(words) + (not head.cells[at][0] and all(head.cells[at][1:])),
+        )
 
     at = max((at for at in candidates if at <= max(data_start, candidates[0])), key=merit)
     if names_values[at]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from slopewise.tables.collation import level_order
-from slopewise.tables.reading.grid import Cells
+from slopewise.tables.reading.grid import Cells, spread
 from slopewise.tables.reading.result import Note, listed, quoted, remedy
 
 _MOST_LEVELS = 20_000
@@ -48,6 +48,8 @@ def as_logical(cells: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray | 
     """TRUE and FALSE in any case, or None if the column holds anything else."""
     true, false = ("true", "wahr", "vrai"), ("false", "falsch", "faux")
     spellings = [spelling for word in true + false for spelling in (word, word.title(), word.upper())]
+    if pc.index_in(spread(cells), pa.array(spellings)).null_count:
+        return None
     position = pc.index_in(cells, pa.array(spellings))
     return logical_values(pc.less(position, 3 * len(true))) if position.null_count == cells.null_count else None
 

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from slopewise.tables.reading.grid import Cells, blanked, flags
+from slopewise.tables.reading.grid import Cells, all_end_in_digits, blanked, flags
 
 _ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#NV", "#WERT!"}
 # Missing in any column.
@@ -25,6 +25,8 @@ def spellings(option: str | None, usual: frozenset[str]) -> frozenset[str]:
 
 def without(cells: Cells, marks: frozenset[str]) -> tuple[Cells, dict[str, int]]:
     """The cells with empty and marked ones made null, and how often each mark was found."""
+    if not any(mark[-1:].isdigit() for mark in marks) and all(map(all_end_in_digits, cells.chunks)):
+        return cells, {}
     absent = pc.is_in(cells, pa.array(["", *marks]))
     if not pc.any(absent).as_py():
         return cells, {}

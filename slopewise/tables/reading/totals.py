@@ -66,7 +66,8 @@ def find_totals(grid: Grid, body: np.ndarray, valued: np.ndarray, options: Optio
         row, label = tail.positions[at], labels[at] or ""
         column = tail.cells[at].index(label)
         is_level = label in grid.columns[column].take(pa.array(others[-1000:])).to_pylist()
-        if row in found or is_level or not numeric:
+        # Alone, SD is more likely South Dakota.
+        if row in found or is_level or not numeric or labels[n_plain:] == ["SD"]:
             continue
         leaves_gaps = any(not cell and all(r[c] for r in tail.cells[:n_plain]) for c, cell in enumerate(tail.cells[at]))
         if not (

@@ -12,7 +12,7 @@ from pyarrow import types
 from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import require_memory
 from slopewise.tables.reading.columns import Typist, finite
-from slopewise.tables.reading.grid import PADDING, Cells
+from slopewise.tables.reading.grid import Cells, trimmed
 from slopewise.tables.reading.header import unique_names
 from slopewise.tables.reading.isolated import run_isolated
 from slopewise.tables.reading.levels import as_text, logical_values
@@ -96,7 +96,7 @@ def _written(cells: Cells) -> Cells:
     if types.is_dictionary(cells.type) and "string" in str(cells.type.value_type):
         lengths = (pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0 for part in cells.chunks)
         require_memory(3 * sum(lengths), "Reading this file")
-    return pc.utf8_trim(cells.cast(pa.string()).fill_null(""), PADDING)
+    return trimmed(cells.cast(pa.string()).fill_null(""))
 
 
 def _values(name: str, cells: Cells, notes: list[Note]) -> Any:

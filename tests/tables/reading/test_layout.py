@@ -21,6 +21,7 @@ RESAVED = {
     "no last line end": CLEAN.rstrip(),
     "trailing separators": HEADER + ROWS.replace("\n", ",\n"),
     "title": "Sales, by region, quarter, and so on\n\n" + CLEAN,
+    "comment": "# units, price, region\n" + CLEAN,
     "details above": "Exported:,2024-01-05,\nYear,2024,\n,,\n" + CLEAN,
     "group names": "Where,How much,\n" + CLEAN,
     "units row": HEADER + ",(boxes),(EUR)\n" + ROWS,
