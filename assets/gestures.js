@@ -17,6 +17,9 @@ window.dash_clientside = Object.assign(window.dash_clientside || {}, {
       slopewise.gesture(event === "clickData" ? "mark:click" : "mark:lasso", rows);
     },
 
+    // Late cards are asked for only once the plots are on the screen, so that they cannot hold them up.
+    afterPaint: (shown) => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 0, shown))),
+
     systemTheme() {
       const dark = matchMedia("(prefers-color-scheme: dark)");
       const theme = () => (dark.matches ? "dark" : "light");

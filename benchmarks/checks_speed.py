@@ -1,9 +1,5 @@
-"""The time that all the checks and their fixes take, against that of the fit with its residuals and leverage.
+"""The time that all the checks and their fixes take, against that of the fit with its residuals and leverage."""
 
-python benchmarks/checks_speed.py [ROWS]
-"""
-
-import sys
 import time
 from collections.abc import Iterator
 
@@ -30,22 +26,15 @@ def cases(n: int) -> Iterator[tuple[str, str, pd.DataFrame]]:
     yield "unsorted dates, 1 predictor", "y ~ x1", data.assign(y=data.x1 + noise, date=days)
 
 
-def main() -> None:
-    n = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
-    print(f"{n:,} rows, best of {REPEATS}\n{'':<36}{'fit ms':>8}{'checks ms':>11}{'ratio':>7}  first finding")
-    for name, formula, data in cases(n):
+def checks() -> Iterator[str]:
+    for name, formula, data in cases(1_000_000):
         times = []
         for _ in range(REPEATS):
             start = time.perf_counter()
             fit = sw.fit(formula, data)
             fit.leverage  # noqa: B018 (reading it is the work)
             fitted = time.perf_counter()
-            first = sw.check(fit)[0]
+            sw.check(fit)
             times.append((fitted - start, time.perf_counter() - fitted))
-        fitting, checking = 1000 * np.min(times, axis=0)
-        found = first.check if first.status == "concern" else "none"
-        print(f"{name:<36}{fitting:>8.1f}{checking:>11.1f}{checking / fitting:>7.1f}  {found}")
-
-
-if __name__ == "__main__":
-    main()
+        fitting, checking = 1000 * np.median(times, axis=0)
+        yield f"{name}: checks {checking:.0f} ms, {checking / fitting:.1f}x the fit"

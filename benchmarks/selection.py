@@ -1,9 +1,10 @@
-"""How fast searches are, against R's step() and against one fit. Run: python benchmarks/selection.py"""
+"""How fast searches are, against R's step() and against one fit."""
 
+import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ def seconds(work: Callable[[], object]) -> float:
     return float(np.median(times))
 
 
-def against_step() -> None:
+def against_step() -> str:
     data = table(100_000, 20)
 
     def search() -> sw.Fit:
@@ -50,11 +51,10 @@ def against_step() -> None:
     theirs, *terms = output.split()
     assert terms == list(search().formula.predictors), "R chose other terms"
     ours = seconds(search)
-    print("Backward by AIC, 20 terms, 100,000 rows, from the table to the chosen fit")
-    print(f"  R {float(theirs):.2f} s, Slopewise {ours:.3f} s: {float(theirs) / ours:.0f}× faster (target: 20×)")
+    return f"Backward by AIC, 20 terms, 100,000 rows: {ours:.3f} s, {float(theirs) / ours:.0f}x faster than step()"
 
 
-def against_one_fit() -> None:
+def against_one_fit() -> Iterator[str]:
     data = table(1_000_000, 15)
 
     def fit(formula: str = "y ~ .") -> sw.Fit:
@@ -65,17 +65,18 @@ def against_one_fit() -> None:
         return found.survival, found.shuffled, found.honest_rmse
 
     one = seconds(fit)
-    print(f"15 terms, 1,000,000 rows, each including its own fits. One fit takes {one:.3f} s")
+    yield f"15 terms, a million rows: one fit takes {one:.3f} s, and each of these includes its own fits"
     for name, work in {
-        "All subsets by AIC (target: under 5×)": lambda: sw.select(fit(), "all", "aic").best,
+        "All subsets by AIC": lambda: sw.select(fit(), "all", "aic").best,
         "All subsets by cross-validation": lambda: sw.select(fit(), "all", "cv").best,
         "Backward by AIC, and all three measures of luck": luck,
         "Comparing three models": lambda: sw.compare(fit(), fit("y ~ . - x1"), fit("y ~ x0 + x2")),
         "Predicting every row": lambda: sw.predict(fit(), data),
     }.items():
-        print(f"  {name}: {seconds(work) / one:.1f}×")
+        yield f"{name}: {seconds(work) / one:.1f}x"
 
 
-if __name__ == "__main__":
-    against_step()
-    against_one_fit()
+def selection() -> Iterator[str]:
+    if shutil.which("Rscript"):
+        yield against_step()
+    yield from against_one_fit()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import MATCH, Dash, Input, Output
+from dash import MATCH, ClientsideFunction, Dash, Input, Output
 from dash import State as Read
 from dash.exceptions import PreventUpdate
 
@@ -18,8 +18,14 @@ from slopewise.workspace import Workspace
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    @app.callback(Output({"later": MATCH}, "children"), Input("shown", "data"), Read({"later": MATCH}, "id"))
+    app.clientside_callback(
+        ClientsideFunction("slopewise", "afterPaint"), Output("painted", "data"), Input("shown", "data")
+    )
+
+    @app.callback(Output({"later": MATCH}, "children"), Input("painted", "data"), Read({"later": MATCH}, "id"))
     def fill(shown: Any, slot: dict[str, str]) -> Any:
+        if not shown:
+            raise PreventUpdate
         screen = Shown(**shown)
         try:
             context = Context(workspace, State.from_address(screen.state or ""))

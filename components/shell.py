@@ -29,6 +29,7 @@ def shell() -> Component:
         [
             dcc.Location(id="address", refresh=False),
             dcc.Store(id="shown"),
+            dcc.Store(id="painted"),
             dcc.Store(id="gesture"),
             dcc.Store(id="system"),
             html.Header(id="header"),

@@ -25,7 +25,7 @@ from slopewise.tables.store import Store
 from slopewise.tables.table import Table
 
 FIRST_EXAMPLE = "mpg"
-_MOST_KEPT = 200
+_MOST_KEPT = 400
 _WORTH_COLLECTING = 30_000_000
 
 T = TypeVar("T")

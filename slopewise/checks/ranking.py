@@ -1,13 +1,13 @@
 """Put the root cause first, and fold its symptoms under it."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
 from slopewise.checks.finding import Fix
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Check, Concern, Quiet, Story
+from slopewise.once import once
 from slopewise.tables.values import ALL_ROWS
 
 _WORST_ROWS = 20
@@ -22,11 +22,11 @@ class Case:
         self.subject, self.check, self.concern = subject, check, concern
         self._left: dict[Case, float] = {}
 
-    @cached_property
+    @once
     def story(self) -> Story:
         return self.concern.tell()
 
-    @cached_property
+    @once
     def fixes(self) -> tuple[Fix, ...]:
         return tuple(self.story.fixes())
 
@@ -56,7 +56,7 @@ class Case:
             return 1.0
         return (verdict.gain / subject.fit.nobs) / (self.concern.gain / self.subject.fit.nobs)
 
-    @cached_property
+    @once
     def scope(self) -> Subject | None:
         """The rows on which to see whether this concern goes away. A fact of the design is nobody's symptom."""
         if self.check.reads == "all":

@@ -1,13 +1,13 @@
 """The fit under examination, with the working that the checks share."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import column_names
+from slopewise.once import once
 from slopewise.stats.design import CodedTerm
 from slopewise.stats.fit import Fit
 from slopewise.stats.influence import coordinates
@@ -31,26 +31,26 @@ class Subject:
     def sampled(self) -> bool:
         return isinstance(self.sample_rows, np.ndarray)
 
-    @cached_property
+    @once
     def sample(self) -> Fit:
         return _on_rows(self.fit, self.sample_rows) if self.sampled else self.fit
 
-    @cached_property
+    @once
     def basis(self) -> np.ndarray:
         """An orthonormal basis of the sample's weighted columns."""
         return coordinates(self.sample, ALL_ROWS)
 
-    @cached_property
+    @once
     def root_weights(self) -> np.ndarray:
         weights = self.sample.frame.weights
         return np.ones(self.sample.nobs) if weights is None else np.sqrt(weights)
 
-    @cached_property
+    @once
     def free(self) -> np.ndarray:
         """The sample's rows that have a residual to speak of: all but those of leverage 1."""
         return np.flatnonzero(self.sample.leverage < 1)
 
-    @cached_property
+    @once
     def main_terms(self) -> dict[str, list[CodedTerm]]:
         """Each column's own terms, such as `x` and `I(x^2)`, with the columns that explain most first."""
         found: dict[str, list[CodedTerm]] = {}
@@ -110,7 +110,7 @@ def _sample_rows(fit: Fit) -> Rows:
     # The model has to stay fittable: every level is there, and the response varies.
     needed = [rows]
     for value in fit.frame.values.values():
-        if isinstance(value, Category) and not (counts := value.take(rows).counts()).all():
+        if isinstance(value, Category) and not (counts := value.take(rows).counts).all():
             lacking = np.flatnonzero((counts == 0)[value.codes])
             needed.append(lacking[np.unique(value.codes[lacking], return_index=True)[1]])
     if np.ptp(fit.frame.y[rows]) == 0:

@@ -15,6 +15,7 @@ from slopewise.once import once
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.sweep import sweep
 from slopewise.tables.table import Table
+from slopewise.tables.values import Rows
 
 MAX_POINTS = 2000
 _EXTREME_RESIDUALS = 110
@@ -102,18 +103,19 @@ def cloud(
     """One value of `xs` and `ys` a row. Points carry their row's position, by which all plots are linked."""
     traces = [density(xs, ys, x, y, len(rows.positions), groups, cells)] if rows.dense else []
     size, opacity = (size - 2, 0.6) if len(rows.drawn) > 600 or rows.dense else (size, 0.68)
-    codes = np.full(len(rows.drawn), -1) if groups is None else groups.codes[rows.drawn]
-    for code in np.unique(codes).tolist():
-        style = groups.styles[code] if groups and code >= 0 else Style()
-        trace = points(xs, ys, x, y, rows, codes == code, groups.labels[code] if groups and code >= 0 else "")
-        marker = {"color": faded(style.colour, opacity), "symbol": style.symbol, "size": size, "line": {"width": 0}}
-        traces.append(trace | {"marker": marker})
-    return traces + rings(xs, ys, x, y, rows, size)
+    # One trace for all groups redraws faster, and no group is always on top.
+    trace = points(xs, ys, x, y, rows, slice(None))
+    trace["marker"] = {"color": faded(POINT, opacity), "size": size, "line": {"width": 0}}
+    if groups:
+        codes = groups.codes[rows.drawn]
+        looks = [(faded(s.colour, opacity), s.symbol) for s in (*groups.styles, Style())]
+        trace["marker"]["color"], trace["marker"]["symbol"] = np.array(looks, dtype=object)[codes].T.tolist()
+        labels = np.array([*(f" · {inert(label)}" for label in groups.labels), ""], dtype=object)
+        trace["text"] = (rows.names + labels[codes]).tolist()
+    return [*traces, trace, *rings(xs, ys, x, y, rows, size)]
 
 
-def points(
-    xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted, among_drawn: np.ndarray, name: str = ""
-) -> Trace:
+def points(xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted, among_drawn: Rows, name: str = "") -> Trace:
     chosen = rows.drawn[among_drawn]
     group = f" · {inert(name)}" if name else ""
     return {

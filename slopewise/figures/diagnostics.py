@@ -97,7 +97,7 @@ def residuals_by(fit: Fit, rows: Plotted, name: str, column: Value, groups: Grou
 
 
 def _commonest(category: Category) -> Category:
-    counts = category.counts()
+    counts = category.counts
     shown = np.sort(np.argsort(-counts, kind="stable")[: min(MAX_STRIPS, np.count_nonzero(counts))])
     return category.recode([category.levels[code] for code in shown])
 

@@ -74,6 +74,10 @@ class Axis:
             "range": [float(end) * (_MILLISECONDS_A_DAY if self.date else 1) for end in (self.low, self.high)],
             "tickfont": {"size": 12},
             "ticklabelstandoff": 4,
+            # With these fixed, Plotly need not measure each label.
+            "tickangle": 0,
+            "ticklabeloverflow": "allow",
+            "ticks": "",
             "gridcolor": GRID,
             "zeroline": False,
             "fixedrange": True,

@@ -1,6 +1,7 @@
 """The one theme. Figures are built in the light colours, and `styled` adapts them to the screen."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 Figure = dict[str, Any]
@@ -60,20 +61,23 @@ def styled(figure: Figure, look: Look) -> Figure:
     """A copy of the figure for this screen: its colours for a dark one, and its sizes for a projector."""
 
     def adapt(value: Any, key: str, parent: str) -> Any:
-        if isinstance(value, dict):
+        kind = type(value)
+        if kind is dict:
             return {name: adapt(inner, name, key) for name, inner in value.items()}
+        if key.endswith("color") and kind in (str, list):
+            return _css(value, look) if kind is str else [_css(colour, look) for colour in value]
         if key == "colorscale":
-            return [[stop, adapt(colour, "color", key)] for stop, colour in value]
-        if isinstance(value, list) and value and (isinstance(value[0], dict) or key.endswith("color")):
+            return [[stop, _css(colour, look)] for stop, colour in value]
+        if kind is list and value and type(value[0]) is dict:
             return [adapt(inner, key, parent) for inner in value]
-        if key.endswith("color") and isinstance(value, str):
-            return _css(look.colour(value))
-        return _projected(value, key, parent) if look.present and isinstance(value, int | float) else value
+        return _projected(value, key, parent) if look.present and kind in (int, float) else value
 
     return adapt(figure, "", "")
 
 
-def _css(colour: str) -> str:
+@lru_cache(maxsize=1024)
+def _css(light: str, look: Look) -> str:
+    colour = look.colour(light)
     if len(colour) != 9 or colour[0] != "#":
         return colour
     red, green, blue, alpha = bytes.fromhex(colour[1:])

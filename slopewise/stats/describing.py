@@ -23,7 +23,7 @@ def describe(column: Value) -> Description:
     missing = int(np.count_nonzero(column.missing))
     if isinstance(column, Category) or column.kind == "logical":
         category = as_category(column).without_unused()
-        return Description(missing, category.counts()[:_BARS], category.levels)
+        return Description(missing, category.counts[:_BARS], category.levels)
     values = column.values if np.isfinite(column.values.sum()) else column.values[np.isfinite(column.values)]
     if not len(values):
         return Description(missing, values)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 from math import prod
 
@@ -11,6 +10,7 @@ import numpy as np
 from slopewise.errors import SlopewiseError
 from slopewise.formula.terms import MAX_COEFFICIENTS, Formula, Term, term_label
 from slopewise.formula.tree import Node
+from slopewise.once import once
 from slopewise.tables.bases import Basis
 from slopewise.tables.values import Category, Rows, Value
 
@@ -64,7 +64,7 @@ class Design:
         """The columns that have a coefficient."""
         return range(0 if self.formula.intercept else 1, self.width)
 
-    @cached_property
+    @once
     def names(self) -> tuple[str, ...]:
         """R's name for each column. Within a term, the first variable varies fastest."""
         names = [INTERCEPT]

@@ -1,9 +1,8 @@
 """What leaving out some rows would do to a fit, worked out from those rows alone."""
 
-from functools import cached_property
-
 import numpy as np
 
+from slopewise.once import once
 from slopewise.stats.estimate import Estimate
 from slopewise.tables.values import Rows
 
@@ -41,18 +40,18 @@ class Deletion:
         self.df_residual = fit.df_residual - len(rows) + int((~shared).sum())
         self.sigma = float(np.sqrt(self.rss / self.df_residual)) if self.df_residual > 0 else np.nan
 
-    @cached_property
+    @once
     def t_values(self) -> np.ndarray:
         """Each row's distance from the fit without them all, in standard errors of prediction."""
         along = self._basis @ self._directions.T
         return self.residuals / (self.sigma * np.sqrt(1 + along**2 @ (1 / self._remaining)))
 
-    @cached_property
+    @once
     def changes(self) -> np.ndarray:
         """What each kept coefficient gains."""
         return self.fit.solution.coefficient_coordinates @ self.shift
 
-    @cached_property
+    @once
     def changes_in_errors(self) -> np.ndarray:
         """The same, in the standard errors of R's `dfbetas`, whose sign is the opposite."""
         return self.changes / (self.sigma * np.linalg.norm(self.fit.solution.coefficient_coordinates, axis=1))

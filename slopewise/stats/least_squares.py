@@ -6,11 +6,11 @@ Any model on a subset of those columns is then solved from R alone.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
+from slopewise.once import once
 from slopewise.stats.sweep import sweep
 
 ALIASED_BELOW = 1e-8
@@ -65,11 +65,11 @@ class Solution:
     def rank(self) -> int:
         return len(self.kept)
 
-    @cached_property
+    @once
     def _inverse(self) -> np.ndarray:
         return lapack.dtrtri(self.factor)[0] if self.rank else self.factor
 
-    @cached_property
+    @once
     def _solved(self) -> np.ndarray:
         return solve_triangular(self.factor, self.effects, check_finite=False)
 
@@ -80,18 +80,18 @@ class Solution:
             full[0] = self.shift[self.kept] @ by_kept
         return full
 
-    @cached_property
+    @once
     def whitener(self) -> np.ndarray:
         return self._on_centred_rows(self._inverse)
 
-    @cached_property
+    @once
     def slopes(self) -> np.ndarray:
         slopes = self._on_centred_rows(self._solved)
         if not self.intercept:
             slopes[0] -= self.shift[-1]
         return slopes
 
-    @cached_property
+    @once
     def coefficients(self) -> np.ndarray:
         """The estimates for the kept columns, on the uncentred scale."""
         estimates = self._solved.copy()
@@ -99,7 +99,7 @@ class Solution:
             estimates[0] += self.shift[-1] - self.shift[self.kept] @ self._solved
         return estimates
 
-    @cached_property
+    @once
     def coefficient_coordinates(self) -> np.ndarray:
         """Each coefficient as a combination of `effects`."""
         coordinates = self._inverse.copy()
@@ -115,19 +115,19 @@ class Triangle:
     factor: np.ndarray
     shift: np.ndarray
 
-    @cached_property
+    @once
     def uncentred(self) -> np.ndarray:
         return self.factor + np.outer(self.factor[:, 0], self.shift)
 
-    @cached_property
+    @once
     def centred_norms(self) -> np.ndarray:
         return np.linalg.norm(self.factor[1:], axis=0)
 
-    @cached_property
+    @once
     def raw_norms(self) -> np.ndarray:
         return np.linalg.norm(self.uncentred, axis=0)
 
-    @cached_property
+    @once
     def aliasing_floor(self) -> np.ndarray:
         """A column is aliased when the others leave no more of it than this."""
         return np.maximum(ALIASED_BELOW * self.centred_norms, ROUNDING * self.raw_norms)

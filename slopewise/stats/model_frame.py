@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.parser import parse
 from slopewise.formula.terms import Formula, read_formula
 from slopewise.formula.tree import Call, Name, Node, column_names, unwrap
+from slopewise.once import once
 from slopewise.stats.design import Design, code_terms
 from slopewise.stats.spec import Model
 from slopewise.tables.evaluate import Evaluator, Undefined
@@ -55,7 +55,7 @@ class ModelFrame:
     def __len__(self) -> int:
         return len(self.y)
 
-    @cached_property
+    @once
     def positions(self) -> np.ndarray:
         """Where each used row is in the table. A position is a row's stable id."""
         return np.arange(len(self.table))[self.rows]

@@ -117,5 +117,5 @@ def spare_columns(fit: Fit) -> Iterator[str]:
 def _width(column: Value) -> int:
     """How many coefficients a column without gaps would need: none, if it is constant or infinite."""
     if isinstance(column, Category):
-        return int(np.count_nonzero(column.counts())) - 1
+        return int(np.count_nonzero(column.counts)) - 1
     return int(-np.inf < column.values.min() < column.values.max() < np.inf)

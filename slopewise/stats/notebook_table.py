@@ -24,7 +24,8 @@ def table_html(header: Sequence[str], rows: Iterable[Sequence[str]], text_column
 
     def line(cells: Sequence[str], tag: str) -> str:
         sides = ("left" if place < text_columns else "right" for place in range(len(cells)))
-        return "".join(f'<{tag} style="text-align:{s}">{cell}</{tag}>' for cell, s in zip(cells, sides, strict=True))
+        styles = (f"text-align:{side};vertical-align:baseline;padding:.3em .6em" for side in sides)
+        return "".join(f'<{tag} style="{style}">{cell}</{tag}>' for cell, style in zip(cells, styles, strict=True))
 
     body = "".join(f"<tr>{line(row, 'td')}</tr>" for row in rows)
     return f'<table style="margin-left:0"><thead><tr>{line(header, "th")}</tr></thead><tbody>{body}</tbody></table>'

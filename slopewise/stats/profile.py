@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from slopewise.formula.functions import bind
 from slopewise.formula.tree import Call, Name, unwrap, walk
+from slopewise.once import once
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.prediction import NewRows, new_rows
 from slopewise.tables.values import Category, Numbers, Value, as_category
@@ -27,11 +27,11 @@ class NumberPredictor:
     def values(self) -> np.ndarray:
         return self.column.values
 
-    @cached_property
+    @once
     def range(self) -> tuple[float, float]:
         return float(np.nanmin(self.values)), float(np.nanmax(self.values))
 
-    @cached_property
+    @once
     def low_middle_high(self) -> tuple[float, float, float]:
         """Round values near the 10th, 50th and 90th percentiles."""
         sample = self.values[:: -(-len(self.values) // _SAMPLE_ROWS)]
@@ -65,15 +65,15 @@ class CategoryPredictor:
     def levels(self) -> tuple[str, ...]:
         return self.category.levels
 
-    @cached_property
+    @property
     def counts(self) -> np.ndarray:
-        return self.category.counts()
+        return self.category.counts
 
     @property
     def typical(self) -> str:
         return self.levels[int(self.counts.argmax())]
 
-    @cached_property
+    @once
     def _example_rows(self) -> dict[str, int]:
         rows = np.zeros(len(self.levels) + 1, dtype=int)
         rows[self.category.codes] = np.arange(len(self.category.codes))

@@ -2,10 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -24,10 +24,15 @@ def sweep(count: int, work: Callable[[list[slice]], T], block_rows: int = BLOCK_
     size = max(_MIN_BLOCKS_IN_SHARE, -(-len(blocks) // _SHARES))
     shares = [blocks[start : start + size] for start in range(0, len(blocks), size)]
     with one_blas_thread():
-        if len(shares) < 2:
-            return [work(share) for share in shares]
-        with ThreadPoolExecutor(min(len(shares), os.cpu_count() or 1)) as pool:
-            return list(pool.map(work, shares))
+        return together(count, [partial(work, share) for share in shares])
+
+
+def together(rows: int, jobs: Sequence[Callable[[], T]]) -> list[T]:
+    """Run jobs side by side, where they have enough rows between them to repay the threads."""
+    if len(jobs) < 2 or rows <= _MIN_BLOCKS_IN_SHARE * BLOCK_ROWS:
+        return [job() for job in jobs]
+    with ThreadPoolExecutor(min(len(jobs), os.cpu_count() or 1)) as pool:
+        return list(pool.map(lambda job: job(), jobs))
 
 
 _lock = threading.Lock()

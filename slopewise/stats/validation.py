@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from slopewise.formula.tree import Call, walk
+from slopewise.once import once
 from slopewise.stats.design import code_terms
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.least_squares import Solution, Triangle, merge, reduce_rows
@@ -44,17 +44,17 @@ class Folds:
         weights = fit.frame.weights
         self.weights = np.array([len(rows) if weights is None else weights[rows].sum() for rows in self.rows])
 
-    @cached_property
+    @once
     def factors(self) -> list[np.ndarray]:
         """R of each fold's own rows."""
         return [factor_of(self.fit, rows) for rows in self.rows]
 
-    @cached_property
+    @once
     def training(self) -> list[Triangle]:
         """For each fold, the triangle of all the other rows."""
         return training_triangles(self.factors, self.fit.shift)
 
-    @cached_property
+    @once
     def held_out(self) -> HeldOut:
         """The errors of the model itself. A level that a fold's training rows lack gets no effect of its own."""
         if _learning_matters(self.fit):

@@ -73,7 +73,7 @@ class Table:
             return "category" if column.kind == "logical" else column.kind
         if len(column.levels) < _LABEL_MIN_ROWS:
             return "category"
-        counts = column.counts()
+        counts = column.counts
         distinct = np.count_nonzero(counts)
         return "label" if distinct >= max(_LABEL_MIN_ROWS, _LABEL_SHARE * counts.sum()) else "category"
 
@@ -89,7 +89,7 @@ class Table:
         if name not in self._group_counts:
             column = self.column(name)
             if isinstance(column, Category):
-                count = int(np.count_nonzero(column.counts()))
+                count = int(np.count_nonzero(column.counts))
             else:
                 most = min(_MAX_NUMERIC_GROUPS, len(self) // 4)
                 count = pd.Series(column.values[:1000]).nunique()

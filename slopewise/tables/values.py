@@ -10,6 +10,7 @@ from pandas.api import types
 
 from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import number_text
+from slopewise.once import once
 from slopewise.tables.collation import level_order
 
 Rows = np.ndarray | slice
@@ -29,7 +30,7 @@ class Numbers:
     kind: Literal["number", "date", "logical"] = "number"
 
     def take(self, rows: Rows) -> Self:
-        return replace(self, values=self.values[..., rows])
+        return self if rows is ALL_ROWS else replace(self, values=self.values[..., rows])
 
     @property
     def missing(self) -> np.ndarray:
@@ -44,12 +45,13 @@ class Category:
     levels: tuple[str, ...]
 
     def take(self, rows: Rows) -> Self:
-        return replace(self, codes=self.codes[rows])
+        return self if rows is ALL_ROWS else replace(self, codes=self.codes[rows])
 
     @property
     def missing(self) -> np.ndarray:
         return self.codes < 0
 
+    @once
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
 
@@ -62,7 +64,7 @@ class Category:
         return Category(lookup[self.codes], tuple(levels))
 
     def without_unused(self) -> "Category":
-        return self.recode([level for level, count in zip(self.levels, self.counts(), strict=True) if count])
+        return self.recode([level for level, count in zip(self.levels, self.counts, strict=True) if count])
 
 
 Value = Numbers | Category

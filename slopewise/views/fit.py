@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from slopewise.explain.numbers import plain
 from slopewise.figures.model_plot import model_plot
@@ -9,6 +10,7 @@ from slopewise.figures.residuals import normal_qq, residual_histogram, residuals
 from slopewise.figures.scene import Scene
 from slopewise.stats.fit import Fit
 from slopewise.stats.prediction import typical_weight
+from slopewise.stats.sweep import together
 from slopewise.views.blocks import Block, Card, Chart, Group, Later, Text, View
 from slopewise.views.coefficients import coefficients_card, equation_card, statistics_card
 from slopewise.views.context import Context
@@ -19,16 +21,25 @@ from slopewise.views.staging import Slide, in_pairs, revealed
 from slopewise.views.words import WORDS, words_card
 
 _BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "No band"}
+_RESIDUAL_PLOTS = (
+    ("residuals", "Residuals vs fitted", "Good: a flat, even band"),
+    ("histogram", "Residual histogram", "Good: one even bell"),
+    ("qq", "Normal Q-Q", "Good: mostly inside the band"),
+)
 
 
 def cards(context: Context) -> list[Card | Later]:
     scene, controls = chosen_scene(context)
     whole = with_all_rows(context)
+    model, residuals = together(
+        context.fit.nobs,
+        [lambda: [model_card(context, scene, controls, whole)], lambda: residual_cards(context, scene)],
+    )
     return [
-        model_card(context, scene, controls, whole),
+        *model,
         FINDINGS,
         *([exclusion_card(context, whole)] if whole else []),
-        *residual_cards(context, scene),
+        *residuals,
         coefficients_card(context, 7),
         WORDS,
         equation_card(context, 7),
@@ -43,7 +54,13 @@ def model_card(context: Context, scene: Scene, controls: list[Block], whole: Fit
     # A presenter reveals the residuals as a stage of their own.
     segments = residuals.value or (context.state.present and not context.state.get("lesson"))
     moved = adjusted.value and bool(scene.held)
-    figure = model_plot(scene, context.rows, interval=interval.value, residuals=segments, adjusted=moved, whole=whole)
+    figure = context.remember(
+        ("model plot", scene.key, context.marked, interval.value, segments, moved),
+        lambda: model_plot(
+            scene, context.rows, interval=interval.value, residuals=segments, adjusted=moved, whole=whole
+        ),
+        size=0,
+    )
     notes = scene_notes(scene, context.rows)
     if whole:
         notes.append("Crosses are the excluded rows, and the faint dashed model is the fit with them.")
@@ -71,12 +88,16 @@ def residual_cards(context: Context, scene: Scene) -> list[Card]:
     fit, rows = context.fit, context.rows
     if fit.exact:
         return [Card("Residuals", [Text("The model passes through every row, so there are no residuals to draw.")])]
-    plots = (
-        ("residuals", "Residuals vs fitted", "Good: a flat, even band", residuals_vs_fitted(fit, rows, scene.groups)),
-        ("histogram", "Residual histogram", "Good: one even bell", residual_histogram(fit)),
-        ("qq", "Normal Q-Q", "Good: mostly inside the band", normal_qq(fit, rows)),
-    )
-    return [Card(title, [Chart(key, figure, title)], hint, 4) for key, title, hint, figure in plots]
+    draw = [
+        partial(residuals_vs_fitted, fit, rows, scene.groups),
+        partial(residual_histogram, fit),
+        partial(normal_qq, fit, rows),
+    ]
+    figures = context.remember(("residual plots", scene.key, context.marked), lambda: together(fit.nobs, draw), size=0)
+    return [
+        Card(title, [Chart(key, figure, title)], hint, 4)
+        for (key, title, hint), figure in zip(_RESIDUAL_PLOTS, figures, strict=True)
+    ]
 
 
 def slides(cards: Sequence[Card | Later]) -> list[Slide]:

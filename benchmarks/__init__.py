@@ -1,0 +1,1 @@
+"""Slopewise beside its peers, measured in one run. See docs/benchmarks.md."""

@@ -1,0 +1,28 @@
+"""python -m benchmarks [NAME ...] runs the named measures, or all of them."""
+
+import sys
+
+from benchmarks import checks_speed, engine, load, page, selection
+
+MEASURES = {
+    "clicks": page.clicks,
+    "launch": page.launching,
+    "views": page.views,
+    "shapes": page.shapes,
+    "upload": page.uploading,
+    "engine": engine.engine,
+    "checks": checks_speed.checks,
+    "selection": selection.selection,
+    "crowd": load.crowd,
+    "link": load.one_link,
+    "scale": load.scale,
+    "endurance": load.endurance,
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - MEASURES.keys():
+        sys.exit(f"There is no measure called {unknown.pop()}. They are {', '.join(MEASURES)}.")
+    for name in sys.argv[1:] or MEASURES:
+        print(name, flush=True)
+        for line in MEASURES[name]():
+            print(f"  {line}", flush=True)
