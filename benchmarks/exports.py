@@ -1,4 +1,4 @@
-"""How long each download takes, beside pandas writing the same rows as CSV: python benchmarks/exports.py"""
+"""How long each download takes, beside pandas writing the same rows as CSV: python -m benchmarks.exports"""
 
 import time
 

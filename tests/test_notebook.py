@@ -79,12 +79,12 @@ def test_a_mistake_is_raised_before_any_server_starts(bundled):
 def test_a_script_serves_until_it_is_interrupted():
     code = (
         "import signal, webbrowser, slopewise as sw; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "webbrowser.open = bool; sw.explore(sw.load('iris')); print('stopped')"
+        "webbrowser.open = bool; sw.explore(sw.load('iris').filter(like='Sepal')); print('stopped')"
     )
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as script:
         try:
             url = re.search(r"http\S+", script.stdout.readline().decode()).group()
-            assert b"Petal" in fetch(f"{url}download/coefficients.csv").read()
+            assert b"Sepal" in fetch(f"{url}download/coefficients.csv").read()
             script.send_signal(signal.SIGINT)
             assert script.communicate(timeout=20) == (b"stopped\n", b"")
         finally:

@@ -10,6 +10,8 @@ from typing import Any
 import pandas as pd
 from waitress import wasyncore
 
+from slopewise.formula.parser import parse
+from slopewise.formula.tree import column_names
 from slopewise.server.access import access_key
 from slopewise.server.app import create_app
 from slopewise.server.serve import listen, port_of
@@ -36,6 +38,9 @@ class Dashboard:
         # The table keeps the data as they are now. Opening it here raises any refusal in the caller's cell.
         table = Table(data)
         table.frame.attrs = {"title": table.title, **table.about}
+        if not set(column_names(parse(table.about.get("formula", "1")))) <= set(table.names):
+            # pandas carries a bundled table's first model over to any selection of its columns.
+            del table.frame.attrs["formula"]
         Context(Workspace({_NAME: table.frame}), state)
         settings = Settings.from_environment()
         settings = replace(settings, publish=(), frame_ancestors=(*settings.frame_ancestors, *_NOTEBOOKS * framed))

@@ -123,13 +123,13 @@ def test_explore_shows_the_dashboard_inline_from_a_real_kernel(browser, tmp_path
         shown = [message["content"].get("data", {}).get("text/html", "") for message in messages]
         (tmp_path / "index.html").write_text("<meta charset=utf-8>" + "".join(shown), encoding="utf-8")
         page.goto(f"http://localhost:{notebook.server_port}/")
+        page.frame_locator("iframe").locator('[data-chart="model"] .point').first.wait_for()
         # The dashboard has the data as they were, and the fit has them doubled.
         assert "49.8" in page.frame_locator("iframe").locator("#coefficients").inner_text()
         assert "-10.6889" in page.locator("table").first.inner_text()
         assert "Curvature" in page.locator("table").last.inner_text()
         policy = page.request.get(page.get_attribute("iframe", "src")).headers["content-security-policy"]
         assert "frame-ancestors http://localhost:* http://127.0.0.1:* " in policy
-        page.screenshot(path=tmp_path / "notebook.png")
     finally:
         page.close()
         notebook.shutdown()
