@@ -92,7 +92,7 @@ def crowd() -> Iterator[str]:
             formulas = list(islice(models, distinct))
             times = at_once(server, lambda visitor, n, among=formulas: visitor.open(formula=among[n % len(among)]))
             ours = np.percentile(times, 95)
-            yield f"{VISITORS} clicks, {wording}: p95 {ours:.2f} s; plain Dash {theirs:.1f} s; {theirs / ours:.0f}x better"
+            yield f"{wording}: p95 {ours:.2f} s; plain Dash {theirs:.1f} s; {theirs / ours:.0f}x better"
 
 
 def one_link() -> Iterator[str]:
@@ -110,7 +110,7 @@ def one_link() -> Iterator[str]:
     threading.Thread(target=listening.run, daemon=True).start()
     times = at_once(Server(port_of(listening), psutil.Process(), 0), lambda v, _: v.open(formula="y ~ x1 * g + x2"))
     workspace.fit_model = real
-    yield f"{VISITORS} visitors on one link to a million rows: {len(fits)} fit, the last served after {max(times):.2f} s"
+    yield f"one link to a million rows: {len(fits)} fit, the last served after {max(times):.2f} s"
 
 
 def scale() -> Iterator[str]:
@@ -138,7 +138,7 @@ def _beside_a_large_fit(server: Server, formula: str) -> str:
         large, times = pool.submit(Visitor(server).open, formula=formula), []
         while not large.done():
             times.append(small.open(data="mtcars", formula=next(models)))
-    return f"small requests beside that fit: median {median(times) / usual:.1f}x, worst {max(times) / usual:.1f}x their usual time"
+    return f"small requests beside it: median {median(times) / usual:.1f}x usual, worst {max(times) / usual:.1f}x"
 
 
 def endurance() -> Iterator[str]:

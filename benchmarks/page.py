@@ -121,9 +121,11 @@ def shapes() -> Iterator[str]:
         "500 columns, 2 in the model, 100,000 rows": ("wide", lambda: wide(100_000, 500), "y ~ x1 + x2", {}),
         "500 columns, all in the model, 10,000 rows": ("wider", lambda: wide(10_000, 500), "y ~ .", {}),
         "300 levels, 100,000 rows": (
-            "levels", lambda: standard(100_000).assign(g=rng.integers(300, size=100_000).astype(str)), "y ~ x1 + g", {},
+            "levels300", lambda: standard(100_000).assign(g=[f"L{n % 300}" for n in range(100_000)]), "y ~ x1 + g", {},
         ),
-        "text categories, a million rows": ("text", lambda: million.assign(g="group " + million["g"]), "y ~ x1 + g", {}),
+        "text categories, a million rows": (
+            "text", lambda: million.assign(g="group " + million["g"]), "y ~ x1 + x2 + x3 + g", {},
+        ),
         "a fifth of cells missing, a million rows": (
             "gaps", lambda: million.mask(rng.random(million.shape) < 0.2), "y ~ x1 + x2 + x3 + g", {},
         ),
@@ -133,8 +135,11 @@ def shapes() -> Iterator[str]:
         files = [saved(f"{data}.parquet", make)] if make else []
         with serving("Slopewise", *files) as server, tab() as (page, _):
             open_at(page, f"{server.url}?data={data}")
-            fresh = (f"{formula.replace('~', '~' + ' ' * n)}" for n in range(1, 5))
-            first, whole = np.median([visit(page, data=data, formula=each, **keys) for each in fresh][1:], axis=0)
+            times = []
+            for spaces in range(1, 4):
+                visit(page, data=data, formula="y ~ 1", **keys)
+                times.append(visit(page, data=data, formula=formula.replace("~", "~" + " " * spaces), **keys))
+            first, whole = np.median(times, axis=0)
         yield f"{wording}: first cards {first:.0f} ms, all {whole:.0f} ms"
     ms, _ = toggles("Slopewise", standard_file(1_000_000), 10, "--disable-3d-apis")
     yield f"no WebGL, a million rows: {ms:.0f} ms a click"

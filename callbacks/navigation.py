@@ -4,7 +4,8 @@ Two callbacks, one in each direction, would be a cycle. This one compares all th
 last sent. It never asks what triggered it, because Dash drops a request when a newer one overtakes it.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import orjson
@@ -12,9 +13,8 @@ from dash import ALL, Dash, Input, Output, ctx, no_update
 from dash import State as Read
 from dash.exceptions import PreventUpdate
 
-from slopewise.callbacks.shown import Redraw, Shown
-from slopewise.components.cards import Renderer
-from slopewise.components.markup import markup
+from slopewise.callbacks.drawing import REGIONS, Drawing
+from slopewise.callbacks.shown import Shown
 from slopewise.errors import SlopewiseError
 from slopewise.figures.theme import Look
 from slopewise.state import State
@@ -22,8 +22,6 @@ from slopewise.views.edits import edited
 from slopewise.views.refusals import bugs_as_refusals, refusal
 from slopewise.views.screen import Screen, open_screen
 from slopewise.workspace import Workspace
-
-_REGIONS = ("header", "rail", "headline", "lesson", "notices", "view")
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             "formula": Output("formula", "value"),
             "shown": Output("shown", "data"),
             "look": Output("page", "className"),
-            **{region: Output(region, "children") for region in _REGIONS},
+            **{region: Output(region, "children") for region in REGIONS},
         },
         inputs={
             "search": Input("address", "search"),
@@ -78,11 +76,14 @@ def register(app: Dash, workspace: Workspace) -> None:
         # A refused formula stays in the box, to be corrected.
         typed = navigated or any(change.key == "formula" for change in changes)
         text = asked.formula if screen.refused and typed and asked.formula else context.state.formula
-        after = Shown(search, context.state.address, text, gesture and gesture["stamp"], look.dark)
-        return _draw(screen, look, Redraw(before, after), changes) | {
+        drawing, touched = _drawing(screen, look, before, changes), [change.key for change in changes]
+        stamp = gesture and gesture["stamp"]
+        after = Shown(search, context.state.address, text, stamp, look.dark, drawing.checksums, drawing.axes)
+        return {region: drawing.children(region, before.parts.get(region), touched) for region in REGIONS} | {
+            "look": " ".join(["dark" if look.dark else "light", *screen.looks]),
             "search": no_update if navigated or search == before.search else search,
             "formula": no_update if text == formula else text,
-            "shown": asdict(after),
+            "shown": vars(after),
         }
 
 
@@ -106,18 +107,7 @@ def _open(workspace: Workspace, before: Shown, search: str, changes: list[Change
     return open_screen(workspace, asked, last_good), asked
 
 
-def _draw(screen: Screen, look: Look, redraw: Redraw, changes: list[Change]) -> dict[str, Any]:
-    touched = [orjson.dumps({"control": change.key}) for change in changes]
+def _drawing(screen: Screen, look: Look, before: Shown, changes: list[Change]) -> Drawing:
     typed = {change.key: str(change.value or "") for change in changes if screen.refused}
-    render = Renderer(look, redraw.steady, typed)
-    parts = {
-        "header": [markup(screen.header)],
-        "rail": [part for section in screen.rail for part in render.blocks([section])],
-        "headline": render.blocks(screen.headline),
-        "lesson": render.blocks(screen.lesson),
-        "notices": render.blocks(screen.notices),
-        "view": list(map(render.card, screen.cards)),
-    }
-    classes = ["dark" if look.dark else "light", *screen.looks]
-    drawn = {region: redraw.children(region, parts[region], touched) for region in _REGIONS}
-    return drawn | {"look": " ".join(classes)}
+    draw = partial(Drawing, screen, look, before.axes, typed)
+    return screen.context.remember((screen, look, orjson.dumps(before.axes)), draw, size=0) if screen.shared else draw()

@@ -47,6 +47,11 @@ def ribbon(xs: Values, lower: Values, upper: Values, x: Axis, y: Axis, colour: s
     }
 
 
+def joined(traces: Sequence[Trace]) -> Trace:
+    """Several lines or ribbons as one trace, in the look of the first."""
+    return traces[0] | {axis: np.concatenate([np.append(trace[axis], np.nan) for trace in traces]) for axis in "xy"}
+
+
 def segments(xs: Values, start: Values, end: Values, x: Axis, y: Axis, colour: str = MUTED) -> Trace:
     """A vertical stroke at each x."""
     heights = np.column_stack([start, end, np.full(len(xs), np.nan)]).ravel()

@@ -6,9 +6,9 @@ import numpy as np
 
 from slopewise.figures.cloud import Plotted, cloud, largest, points
 from slopewise.figures.frame import Axis, figure
-from slopewise.figures.marks import estimates, labels, line, ribbon, segments
+from slopewise.figures.marks import estimates, joined, labels, line, ribbon, segments
 from slopewise.figures.scene import NO_COLOUR, Scene, Track
-from slopewise.figures.theme import MUTED, Figure, Trace
+from slopewise.figures.theme import FAINT, MUTED, Figure, Trace, faded
 from slopewise.stats.fit import Fit
 from slopewise.stats.prediction import Band, band, typical_weight
 from slopewise.stats.profile import NumberPredictor
@@ -16,6 +16,7 @@ from slopewise.tables.values import ALL_ROWS, Rows
 
 _NAMED_BEYOND = 3.0
 _MOST_NAMED = 3
+_MOST_TINTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +57,15 @@ def curve_traces(
         track, (middle, lower, upper) = curve.track, vars(curve.band).values()
         if isinstance(scene.x, NumberPredictor):
             if not np.isnan(lower).all():
-                under.append(ribbon(track.at, lower, upper, x, y, track.style.colour, 0.17 if len(found) < 5 else 0.1))
+                under.append(ribbon(track.at, lower, upper, x, y, track.style.colour))
             over.append(line(track.at, middle, x, y, track.style.colour, dash=dash))
         else:
             if len(found) > 1:
                 over.append(line(track.at, middle, x, y, track.style.colour, width=1.2, dash="dot"))
             names = [", ".join(filter(None, (f"Model for {tick}", track.label))) for tick in x.ticks or ()]
             over.append(estimates(track.at, middle, lower, upper, x, y, track.style, names))
-    return under, over
+    # Many tinted bands turn to mud where they overlap, and each would be a trace to redraw.
+    return [joined(under) | {"fillcolor": faded(FAINT, 0.3)}] if len(under) > _MOST_TINTS else under, over
 
 
 def y_axis(scene: Scene, ys: np.ndarray, found: list[Curve]) -> Axis:

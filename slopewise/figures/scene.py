@@ -54,11 +54,6 @@ class Scene:
         return cls(fit, along, None if colour == NO_COLOUR else chosen, model_scale)
 
     @property
-    def key(self) -> tuple[str | None, str | None, bool]:
-        """What tells one scene of a fit from another."""
-        return self.x.name if self.x else None, self.colour.name if self.colour else None, self.model_scale
-
-    @property
     def held(self) -> list[Predictor]:
         return [p for p in self.fit.profile.predictors.values() if p is not self.x and p is not self.colour]
 

@@ -112,6 +112,8 @@ class _Parser:
             keywords.append(self.next.value if named else None)
             self.position += 2 * named
             arguments.append(self.expression())
+            if keywords[-1] == "raw" and arguments[-1] in (Name("T"), Name("F")):
+                arguments[-1] = Literal(arguments[-1] == Name("T"), span=arguments[-1].span)
         self.close(opening)
         return Call(function.value, tuple(arguments), tuple(keywords), span=self.span_since(function))
 

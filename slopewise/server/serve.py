@@ -53,6 +53,7 @@ def listen(app: Flask, host: str, port: int | None) -> Any:
             # Sixty browsers open 360 connections.
             connection_limit=900,
             asyncore_use_poll=True,
+            recv_bytes=1 << 20,
             max_request_body_size=MAX_FILE_BYTES + 1,
             # The guards have to see that a request came through a proxy.
             clear_untrusted_proxy_headers=False,

@@ -129,7 +129,10 @@ class Comparison:
 
 def _rows_in(table: Table, fit: Fit) -> np.ndarray:
     """For each row of `table`, its position in the fit's own table, or -1 if the fit does not use it."""
-    index, own, found = table.frame.index, fit.table.frame.index, np.full(len(table), -1)
+    index, own = table.frame.index, fit.table.frame.index
+    if index.equals(own) and fit.nobs == len(table):
+        return fit.frame.positions
+    found = np.full(len(table), -1)
     if index.equals(own):
         found[fit.frame.rows] = fit.frame.positions
         return found

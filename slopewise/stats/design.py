@@ -29,7 +29,7 @@ class Part:
         if isinstance(value, Category):
             codes = value.codes[rows]
             return np.arange(self.first_level or 0, len(value.levels), dtype=codes.dtype)[:, None] == codes
-        return np.atleast_2d(value.values[..., rows])
+        return value.values[rows][None] if value.values.ndim == 1 else value.values[:, rows]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A least-squares estimate: the solution, its uncertainty, and what it leaves on each row."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from slopewise.stats.least_squares import ROUNDING, Triangle, reduce_rows
 from slopewise.stats.model_frame import ModelFrame
 from slopewise.stats.response_scale import ResponseScale
 from slopewise.stats.spec import Model
-from slopewise.stats.sweep import BLOCK_ROWS, sweep
+from slopewise.stats.sweep import BLOCK_ROWS, LIGHT_BLOCK_ROWS, sweep
 from slopewise.tables.values import ALL_ROWS, Rows, Value
 
 _LEVERAGE_ONE = 1 - 1e-10
@@ -149,7 +149,7 @@ class Estimate:
     def fitted(self) -> np.ndarray:
         return self.frame.y - self.residuals
 
-    @property
+    @once
     def weighted_residuals(self) -> np.ndarray:
         """Residuals that share one variance, if the weights are right."""
         return self.residuals if self._root_weights is None else self.residuals * self._root_weights
@@ -158,29 +158,39 @@ class Estimate:
     def sorted_residuals(self) -> np.ndarray:
         return np.sort(self.weighted_residuals)
 
+    def _by_row(self, compute: Callable[[slice], np.ndarray]) -> np.ndarray:
+        """Block by block, so that the steps between need no memory to speak of."""
+        result = np.empty(self.nobs)
+
+        def work(blocks: list[slice]) -> None:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                for block in blocks:
+                    result[block] = compute(block)
+
+        sweep(self.nobs, work, LIGHT_BLOCK_ROWS)
+        return result
+
     @once
     def std_residuals(self) -> np.ndarray:
         """NaN where the leverage is 1, and everywhere if the fit is exact."""
-        spread = np.sqrt(1 - self.leverage)
-        spread[spread == 0] = np.nan
-        spread *= np.nan if self.exact else self.sigma
-        return np.divide(self.weighted_residuals, spread, out=spread)
+        residuals, leverage, sigma = self.weighted_residuals, self.leverage, np.nan if self.exact else self.sigma
+
+        def standardise(block: slice) -> np.ndarray:
+            spread = np.sqrt(1 - leverage[block])
+            spread[spread == 0] = np.nan
+            return residuals[block] / (sigma * spread)
+
+        return self._by_row(standardise)
 
     @property
     def student_residuals(self) -> np.ndarray:
-        if self.df_residual < 2:
-            return np.full(self.nobs, np.nan)
-        with np.errstate(divide="ignore"):
-            rest = np.maximum(self.df_residual - self.std_residuals**2, 0)
-            rest /= self.df_residual - 1
-            return np.divide(self.std_residuals, np.sqrt(rest, out=rest), out=rest)
+        std, df = self.std_residuals, self.df_residual if self.df_residual > 1 else np.nan
+        return self._by_row(lambda block: std[block] * np.sqrt((df - 1) / np.maximum(df - std[block] ** 2, 0)))
 
     @property
     def cooks_distances(self) -> np.ndarray:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            distances = self.leverage / (1 - self.leverage)
-            distances *= self.std_residuals**2 / self.solution.rank
-        return distances
+        std, hat, rank = self.std_residuals, self.leverage, self.solution.rank
+        return self._by_row(lambda block: std[block] ** 2 * hat[block] / ((1 - hat[block]) * rank))
 
     def _robust_noise(self) -> np.ndarray:
         pinned = np.flatnonzero(self.leverage == 1)

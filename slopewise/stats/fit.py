@@ -41,6 +41,11 @@ class Fit(Estimate):
 
     def augment(self) -> pd.DataFrame:
         """Fitted values and diagnostics on the model's scale, indexed like the rows that were used."""
+        # Under copy-on-write, the caller's edits cannot reach the fit's own arrays.
+        return self._augmented.copy(deep=False)
+
+    @once
+    def _augmented(self) -> pd.DataFrame:
         columns = {
             "fitted": self.fitted,
             "resid": self.residuals,
@@ -49,7 +54,7 @@ class Fit(Estimate):
             "student_resid": self.student_residuals,
             "cooks_d": self.cooks_distances,
         }
-        return pd.DataFrame(columns, index=self.table.frame.index[self.frame.rows])
+        return pd.DataFrame(columns, index=self.table.frame.index[self.frame.rows], copy=False)
 
     def anova(self, type: int = 2) -> pd.DataFrame:
         """Type I or Type II tests, one row a term, and then the residuals."""

@@ -58,7 +58,7 @@ class ModelFrame:
     @once
     def positions(self) -> np.ndarray:
         """Where each used row is in the table. A position is a row's stable id."""
-        return np.arange(len(self.table))[self.rows]
+        return self.table.positions if isinstance(self.rows, slice) else self.rows
 
     def column(self, name: str) -> Value:
         """Any column of the table, on the used rows."""
@@ -79,6 +79,8 @@ def build_frame(table: Table, model: Model, within: np.ndarray | None = None) ->
         seen = len(evaluator.undefined)
         values[node] = evaluator.value(node)
         _require_usable(node, values[node], table, formula)
+        if values[node].complete:
+            continue
         missing = values[node].missing
         for undefined in evaluator.undefined[seen:]:
             missing &= ~undefined.rows

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slopewise.stats.sweep import sweep
+from slopewise.stats.sweep import LIGHT_BLOCK_ROWS, sweep
 
 _MAX_POINTS = 500
 _FINE_BINS = 4096
@@ -44,7 +44,7 @@ def _group_means(x: np.ndarray, y: np.ndarray, low: float, span: float) -> tuple
             sums += [np.bincount(bins, weights, _FINE_BINS + 1) for weights in (None, y[block])]
         return sums
 
-    counts, totals = np.sum(sweep(len(x), add_up, block_rows=65_536), axis=0)
+    counts, totals = np.sum(sweep(len(x), add_up, LIGHT_BLOCK_ROWS), axis=0)
     centres = (np.arange(_FINE_BINS + 1) + 0.5) / _FINE_BINS
     group = ((np.cumsum(counts) - counts / 2) * (_GROUPS / len(x))).astype(int)
     sizes, x_sums, y_sums = (np.bincount(group, weights) for weights in (counts, counts * centres, totals))

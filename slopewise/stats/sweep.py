@@ -11,6 +11,8 @@ from typing import TypeVar
 from threadpoolctl import ThreadpoolController
 
 BLOCK_ROWS = 8192
+# For work on a column or two, where a small block would be mostly overhead.
+LIGHT_BLOCK_ROWS = 32_768
 # The rows are cut the same way on every machine, so that results do not depend on the number of cores.
 _SHARES = 8
 _MIN_BLOCKS_IN_SHARE = 3

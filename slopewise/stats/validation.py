@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from slopewise.once import once
 from slopewise.stats.design import code_terms
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.least_squares import Solution, Triangle, merge, reduce_rows
-from slopewise.stats.sweep import sweep
+from slopewise.stats.sweep import sweep, together
 from slopewise.tables.bases import Intervals
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.values import Numbers, as_category
@@ -31,23 +32,27 @@ class HeldOut:
         return float(np.sqrt(self.squared_errors.sum() / self.weights.sum()))
 
 
+@lru_cache(maxsize=2)
+def _fold_rows(rows: int, count: int, seed: int) -> list[np.ndarray]:
+    # A long table repeats one shuffled run, which is as good for the purpose as shuffling it all.
+    run = np.random.default_rng(seed).permutation(min(rows, _SHUFFLED_RUN)) % count
+    fold_of = np.resize(run.astype(np.int8), rows)
+    return [np.flatnonzero(fold_of == fold) for fold in range(count)]
+
+
 class Folds:
     """Ten folds of the used rows. They depend only on the count of rows, so models on the same rows share them."""
 
     def __init__(self, fit: Estimate, seed: int = 0, count: int = FOLDS) -> None:
         self.fit = fit
-        count = min(count, fit.nobs)
-        # A long table repeats one shuffled run, which is as good for the purpose as shuffling it all.
-        run = np.random.default_rng(seed).permutation(min(fit.nobs, _SHUFFLED_RUN)) % count
-        fold_of = np.resize(run.astype(np.int8), fit.nobs)
-        self.rows = [np.flatnonzero(fold_of == fold) for fold in range(count)]
+        self.rows = _fold_rows(fit.nobs, min(count, fit.nobs), seed)
         weights = fit.frame.weights
         self.weights = np.array([len(rows) if weights is None else weights[rows].sum() for rows in self.rows])
 
     @once
     def factors(self) -> list[np.ndarray]:
         """R of each fold's own rows."""
-        return [factor_of(self.fit, rows) for rows in self.rows]
+        return together(self.fit.nobs, [partial(factor_of, self.fit, rows) for rows in self.rows])
 
     @once
     def training(self) -> list[Triangle]:

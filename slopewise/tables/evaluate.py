@@ -98,7 +98,7 @@ class Evaluator:
 
     def finite(self, node: Node, result: Numbers, reason: str, *inputs: np.ndarray, domain: str = "") -> Numbers:
         """Turn the values that are undefined, rather than missing, into recorded gaps."""
-        if np.isfinite(result.values.sum()) or not column_names(node):
+        if result.complete or not column_names(node):
             return result
         bad = np.isinf(result.values) if isinstance(node, Name) else ~np.isfinite(result.values)
         for values in inputs:
@@ -173,8 +173,7 @@ class Evaluator:
     def polynomial(self, node: Call, values: np.ndarray, arguments: dict[str, Node]) -> Numbers:
         degree = self.whole(arguments["degree"], 1, MAX_DEGREE) if "degree" in arguments else 1
         require_memory(values.nbytes * (degree + 4), str(node))
-        raw = arguments.get("raw", Literal(False))
-        if raw == Name("T") or (raw != Name("F") and self.whole(raw, 0, 1)):
+        if self.whole(arguments.get("raw", Literal(False)), 0, 1):
             top = self.finite(node, Numbers(values**degree), "the power is too large", values)
             return Numbers(np.array([np.where(top.missing, np.nan, values**k) for k in range(1, degree + 1)]))
         basis = self.learn(node, values, degree + 1, lambda v: OrthogonalPolynomial.learn(v, degree))

@@ -119,6 +119,10 @@ class Table:
     def level_label(self, name: str, level: str) -> str:
         return self.about.get("level_labels", {}).get(name, {}).get(level, level)
 
+    @once
+    def positions(self) -> np.ndarray:
+        return np.arange(len(self))
+
     def row_ids(self, positions: Sequence[int] | np.ndarray) -> np.ndarray:
         """Each row's number, from 1, in the table as it was loaded. Filtering steps do not change it."""
         positions = np.asarray(positions, dtype=int)

@@ -32,6 +32,12 @@ class Numbers:
     def take(self, rows: Rows) -> Self:
         return self if rows is ALL_ROWS else replace(self, values=self.values[..., rows])
 
+    @once
+    def complete(self) -> bool:
+        """True if every value is finite. Huge values may make it False all the same."""
+        with np.errstate(all="ignore"):
+            return bool(np.isfinite(self.values.sum()))
+
     @property
     def missing(self) -> np.ndarray:
         return np.isnan(self.values if self.values.ndim < 2 else self.values[0])
@@ -46,6 +52,10 @@ class Category:
 
     def take(self, rows: Rows) -> Self:
         return self if rows is ALL_ROWS else replace(self, codes=self.codes[rows])
+
+    @once
+    def complete(self) -> bool:
+        return bool(self.codes.min(initial=0) >= 0)
 
     @property
     def missing(self) -> np.ndarray:

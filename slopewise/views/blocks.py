@@ -223,6 +223,8 @@ class View:
     tab: bool = True
     slides: Callable[[Sequence[Card | Later]], list[Sequence[Card | Later]]] | None = None
     """How a presenter goes through the cards, if not simply one after another."""
+    repeatable: bool = False
+    """Whether the cards follow from the state and its table alone, so that visitors can share one drawing."""
 
 
 def flatten(blocks: Sequence[Block]) -> Iterator[Block]:

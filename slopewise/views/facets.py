@@ -152,4 +152,4 @@ def _is_slope(fit: Fit, name: str) -> bool:
     return bool(own) and not any(own <= set(t) and set(t) & set(fit.design.levels) for t in fit.formula.terms)
 
 
-VIEW = View("facets", "Facets", "Is it the same story in every group?", cards, slides=points_first)
+VIEW = View("facets", "Facets", "Is it the same story in every group?", cards, slides=points_first, repeatable=True)

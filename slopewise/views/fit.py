@@ -54,13 +54,7 @@ def model_card(context: Context, scene: Scene, controls: list[Block], whole: Fit
     # A presenter reveals the residuals as a stage of their own.
     segments = residuals.value or (context.state.present and not context.state.get("lesson"))
     moved = adjusted.value and bool(scene.held)
-    figure = context.remember(
-        ("model plot", scene.key, context.marked, interval.value, segments, moved),
-        lambda: model_plot(
-            scene, context.rows, interval=interval.value, residuals=segments, adjusted=moved, whole=whole
-        ),
-        size=0,
-    )
+    figure = model_plot(scene, context.rows, interval=interval.value, residuals=segments, adjusted=moved, whole=whole)
     notes = scene_notes(scene, context.rows)
     if whole:
         notes.append("Crosses are the excluded rows, and the faint dashed model is the fit with them.")
@@ -93,7 +87,7 @@ def residual_cards(context: Context, scene: Scene) -> list[Card]:
         partial(residual_histogram, fit),
         partial(normal_qq, fit, rows),
     ]
-    figures = context.remember(("residual plots", scene.key, context.marked), lambda: together(fit.nobs, draw), size=0)
+    figures = together(fit.nobs, draw)
     return [
         Card(title, [Chart(key, figure, title)], hint, 4)
         for (key, title, hint), figure in zip(_RESIDUAL_PLOTS, figures, strict=True)
@@ -111,5 +105,11 @@ def slides(cards: Sequence[Card | Later]) -> list[Slide]:
 
 
 VIEW = View(
-    "fit", "Fit", "What is the model, and does it look right?", cards, (findings_card, words_card), slides=slides
+    "fit",
+    "Fit",
+    "What is the model, and does it look right?",
+    cards,
+    (findings_card, words_card),
+    slides=slides,
+    repeatable=True,
 )

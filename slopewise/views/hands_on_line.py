@@ -86,7 +86,7 @@ def _bars(*bars: tuple[str, str]) -> Text:
 
 def fit_it_yourself(context: Context) -> list[Card]:
     buttons = [Button("Least squares", primary=True, action="snap"), Button("Ten random lines", action="random")]
-    panel = [
+    panel: list[Block] = [
         _slider("intercept", "Intercept"),
         _slider("slope", "Slope"),
         _bars(("rss", "Your RSS"), ("least", "Least RSS")),
@@ -97,7 +97,7 @@ def fit_it_yourself(context: Context) -> list[Card]:
 
 
 def shrink_the_squares(context: Context) -> list[Card]:
-    panel = [
+    panel: list[Block] = [
         _slider("turn", "Mean to best line"),
         _bars(("total", "Total sum of squares"), ("rss", "Left by this line")),
         _live(("share", "share removed"), ("r-squared", "R²")),
@@ -107,7 +107,7 @@ def shrink_the_squares(context: Context) -> list[Card]:
 
 
 def move_a_point(context: Context) -> list[Card]:
-    panel = [
+    panel: list[Block] = [
         _slider("across", "Across"),
         _slider("up", "Up"),
         _live(

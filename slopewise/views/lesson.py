@@ -34,8 +34,9 @@ class Place:
             for key, value in (self.step.state | (self.step.then if answer else {})).items()
         }
         simulates = any("{draw}" in str(step.state) for step in self.lesson.steps)
-        place = {"lesson": self.lesson.key, "at": self.number, "draw": self.draw if simulates else None}
-        return State.of(settings | place | {"answer": answer} | {key: beside.all(key) for key in ("present", "theme")})
+        settings |= {"lesson": self.lesson.key, "at": self.number, "draw": self.draw if simulates else None}
+        settings |= {"answer": answer, "present": beside.all("present"), "theme": beside.all("theme")}
+        return State.of(settings)
 
     def moved(self, by: int) -> "Place | None":
         return (

@@ -154,4 +154,11 @@ def _cautions(context: Context, scene: Scene, trial: Trial) -> list[str]:
     return cautions
 
 
-VIEW = View("overfitting", "Overfitting", "Would it work on rows that it has not seen?", cards, slides=points_first)
+VIEW = View(
+    "overfitting",
+    "Overfitting",
+    "Would it work on rows that it has not seen?",
+    cards,
+    slides=points_first,
+    repeatable=True,
+)

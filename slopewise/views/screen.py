@@ -33,6 +33,7 @@ class Screen:
     notices: Sequence[Block]
     cards: Sequence[Card | Later]
     refused: bool
+    shared: bool = False
 
 
 def open_screen(workspace: Workspace, state: State, last_good: State | None, error: Notice | None = None) -> Screen:
@@ -46,14 +47,23 @@ def open_screen(workspace: Workspace, state: State, last_good: State | None, err
                 place = place_of(workspace.lessons, candidate)
                 # A link that names only the lesson opens at its start.
                 opened = place.state(candidate) if place and not candidate.get("at") else candidate
-                return _screen(Context(workspace, opened), place, error)
+                return _shared_screen(Context(workspace, opened), place, error)
         except SlopewiseError as refused:
             error = error or refusal(refused, state)
     raise RuntimeError("Not even the bundled example opens.")
 
 
-def _screen(context: Context, place: Place | None, error: Notice | None) -> Screen:
-    view, present = view_of(context), context.state.present
+def _shared_screen(context: Context, place: Place | None, error: Notice | None) -> Screen:
+    view = view_of(context)
+    if error or not view.repeatable:
+        return _screen(context, view, place, error)
+    # The rail lists a visitor's own uploads.
+    key = ("screen", context.state, tuple(context.workspace.titles()))
+    return context.remember(key, lambda: replace(_screen(context, view, place, None), shared=True), size=0)
+
+
+def _screen(context: Context, view: View, place: Place | None, error: Notice | None) -> Screen:
+    present = context.state.present
     for key, _ in context.state.items:
         if len(key) > 4 and key not in MODEL_KEYS and nearest(key, MODEL_KEYS, cutoff=0.8):
             context.complaints.append(

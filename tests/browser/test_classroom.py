@@ -1,5 +1,7 @@
 """Presenter mode, the hands-on activities and the lessons."""
 
+from pathlib import Path
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
@@ -8,29 +10,7 @@ from slopewise.lessons.files import all_lessons
 from slopewise.views import VIEWS
 from tests.browser.harness import running
 
-# Whatever scrolls, sticks out of its card or the window, or is too small for the back of the room.
-_FAULTS = """(least) => {
-  const faults = [], root = document.documentElement, wide = innerWidth > 760;
-  if (root.scrollWidth > innerWidth || (wide && root.scrollHeight > innerHeight)) faults.push('the page scrolls');
-  for (const box of document.querySelectorAll(wide ? '.card, .listing, .lesson, #header, .model-bar' : '.card, .lesson')) {
-    const spills = box.scrollWidth > box.clientWidth + 1 || box.scrollHeight > box.clientHeight + (box.matches('.has-more') ? 20 : 1);
-    if (spills) faults.push(`spills: ${box.innerText.slice(0, 40)}`);
-  }
-  const texts = document.createTreeWalker(document.getElementById('page'), NodeFilter.SHOW_TEXT);
-  while (texts.nextNode()) {
-    const element = texts.currentNode.parentElement, words = texts.currentNode.data.trim();
-    if (!words || !element.checkVisibility() || element.closest('.unseen, style')) continue;
-    const size = parseFloat(getComputedStyle(element).fontSize), chart = element.closest('.chart');
-    if (size < (element.closest('[class$=tick]') ? Math.min(least, 18) : least)) faults.push(`small: ${words}`);
-    const own = element.getBoundingClientRect(), frame = chart?.getBoundingClientRect();
-    if (chart && Math.max(frame.left - own.left, own.right - frame.right, frame.top - own.top, own.bottom - frame.bottom) > 5) {
-      faults.push(`clipped: ${words}`);
-    }
-  }
-  if (least && document.querySelectorAll('.chart').length > 2) faults.push('more than two plots');
-  if (document.querySelector('.notice.error')) faults.push(document.querySelector('.notice.error').innerText);
-  return faults;
-}"""
+_FAULTS = Path(__file__).with_name("faults.js").read_text()
 
 
 def walk(app, least, until):

@@ -139,3 +139,9 @@ def test_only_refusals_escape(bundled, response, terms, where):
         assert "Coefficients" in str(fit)
         assert len(fit.augment()) == fit.nobs
         assert len(fit.predict(bundled("mpg").loc[fit.augment().index])) == fit.nobs
+
+
+def test_raw_takes_the_short_spelling_of_true(bundled):
+    short, long = (sw.fit(f"mpg ~ poly(wt, 2, raw = {true})", bundled("mtcars")) for true in ("T", "TRUE"))
+    assert short.tidy().equals(long.tidy())
+    assert sw.explain(short) == sw.explain(long)

@@ -1,0 +1,67 @@
+"""A screen as it goes to the browser: only the parts that differ from those shown, on axes that hold still."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import orjson
+from dash import Patch, no_update
+
+from slopewise.components.cards import Renderer
+from slopewise.components.markup import markup
+from slopewise.figures.theme import Figure, Look
+from slopewise.views.blocks import Chart
+from slopewise.views.screen import Screen
+
+REGIONS = ("header", "rail", "headline", "lesson", "notices", "view")
+_HELD_WHILE_FILLED = 0.6
+
+
+class Drawing:
+    def __init__(self, screen: Screen, look: Look, old_axes: Mapping[str, list[Any]], typed: Mapping[str, str]) -> None:
+        self._old_axes = old_axes
+        self.axes: dict[str, list[Any]] = {}
+        render = Renderer(look, self._steady, typed)
+        regions = (
+            [markup(screen.header)],
+            [part for section in screen.rail for part in render.blocks([section])],
+            *map(render.blocks, (screen.headline, screen.lesson, screen.notices)),
+            list(map(render.card, screen.cards)),
+        )
+        self._parts = {name: list(map(_encoded, parts)) for name, parts in zip(REGIONS, regions, strict=True)}
+        self.checksums = {name: list(map(zlib.crc32, parts)) for name, parts in self._parts.items()}
+
+    def children(self, region: str, old: Sequence[int] | None, touched: Sequence[str]) -> Any:
+        """`touched` holds the keys of controls that the user changed. Their parts are sent again, to reset them."""
+        parts, new = self._parts[region], self.checksums[region]
+        if old is None or len(old) != len(new):
+            return list(map(orjson.Fragment, parts))
+        ids = [orjson.dumps({"control": key}) for key in touched]
+        stale = [i for i, part in enumerate(parts) if old[i] != new[i] or any(each in part for each in ids)]
+        patch = Patch()
+        for index in stale:
+            patch[index] = orjson.Fragment(parts[index])
+        return patch.to_plotly_json() if stale else no_update
+
+    def _steady(self, chart: Chart) -> Figure:
+        """An axis keeps its range for as long as it shows the same thing, and that thing fits and fills it."""
+        layout = dict(chart.figure["layout"])
+        for name in ("xaxis", "yaxis"):
+            axis = layout.get(name, {})
+            if "range" not in axis or "tickvals" in axis or "domain" in axis:
+                continue
+            key, title, (low, high) = f"{chart.key}.{name}", axis["title"]["text"], axis["range"]
+            old_title, old_low, old_high = self._old_axes.get(key, (None, low, high))
+            widest = min(low, old_low), max(high, old_high)
+            if title == old_title and high - low >= _HELD_WHILE_FILLED * (widest[1] - widest[0]):
+                low, high = widest
+            self.axes[key] = [title, low, high]
+            layout[name] = axis | {"range": [low, high]}
+        return chart.figure | {"layout": layout}
+
+
+def _encoded(part: Any) -> bytes:
+    def plain(value: Any) -> Any:
+        return value.to_plotly_json() if hasattr(value, "to_plotly_json") else value.tolist()
+
+    return orjson.dumps(part, default=plain, option=orjson.OPT_SERIALIZE_NUMPY)
