@@ -65,8 +65,6 @@ slopewise.offerSaving = (chart) => {
     `<button class="button" data-action="picture" data-value="${format}">${format.toUpperCase()}</button>`);
   chart.insertAdjacentHTML("beforeend", `<details class="menu save-chart">
     <summary class="button" aria-label="Save this plot">Save</summary><div>${buttons.join("")}</div></details>`);
-  // A screen reader skips whatever is inside an image.
-  chart.role = "figure";
 };
 document.addEventListener("pointerover", (event) => slopewise.offerSaving(event.target.closest?.(".chart")));
 document.addEventListener("keydown", (event) => {

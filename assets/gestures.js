@@ -20,11 +20,11 @@ window.dash_clientside = Object.assign(window.dash_clientside || {}, {
     // Late cards are asked for only once the plots are on the screen, so that they cannot hold them up.
     afterPaint: (shown) => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 0, shown))),
 
-    systemTheme() {
-      const dark = matchMedia("(prefers-color-scheme: dark)");
-      const theme = () => (dark.matches ? "dark" : "light");
-      dark.onchange = () => dash_clientside.set_props("system", {data: theme()});
-      return theme();
+    describeSystem() {
+      const [dark, narrow] = ["(prefers-color-scheme: dark)", "screen and (max-width: 760px)"].map((query) => matchMedia(query));
+      const system = () => ({dark: dark.matches, narrow: narrow.matches});
+      dark.onchange = narrow.onchange = () => dash_clientside.set_props("system", {data: system()});
+      return system();
     },
   },
 });

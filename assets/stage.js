@@ -71,6 +71,7 @@ window.slopewise = window.slopewise || {};
     drawer() {
       if (document.getElementById("page").toggleAttribute("data-drawer")) {
         document.querySelector("#rail :is(input:checked, button)")?.focus();
+        if (!onStage()) document.querySelector(".chart")?.closest(".card").scrollIntoView();
       }
     },
   });
@@ -81,8 +82,12 @@ window.slopewise = window.slopewise || {};
     q: "[data-action=share]", c: "[data-action=drawer]", d: ".light .to-dark, .dark .to-light", p: "[data-key=p]",
   };
 
+  let pointed = false;
+  document.addEventListener("pointerdown", () => (pointed = true));
+
   document.addEventListener("keydown", (event) => {
     const {key, target} = event;
+    pointed &&= key !== "Tab";
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (key === "Escape" && !document.querySelector(".dash-dropdown-content")) {
       document.getElementById("page").removeAttribute("data-drawer");
@@ -92,10 +97,12 @@ window.slopewise = window.slopewise || {};
     const dialog = document.querySelector("dialog[open]");
     if (dialog) return key === "q" && dialog.close();
     // A clicker sends the page keys, which have to work wherever the focus is.
-    const typing = target.closest?.("input:is([type=text], [type=number], [type=search]), .dash-dropdown-wrapper");
-    const steering = key.startsWith("Arrow") && target.closest?.("input:focus-visible, [role=slider]");
+    const typing = target.closest?.("input:is([type=text], [type=number], [type=search]), .dash-dropdown-content");
+    // A control that was only clicked gives the keys back to the slides.
+    const steering = !pointed && target.closest?.(key.startsWith("Arrow") ? "input, [role=slider], .dash-dropdown" : ".dash-dropdown");
     if (!KEYS[key] || ((typing || steering) && !key.startsWith("Page")) || (key !== "p" && !onStage())) return;
     event.preventDefault();
+    if (pointed) target.blur?.();
     document.querySelector(KEYS[key])?.click();
   });
 }

@@ -1,4 +1,4 @@
-"""What only the browser knows: which points were clicked or lassoed, and whether the system is dark."""
+"""What only the browser knows: which points were clicked or lassoed, and whether the screen is dark or narrow."""
 
 from dash import ALL, ClientsideFunction, Dash, Input, Output
 
@@ -11,5 +11,5 @@ def register(app: Dash) -> None:
         prevent_initial_call=True,
     )
     app.clientside_callback(
-        ClientsideFunction("slopewise", "systemTheme"), Output("system", "data"), Input("page", "id")
+        ClientsideFunction("slopewise", "describeSystem"), Output("system", "data"), Input("page", "id")
     )

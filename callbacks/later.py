@@ -34,4 +34,4 @@ def register(app: Dash, workspace: Workspace) -> None:
         build = next((build for build in view_of(context).later if build.__name__ == slot["later"]), None)
         if build is None:
             raise PreventUpdate
-        return Renderer(Look(screen.dark, context.state.present)).inside(context.built(Later(build, "")))
+        return Renderer(Look(**screen.look)).inside(context.built(Later(build, "")))

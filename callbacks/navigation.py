@@ -66,10 +66,10 @@ def register(app: Dash, workspace: Workspace) -> None:
         navigated = search != before.search
         screen, asked = _open(workspace, before, search, [] if navigated else changes)
         context = screen.context
-        look = Look(
-            context.state.get("theme", "dark" if system == "dark" else "light") == "dark", context.state.present
-        )
-        if not (navigated or changes or look.dark != before.dark):
+        dark = {"dark": True, "light": False}.get(context.state.get("theme"), bool(system and system["dark"]))
+        narrow = bool(system and system["narrow"])
+        look = Look(dark, context.state.present and not narrow, narrow)
+        if not (navigated or changes or vars(look) != before.look):
             raise PreventUpdate
         if changes and not navigated and not screen.refused:
             search = context.address_of(context.state).removesuffix("?")
@@ -78,7 +78,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         text = asked.formula if screen.refused and typed and asked.formula else context.state.formula
         drawing, touched = _drawing(screen, look, before, changes), [change.key for change in changes]
         stamp = gesture and gesture["stamp"]
-        after = Shown(search, context.state.address, text, stamp, look.dark, drawing.checksums, drawing.axes)
+        after = Shown(search, context.state.address, text, stamp, vars(look), drawing.checksums, drawing.axes)
         return {region: drawing.children(region, before.parts.get(region), touched) for region in REGIONS} | {
             "look": " ".join(["dark" if look.dark else "light", *screen.looks]),
             "search": no_update if navigated or search == before.search else search,

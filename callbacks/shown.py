@@ -12,7 +12,7 @@ class Shown:
     """The address of what is drawn, in full."""
     formula: str = ""
     gesture: Any = None
-    dark: bool = False
+    look: dict[str, bool] = field(default_factory=dict)
     parts: dict[str, list[int]] = field(default_factory=dict)
     """A checksum for each part of each region."""
     axes: dict[str, list[Any]] = field(default_factory=dict)

@@ -41,7 +41,9 @@ class Renderer:
                 figure: Any = styled(self.steady(block), self.look)
                 graph = dcc.Graph(id={"chart": block.key}, figure=figure, config=CHART_CONFIG, responsive=True)
                 described: dict[str, Any] = {"aria-label": block.alt, "data-chart": block.key}
-                return html.Div(graph, className=f"chart {block.size}", role="img", **described)
+                if height := figure["layout"].get("meta", {}).get("height"):
+                    described["style"] = {"height": height}
+                return html.Div(graph, className=f"chart {block.size}", role="figure", **described)
             case Entry() if block.key in self.typed:
                 return control(replace(block, value=self.typed[block.key]))
             case Control():

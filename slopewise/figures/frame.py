@@ -69,7 +69,7 @@ class Axis:
 
     def layout(self) -> dict[str, Any]:
         axis: dict[str, Any] = {
-            "title": {"text": inert(self.title), "font": {"size": 13}, "standoff": 6},
+            "title": {"text": inert(self.title), "font": {"size": 13}, "standoff": 9},
             "type": "date" if self.date else "linear",
             "range": [float(end) * (_MILLISECONDS_A_DAY if self.date else 1) for end in (self.low, self.high)],
             "tickfont": {"size": 12},
@@ -104,10 +104,10 @@ def figure(traces: Iterable[Trace], x: Axis, y: Axis, **layout: Any) -> Figure:
         "xaxis": x.layout() | {"tickangle": -40 if crowded else 0},
         "yaxis": y.layout(),
         "margin": {
-            "l": (36 if y.title else 14) + 7 * y.tick_characters,
+            "l": (39 if y.title else 14) + 7 * y.tick_characters,
             "r": 10,
             "t": 6,
-            "b": 44 + (4 * min(x.tick_characters, 12) if crowded else 0),
+            "b": 46 + (4 * min(x.tick_characters, 12) if crowded else 0),
         },
         "font": {"family": FONT, "color": MUTED, "size": 12},
         "paper_bgcolor": PAPER,

@@ -6,16 +6,28 @@ from typing import Any
 from slopewise.figures.frame import Axis, figure, inert
 from slopewise.figures.theme import FAINT, GRID, INK, MUTED, Figure, Trace, faded
 
+Panel = tuple[str, str, list[Trace]]
+"""A title, a few words after it, and the traces."""
+
 
 def grid_shape(count: int) -> tuple[int, int]:
     rows = 1 if count < 4 else 2 if count < 9 else 3 if count < 16 else 4
     return rows, -(-count // rows)
 
 
-def panel_grid(panels: Sequence[tuple[str, str, list[Trace]]], x: Axis, y: Axis) -> Figure:
-    """Each panel is a title, a few words after it, and its traces."""
+def panel_grid(panels: Sequence[Panel], x: Axis, y: Axis) -> Figure:
+    """The figure also holds itself rearranged for a phone, under `narrow`."""
+    rows = -(-len(panels) // 2)
+    narrow = _arranged(
+        [(title[:18], note * (len(note) < 5), traces) for title, note, traces in panels], x, y, rows, 2, 0.18 / rows
+    )
+    narrow["layout"]["meta"] = {"height": 60 + 150 * rows}
+    return _arranged(panels, x, y, *grid_shape(len(panels)), 0.075) | {"narrow": narrow}
+
+
+def _arranged(panels: Sequence[Panel], x: Axis, y: Axis, rows: int, columns: int, heading: float) -> Figure:
     count = len(panels)
-    rows, columns = grid_shape(count)
+    columns = min(columns, count)
     width, height = 1 / columns, 1 / rows
     base = figure([trace for *_, traces in panels for trace in traces], x, y)
     layout: dict[str, Any] = base["layout"] | {"annotations": [], "shapes": []}
@@ -25,7 +37,7 @@ def panel_grid(panels: Sequence[tuple[str, str, list[Trace]]], x: Axis, y: Axis)
         place = {"domain": [column * width + 0.006, (column + 1) * width - 0.006], "anchor": _named("y", lowest)}
         layout[_named("xaxis", column)] = base["layout"]["xaxis"] | sparse | place
     for row in range(rows):
-        domain = [1 - (row + 1) * height + (row < rows - 1) * 0.01, 1 - row * height - 0.075]
+        domain = [1 - (row + 1) * height + (row < rows - 1) * 0.01, 1 - row * height - heading]
         layout[_named("yaxis", row)] = base["layout"]["yaxis"] | sparse | {"domain": [max(domain[0], 0), domain[1]]}
     data = []
     for index, (title, note, traces) in enumerate(panels):

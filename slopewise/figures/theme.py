@@ -35,6 +35,7 @@ _PROJECTED = 1.6
 class Look:
     dark: bool = False
     present: bool = False
+    narrow: bool = False
 
     def colour(self, light: str) -> str:
         """Colours are #rrggbb, or #rrggbbaa."""
@@ -58,7 +59,7 @@ def faded(colour: str, opacity: float) -> str:
 
 
 def styled(figure: Figure, look: Look) -> Figure:
-    """A copy of the figure for this screen: its colours for a dark one, and its sizes for a projector."""
+    """A copy of the figure for this screen: dark, projected or narrow."""
 
     def adapt(value: Any, key: str, parent: str) -> Any:
         kind = type(value)
@@ -72,7 +73,10 @@ def styled(figure: Figure, look: Look) -> Figure:
             return [adapt(inner, key, parent) for inner in value]
         return _projected(value, key, parent) if look.present and kind in (int, float) else value
 
-    return adapt(figure, "", "")
+    chosen = figure.get("narrow", figure) if look.narrow else figure
+    # On a phone, a lasso would take the drag that scrolls the page.
+    layout = chosen["layout"] | ({"dragmode": False} if look.narrow else {})
+    return adapt({"data": chosen["data"], "layout": layout}, "", "")
 
 
 @lru_cache(maxsize=1024)

@@ -69,7 +69,7 @@ def findings_card(context: Context) -> Card:
         folded = place > 0 and len(found) > 2
         parts = [
             finding_text(context, finding, not folded),
-            *fix_blocks(context, finding, 1 if place else 2, not place),
+            *fix_blocks(context, finding, 2 if len(found) == 1 else 1, not place),
         ]
         blocks.append(Group("finding", [Disclosure(finding.title, parts)] if folded else parts))
     if not found:

@@ -46,6 +46,7 @@ def header_html(context: Context, current: View) -> Markup:
     present = element("a", "Present", href=context.href(present=1), class_="button", data_key="p", title="Key: P")
     return join(
         element("h1", element("a", "Slopewise", href="?")),
+        element("button", "Change the model", class_="button primary sheet-toggle", data_action="drawer"),
         element("nav", *tabs, aria_label="Views"),
         element(
             "div",

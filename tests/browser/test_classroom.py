@@ -169,3 +169,28 @@ def test_a_lecturers_own_lesson_with_live_controls(visitor, tmp_path):
         assert "<b>Slope</b> −5.34." in app.settle().choose("Transform the response", "log").text("#lesson")
         assert app.formula == "log(mpg) ~ wt"
         assert "Not quite. Sigma is 3.05." in app.follow("No").text("#lesson")
+
+
+def test_a_lesson_is_taught_by_keyboard_alone(visitor):
+    app = visitor(width=1280, height=720).open(view="lessons")
+
+    def tab_to(text):
+        for _ in range(60):
+            app.page.keyboard.press("Tab")
+            if app.page.evaluate("document.activeElement.innerText").startswith(text):
+                app.page.keyboard.press("Enter")
+                return app.settle()
+        raise AssertionError(f"Tab never reaches {text}.")
+
+    app.page.keyboard.press("p")
+    app.settle()
+    tab_to("2. Reading the output")
+    assert "Right." in tab_to("The slope, over").text("#lesson")
+    app.page.keyboard.press("ArrowRight")
+    assert app.settle().address["at"] == "2"
+
+
+def test_arrow_keys_still_move_on_after_a_toggle_is_clicked(visitor):
+    app = visitor(width=1280, height=720).open(present=1).choose("Effects", "Interaction")
+    app.page.keyboard.press("ArrowRight")
+    assert (app.settle().address["slide"], app.formula) == ("2", "hwy ~ displ * drv")

@@ -178,3 +178,15 @@ def test_markup_and_code_in_a_file_appear_as_typed(app, tmp_path):
         assert app.page.locator("#page :is(b, img)").count() == 0
         assert app.page.locator(".notice.error").count() == 0
     assert app.text("#rows thead").strip().split("\t")[1:] == names
+
+
+def test_a_colleague_on_a_phone_changes_the_model_and_goes_back(app, visitor):
+    link = shared_link(app.open(data="penguins", theme="dark"))
+    phone = visitor(width=390, height=844, has_touch=True, is_mobile=True)
+    phone.page.goto(link)
+    assert phone.settle().figure("model")["layout"]["dragmode"] is False
+    assert press(phone, "Change the model").choose("Effects", "Interaction").formula.endswith("* species")
+    assert phone.back().formula.endswith("+ species")
+    phone.open(data="datasaurus", view="facets")
+    assert {trace["xaxis"] for trace in phone.figure("facets")["data"]} == {"x", "x2"}
+    assert phone.page.evaluate("document.documentElement.scrollWidth") == 390
