@@ -15,6 +15,7 @@ from slopewise.stats.sweep import sweep
 
 ALIASED_BELOW = 1e-8
 ROUNDING = 1e-14
+_SHIFT_ROUNDING = 1e-11
 
 
 def reduce_rows(count: int, width: int, fill: Callable[[np.ndarray, slice], None]) -> np.ndarray:
@@ -130,7 +131,9 @@ class Triangle:
     @once
     def aliasing_floor(self) -> np.ndarray:
         """A column is aliased when the others leave no more of it than this."""
-        return np.maximum(ALIASED_BELOW * self.centred_norms, ROUNDING * self.raw_norms)
+        # A column that is zero in all of a fold's rows has no norm of its own, only what its shift rounds to.
+        of_shift = _SHIFT_ROUNDING * np.abs(self.factor[0])
+        return np.max([ALIASED_BELOW * self.centred_norms, ROUNDING * self.raw_norms, of_shift], axis=0)
 
     def solve(self, columns: Iterable[int]) -> Solution:
         """Fit the response on these columns (0 is the intercept), dropping each that the earlier ones explain."""

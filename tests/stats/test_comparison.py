@@ -110,3 +110,20 @@ def test_one_wild_prediction_is_not_a_close_call():
     table = compared(data, "log(y) ~ x", "y ~ poly(z, 2)")
     assert table["cv_rmse"][1] < table["cv_difference"][0] < table["cv_difference_se"][0]
     assert table["preferred"].tolist() == [False, True]
+
+
+@pytest.mark.parametrize("count", [60, 3000, 200_000])
+def test_a_level_that_one_fold_lacks_gets_no_effect(count):
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"x": rng.normal(size=count), "g": rng.choice(["a", "b"], count)})
+    data.loc[[7, 20], "g"] = ["lone", "other lone"]
+    data["y"] = data.x + (data.g == "b") + rng.normal(size=count)
+    fit = sw.fit("y ~ x + g", data)
+    matrix = np.column_stack([np.ones(count), data.x, pd.get_dummies(data.g, drop_first=True)]).astype(float)
+    squares = 0
+    for rows in fit.folds.rows:
+        slopes = np.linalg.lstsq(np.delete(matrix, rows, 0), np.delete(data.y.to_numpy(), rows))[0]
+        squares += ((data.y.to_numpy()[rows] - matrix[rows] @ slopes) ** 2).sum()
+    assert_close(fit.folds.held_out.rmse, np.sqrt(squares / count))
+    search = sw.select(fit, criterion="cv")
+    assert set(search.best.formula.predictors) == {"x", "g"}
