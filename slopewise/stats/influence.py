@@ -4,6 +4,7 @@ import numpy as np
 
 from slopewise.once import once
 from slopewise.stats.estimate import Estimate
+from slopewise.stats.least_squares import svd
 from slopewise.tables.values import Rows
 
 _SINGULAR = 1e-9
@@ -22,7 +23,7 @@ class Deletion:
         self.fit, self.rows = fit, rows
         self._basis = coordinates(fit, rows)
         residuals = fit.weighted_residuals
-        _, singular, directions = np.linalg.svd(np.linalg.qr(self._basis, mode="r"), full_matrices=False)
+        _, singular, directions = svd(np.asarray(np.linalg.qr(self._basis, mode="r")))
         remaining = 1 - singular**2
         shared = remaining > _SINGULAR
         self.loses_a_coefficient = not shared.all()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import linalg
 from scipy.linalg import lapack, solve_triangular
 
 from slopewise.once import once
@@ -39,6 +40,13 @@ def reduce_rows(count: int, width: int, fill: Callable[[np.ndarray, slice], None
 def merge(factors: Sequence[np.ndarray]) -> np.ndarray:
     """R of all the rows behind several factors."""
     return factors[0] if len(factors) == 1 else _triangular(np.asfortranarray(np.vstack(factors)))
+
+
+def svd(matrices: np.ndarray, full: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """NumPy's routine divides and conquers above 25 columns, which can fail on a factor's many equal values."""
+    if min(matrices.shape[-2:]) <= 25:
+        return np.linalg.svd(matrices, full_matrices=full)
+    return linalg.svd(matrices, full_matrices=full, lapack_driver="gesvd")
 
 
 def _triangular(tall: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from slopewise.formula.tree import Node, column_names
 from slopewise.stats.design import CodedTerm
 from slopewise.stats.fit import Fit
 from slopewise.stats.inference import FTest, coefficient_columns, wald_test
+from slopewise.stats.least_squares import svd
 from slopewise.stats.sweep import sweep
 
 _CONTAINED = 1e-7
@@ -41,7 +42,7 @@ def nested_pairs(fits: Mapping[int, Fit]) -> list[NestedPair]:
 
     found = []
     for (a, b), *shares in zip(pairs, *sweep(fits[pairs[0][0]].nobs, work), strict=True):
-        directions, cosines, _ = np.linalg.svd(sum(shares))
+        directions, cosines, _ = svd(np.sum(shares, axis=0), full=True)
         if cosines.min() > 1 - _CONTAINED:
             test = wald_test(fits[b], directions[:, len(cosines) :], about_zero=not fits[a].formula.intercept)
             found.append(NestedPair(a, b, test))

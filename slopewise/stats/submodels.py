@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slopewise.stats.least_squares import Solution, Triangle
+from slopewise.stats.least_squares import Solution, Triangle, svd
 from slopewise.stats.search_scope import Scope
 
 _WORTH_SHRINKING = 256
@@ -59,7 +59,7 @@ def _adding(training: Triangle, solution: Solution, terms: np.ndarray) -> tuple[
     # On this scale, a direction shorter than 1 is aliased.
     floor = training.aliasing_floor[columns]
     mix = (mix / np.where(floor > 0, floor, np.inf)[:, None]).reshape(*terms.shape, -1)
-    turn, lengths, directions = np.linalg.svd(mix @ matrix.T, full_matrices=False)
+    turn, lengths, directions = svd(mix @ matrix.T)
     effects = directions @ (training.factor @ _residual_mix(solution)) / np.where(lengths > 1, lengths, np.inf)
     return -((turn @ effects[..., None]).mT @ mix)[:, 0], (lengths > 1).sum(axis=1)
 

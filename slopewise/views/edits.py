@@ -87,7 +87,8 @@ def _predictor_form(picks: Picks, _table: Table, column: str, value: Any) -> Pic
 
 def _setting(picks: Picks, _table: Table, column: str, value: Any) -> Picks:
     pick = next((pick for pick in picks.predictors if pick.column == column), None)
-    return picks.with_pick(replace(pick, setting=float(value))) if pick and isinstance(value, int | float) else picks
+    usable = pick and isinstance(value, int | float) and 0 < value < 10_000
+    return picks.with_pick(replace(pick, setting=float(value))) if pick and usable else picks
 
 
 def _baseline(picks: Picks, table: Table, column: str, value: Any) -> Picks:

@@ -45,6 +45,7 @@ MODELS = [
     {"data": "anscombe", "where": "set == 4"},
     {"data": "anscombe", "where": "set == 4 & x == 8"},
     {"data": "penguins", "formula": "sqrt(body_mass_g) ~ sex * island * species"},
+    {"data": "penguins", "formula": "body_mass_g ~ factor(bill_depth_mm)"},
     {"data": "odd", "formula": "y ~ day * flag"},
     {"data": "odd", "formula": "y ~ stamp + gaps + same + rare"},
     {"data": "odd", "formula": "tiny ~ is.na(gaps) + y"},
