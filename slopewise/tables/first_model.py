@@ -4,16 +4,16 @@ import numpy as np
 
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.tree import Name
+from slopewise.tables.roles import identifies_rows, is_rank, promise_as_response
 from slopewise.tables.table import Table
 from slopewise.tables.values import Category, Numbers
 
 _SAMPLE_ROWS = 2000
 _MOST_LEVELS = 30
-_USUAL_RESPONSES = ("y", "response", "outcome", "target")
 
 
 def first_formula(table: Table) -> str:
-    """The catalogue's model. Otherwise the last measured number, against the column that goes with it most."""
+    """The catalogue's model. Otherwise the likeliest response, against the column that goes with it most."""
     if "formula" in table.about:
         return str(table.about["formula"])
     sample = slice(None, None, len(table) // _SAMPLE_ROWS + 1)
@@ -33,12 +33,17 @@ def first_formula(table: Table) -> str:
             ],
         )
     grouping = set(table.groupings())
-    response = max(
-        reversed(responses),
-        key=lambda name: (name.lower() in _USUAL_RESPONSES, name not in grouping, not _counts_rows(varying[name])),
-    )
+    labels = {name for name in varying if identifies_rows(table, name) or is_rank(name)}
+
+    def suitability(name: str) -> tuple[int, ...]:
+        promise, values = promise_as_response(name), varying[name]
+        measured = promise >= 0 and name not in labels
+        return promise == 2, measured, name not in grouping, _well_spread(values), promise, not _counts_rows(values)
+
+    # Among equals, the response is usually the last column.
+    response = max(reversed(responses), key=suitability)
     y = varying.pop(response)
-    strength = {name: _strength(x, y) for name, x in varying.items()}
+    strength = {name: _strength(x, y) * (0.01 if name in labels else 1) for name, x in varying.items()}
     categories = [
         name
         for name in table.of_kind("category")
@@ -51,6 +56,12 @@ def first_formula(table: Table) -> str:
 
 def _varies(values: np.ndarray) -> bool:
     return bool(np.fmin.reduce(values, initial=np.inf) < np.fmax.reduce(values, initial=-np.inf))
+
+
+def _well_spread(values: np.ndarray) -> bool:
+    """Neither gaps nor one value, such as zero, fill half of the rows."""
+    counts = np.unique(values[np.isfinite(values)], return_counts=True)[1]
+    return bool(counts.sum() - counts.max(initial=0) >= len(values) / 2)
 
 
 def _counts_rows(values: np.ndarray) -> bool:
