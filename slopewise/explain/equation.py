@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from slopewise.explain.naming import unquoted
 from slopewise.explain.numbers import number
 from slopewise.formula.tree import Name, Node, column_names, unwrap
 from slopewise.stats.estimate import Estimate
@@ -92,7 +93,7 @@ def _text(fit: Estimate, sums: dict[str, float], least_digits: int) -> str:
     ]
     right = " ".join(pieces[:_MOST_TERMS]) + (" + …" if len(pieces) > _MOST_TERMS else "")
     right = right[2:] if right.startswith("+") else right.replace("− ", "−", 1)
-    return f"{unwrap(fit.formula.response)} = {right or 0}"
+    return unquoted(f"{unwrap(fit.formula.response)} = {right or 0}")
 
 
 def _digits_lost(fit: Estimate) -> int:

@@ -38,7 +38,12 @@ def value_text(table: Table, name: str, value: float | str) -> str:
     unit = table.unit(name)
     if multiple := re.fullmatch(r"([0-9][0-9,]*) (.+)", unit):
         return f"{value * int(multiple[1].replace(',', '')):,.8g} {multiple[2]}"
-    return with_unit(plain(value, 6), singular(unit) if value == 1 else unit)
+    return with_unit(plain(value, 6), singular(unit) if value == 1 else unit, exact=True)
+
+
+def unquoted(text: str) -> str:
+    """Prose without the backticks that a formula puts around names."""
+    return re.sub(r"`([^`]+)`", r"\1", text)
 
 
 def singular(unit: str) -> str:

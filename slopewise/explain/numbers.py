@@ -25,11 +25,11 @@ def fixed(value: float, decimals: int) -> str:
 
 
 def plain(value: float, digits: int = 4) -> str:
-    """A value of the data, without trailing zeros, and without a separator in what may be a year: 2.5, 1999."""
+    """A value of the data, without trailing zeros, and without a separator in four figures, which may be a year."""
     text = number(value, digits)
     if "." in text and "e" not in text:
         text = text.rstrip("0").rstrip(".")
-    return text.replace(",", "") if 1000 <= value < 2200 else text
+    return text.replace(",", "") if abs(value) < 10_000 else text
 
 
 def alike(values: Iterable[float], error: float) -> list[str]:
@@ -50,10 +50,10 @@ def percent(share: float, digits: int = 2) -> str:
     return f"{plain(100 * share, digits)}%"
 
 
-def with_unit(text: str, unit: str) -> str:
-    """A written number and its unit: 3.08 mpg, $4.89, 12%, 2.5 × 1,000 lb."""
+def with_unit(text: str, unit: str, exact: bool = False) -> str:
+    """A written number and its unit: 3.08 mpg, $4.89, 12%, 2.5 × 1,000 lb. Only an `exact` $2.5 becomes $2.50."""
     if unit in _CURRENCIES:
-        text += "0" * (text[-2:-1] == ".")
+        text += "0" * (exact and text[-2:-1] == ".")
         return f"−{unit}{text[1:]}" if text.startswith("−") else unit + text
     if unit[:1].isdigit():
         return f"{text} × {unit}"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from slopewise.explain.contrasts import Change
-from slopewise.explain.naming import singular, unit_of, value_text
+from slopewise.explain.naming import singular, unit_of, unquoted, value_text
 from slopewise.explain.numbers import fixed, listed, number, plain, with_unit
 from slopewise.formula.tree import Name
 from slopewise.stats.fit import Fit
@@ -29,7 +29,7 @@ def called(table: Table, name: str) -> str:
 
 def response_called(fit: Fit) -> str:
     own = fit.scale.own
-    name = called(fit.table, own.name) if isinstance(own, Name) else str(own)
+    name = called(fit.table, own.name) if isinstance(own, Name) else unquoted(str(own))
     return f"typical {name}" if fit.scale.curved else name
 
 
@@ -64,7 +64,7 @@ def step_of(table: Table, x: NumberPredictor) -> tuple[float, str]:
         return step, f"each rise of {size} in {name}"
     if step == 1 and unit[0].isalnum():
         return step, f"each extra {'second' if unit == 's' else singular(unit)} of {name}"
-    return step, f"each extra {with_unit(f'{step:,.12g}', unit)} of {name}"
+    return step, f"each extra {with_unit(f'{step:,.12g}', unit, exact=True)} of {name}"
 
 
 def amounts(change: Change) -> list[str]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from slopewise.explain.contrasts import centred_at, log_base
 from slopewise.explain.effects import Effect
-from slopewise.explain.naming import residual_unit, unit_of
+from slopewise.explain.naming import residual_unit, unit_of, unquoted
 from slopewise.explain.numbers import alike, counted, number, percent, with_unit
 from slopewise.explain.phrases import Sentence, Stressed, at_values, called, response_called
 from slopewise.formula.tree import column_names, unwrap, walk
@@ -94,7 +94,8 @@ def _intercept(fit: Fit) -> Sentence:
 def _accuracy(fit: Fit) -> Sentence:
     if fit.exact:
         return ("The model passes through every row, so it cannot say how far off a new one would be.",)
-    subject = str(unwrap(fit.formula.response)) if fit.scale.curved else response_called(fit)
+    modelled = unquoted(str(unwrap(fit.formula.response)))
+    subject = modelled if fit.scale.curved else response_called(fit)
     share = fit.glance()["r_squared"]
     stressed = Stressed(
         "under 0.1%" if share < 0.001 else "over 99.9%" if share > 0.999 else percent(share, 2 + (share > 0.99))
@@ -107,8 +108,5 @@ def _accuracy(fit: Fit) -> Sentence:
     if base:
         miss = f"a factor of {number(base ** min(fit.sigma, 100))}"
     else:
-        miss = (
-            with_unit(number(fit.sigma), residual_unit(fit))
-            + f" in {unwrap(fit.formula.response)}" * fit.scale.transformed
-        )
+        miss = with_unit(number(fit.sigma), residual_unit(fit)) + f" in {modelled}" * fit.scale.transformed
     return *opening, f"It typically misses one {one} by ", Stressed(miss), "."

@@ -32,7 +32,7 @@ def _rows_card(context: Context) -> Card:
     left_out = (
         (filtered, account.filtered),
         ("Excluded", account.excluded),
-        (f"Missing {', '.join(account.missing_in)}", account.missing),
+        (f"Missing {account.gaps}", account.missing),
         ("With zero weight", account.zero_weight),
     )
     rows += [[reason, f"−{count:,}"] for reason, count in left_out if count]

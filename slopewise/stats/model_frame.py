@@ -29,13 +29,24 @@ class RowAccount:
     missing: int
     zero_weight: int
     used: int
-    missing_in: tuple[str, ...]
+    missing_in: Mapping[str, int]
+    """How many gaps each column has. A row may have several."""
+
+    @property
+    def gaps(self) -> str:
+        """The columns with gaps, worst first."""
+        worst = sorted(self.missing_in, key=lambda name: -self.missing_in[name])
+        if len(worst) < 2:
+            return "".join(worst)
+        named = [f"{name} ({self.missing_in[name]:,})" for name in worst]
+        *others, last = named if len(named) <= 4 else [*named[:3], f"{len(named) - 3} other columns"]
+        return f"{', '.join(others)} or {last}"
 
     @property
     def left_out(self) -> list[str]:
         reasons = (
             (self.filtered, "filtered out"),
-            (self.missing, f"missing {', '.join(self.missing_in)}"),
+            (self.missing, f"missing {self.gaps}"),
             (self.zero_weight, "with zero weight"),
             (self.excluded, "excluded"),
         )
@@ -74,7 +85,8 @@ def build_frame(table: Table, model: Model, within: np.ndarray | None = None) ->
     evaluator = Evaluator(lambda name, span: table.column(name, span).take(rows))
     weights = Name(model.weights) if model.weights else None
     values: dict[Node, Value] = {}
-    gaps, gaps_in = np.zeros(count, dtype=bool), []
+    gaps = np.zeros(count, dtype=bool)
+    gaps_in: dict[str, int] = {}
     for node in dict.fromkeys((formula.response, *formula.variables, *([weights] if weights else []))):
         seen = len(evaluator.undefined)
         values[node] = evaluator.value(node)
@@ -86,7 +98,7 @@ def build_frame(table: Table, model: Model, within: np.ndarray | None = None) ->
             missing &= ~undefined.rows
         if missing.any():
             gaps |= missing
-            gaps_in += [name for name in column_names(node) if evaluator.value(Name(name)).missing.any()]
+            gaps_in |= {n: int(np.count_nonzero(evaluator.value(Name(n)).missing)) for n in column_names(node)}
     used = ~gaps
     if weights:
         used &= _weights(weights, values[weights]) != 0
@@ -94,11 +106,11 @@ def build_frame(table: Table, model: Model, within: np.ndarray | None = None) ->
     missing_count, used_count = int(np.count_nonzero(gaps)), int(np.count_nonzero(used))
     account = RowAccount(
         len(table), filtered, excluded, missing_count, count - missing_count - used_count, used_count,
-        tuple(dict.fromkeys(gaps_in)),
+        {name: lacking for name, lacking in gaps_in.items() if lacking},
     )  # fmt: skip
     if not used_count:
         why = "; ".join(account.left_out) or "the table is empty"
-        raise SlopewiseError(f"No rows are left to fit ({why}). Use other columns or more rows.")
+        raise SlopewiseError(f"No rows are left to fit: {why}. Use other columns or more rows.")
     if used_count < count:
         kept = np.flatnonzero(used)
         rows = kept if isinstance(rows, slice) else rows[kept]

@@ -97,7 +97,8 @@ def test_every_row_is_accounted_for(bundled):
     fit = sw.fit("body_mass_g ~ sex", bundled("penguins"), where="year > 2007").refit(exclude=(0, 50, 51))
     account = fit.frame.account
     assert (account.filtered, account.excluded, account.missing, account.used) == (110, 2, 4, 228)
-    assert account.missing_in == ("body_mass_g", "sex")
+    assert account.missing_in == {"body_mass_g": 1, "sex": 4}
+    assert account.left_out[1] == "4 missing sex (4) or body_mass_g (1)"
 
 
 def test_bases_learn_before_other_gaps_are_left_out():
