@@ -3,8 +3,9 @@
 import re
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
+from slopewise.checks.series import Series, within_series
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen, unknown
 from slopewise.errors import SlopewiseError
@@ -16,6 +17,8 @@ from slopewise.tables.values import ALL_ROWS, Numbers, Rows
 ALPHA = 0.003
 # At this correlation, the interval of a mean or a trend is a fifth too narrow.
 SMALLEST_CORRELATION = 0.22
+# Where many rows share each time, a slight likeness among them is enough to halve an interval.
+SMALLEST_SHARED, _SMALLEST_NARROWING = 0.05, 2.0
 ROW_ORDER = "(row order)"
 _FEWEST_TIMES = 8
 _MOST_ROWS, _STRETCHES = 100_000, 8
@@ -57,19 +60,28 @@ def examine(subject: Subject) -> Verdict:
         return unknown("The data have no date or time. Name an order to check whether neighbouring rows are alike.")
     name = "the rows' order" if order == ROW_ORDER else order
     times = times_of(fit, order)
+    series = within_series(fit, times)
+    # Only a positive correlation counts: a mean for each series leaves its residuals alternating.
+    if series and series.correlation >= max(SMALLEST_CORRELATION, -ndtri(ALPHA / 2) / np.sqrt(series.pairs)):
+        return Concern(_gain(fit, series.correlation, series.pairs), lambda: _series_story(series, name))
     rows = _stretches(times)
-    correlation, count, distinct = _lag_correlation(times[rows], fit.weighted_residuals[rows])
+    correlation, count, distinct, narrowing = _lag_correlation(times[rows], fit.weighted_residuals[rows])
     if distinct < _FEWEST_TIMES:
         return unknown(f"There are too few different values of {name} to follow the residuals along it.")
     # Fitting a smooth trend leaves residuals that alternate a little.
     beyond = correlation + (1 if correlation > 0 else fit.solution.rank) / count
     chance = 2 * ndtr(-max(beyond * np.sign(correlation), 0) * np.sqrt(count))
+    if chance < ALPHA and correlation >= SMALLEST_SHARED and narrowing >= _SMALLEST_NARROWING:
+        return Concern(_gain(fit, correlation, count), lambda: _tied_story(order, correlation, narrowing))
     if chance >= ALPHA or abs(correlation) < SMALLEST_CORRELATION:
         message = f"Along {name}, neighbouring residuals have a correlation of {fixed(correlation, 2)}."
         return nothing_seen(subject, "No run of like residuals stands out.", message)
     correlation = float(np.clip(correlation, -0.999, 0.999))
-    gain = -fit.nobs / 2 * np.log1p(-(correlation**2)) - np.log(count) / 2
-    return Concern(float(gain), lambda: _story(name, order, correlation))
+    return Concern(_gain(fit, correlation, count), lambda: _story(name, order, correlation))
+
+
+def _gain(fit: Fit, correlation: float, count: int) -> float:
+    return float(-fit.nobs / 2 * np.log1p(-min(correlation**2, 0.998)) - np.log(count) / 2)
 
 
 def _stretches(times: np.ndarray) -> Rows:
@@ -84,8 +96,11 @@ def _stretches(times: np.ndarray) -> Rows:
     return np.flatnonzero(inside)
 
 
-def _lag_correlation(times: np.ndarray, residuals: np.ndarray) -> tuple[float, int, int]:
-    """The lag-1 correlation, averaged over every order of tied rows, and the counts of rows and of times."""
+def _lag_correlation(times: np.ndarray, residuals: np.ndarray) -> tuple[float, int, int, float]:
+    """The lag-1 correlation, averaged over every order of tied rows, and the counts of rows and of times.
+
+    Last is how many times too narrow the likeness of tied rows makes the interval of a mean.
+    """
     if not (times[1:] >= times[:-1]).all():
         order = np.argsort(times)
         times, residuals = times[order], residuals[order]
@@ -93,12 +108,12 @@ def _lag_correlation(times: np.ndarray, residuals: np.ndarray) -> tuple[float, i
     times, residuals = times[:count], residuals[:count]
     total = float(residuals @ residuals)
     if not total:
-        return 0.0, count, 0
+        return 0.0, count, 0, 1.0
     starts = np.flatnonzero(np.append(True, times[1:] != times[:-1]))
     sums, sizes = np.add.reduceat(residuals, starts), np.diff(starts, append=count)
     means = sums / sizes
     within = sums @ means - np.add.reduceat(residuals**2, starts) @ (1 / sizes)
-    return float((within + means[1:] @ means[:-1]) / total), count, len(starts)
+    return float((within + means[1:] @ means[:-1]) / total), count, len(starts), float(np.sqrt(sums @ sums / total))
 
 
 def _story(name: str, order: str, correlation: float) -> Story:
@@ -109,6 +124,26 @@ def _story(name: str, order: str, correlation: float) -> Story:
         f"Intervals for a trend may be {number(factor, 2)} times too {'narrow' if correlation > 0 else 'wide'}.",
         "Add whatever changes over time, or use a time-series model. HC3 does not help.",
         column=None if order == ROW_ORDER else order,
+    )
+
+
+def _tied_story(order: str, correlation: float, narrowing: float) -> Story:
+    return Story(
+        f"Rows with the same {order} are alike.",
+        f"Residuals that share a value of {order} have a correlation of {fixed(correlation, 2)}.",
+        f"Intervals for whatever changes with {order} may be {number(narrowing, 2)} times too narrow.",
+        f"Summarise by {order}, or use clustered errors. HC3 does not help.",
+        column=order,
+    )
+
+
+def _series_story(series: Series, order: str) -> Story:
+    return Story(
+        f"Rows with the same {series.column} are alike.",
+        f"For the same {series.column}, each residual has a correlation of {fixed(series.correlation, 2)} "
+        f"with the next along {order}.",
+        "Such rows repeat each other, so intervals are too narrow.",
+        f"Summarise by {series.column}, or use a mixed model or clustered errors. HC3 does not help.",
     )
 
 

@@ -1,5 +1,6 @@
 """Run every check, and turn the verdicts into findings."""
 
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,6 +23,7 @@ from slopewise.checks.ranking import Case, ranked
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Concern, Quiet
 from slopewise.errors import SlopewiseError
+from slopewise.explain.naming import unquoted
 from slopewise.stats.fit import Fit
 from slopewise.stats.sweep import one_blas_thread
 
@@ -63,7 +65,12 @@ def _diagnose(subject: Subject) -> list[Finding]:
     quiet = [(check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Quiet)]
     for check, verdict in sorted(quiet, key=lambda entry: entry[1].status == "clear"):
         findings.append(Finding(check.name, verdict.status, verdict.title, verdict.message, fixes=tuple(verdict.fixes)))
-    return findings
+    return list(map(_as_prose, findings))
+
+
+def _as_prose(finding: Finding) -> Finding:
+    fixes = tuple(replace(fix, label=unquoted(fix.label), effect=unquoted(fix.effect)) for fix in finding.fixes)
+    return replace(finding, title=unquoted(finding.title), message=unquoted(finding.message), fixes=fixes)
 
 
 def _finding(case: Case, root: Case | None) -> Finding:

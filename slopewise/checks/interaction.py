@@ -96,9 +96,9 @@ def _contrast(fit: Fit, first: str, second: str) -> str | None:
     if isinstance(steps[a], float) and forms_of(fit.formula, first) == (str(Name(first)),):
         one, other = pair(*(sizes / (steps[b] - steps[a])))
         return f"The slope of {first} is {one} {here}, but {other} {there}."
-    one, other = (f"{amount(fit, abs(size))} {'more' if size > 0 else 'less'}" for size in sizes)
+    one, other = (f"a {'rise' if size > 0 else 'fall'} of {amount(fit, abs(size))}" for size in sizes)
     start, end = (value_text(fit.table, first, steps[step]) for step in (a, b))
-    return f"Going from {start} to {end} in {first} goes with {one} {here}, but {other} {there}."
+    return f"A change in {first} from {start} to {end} goes with {one} {here}, but {other} {there}."
 
 
 CHECK = Check("interaction", "Missing interaction", examine, rivals=True)

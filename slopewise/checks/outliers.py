@@ -20,6 +20,7 @@ SMALLEST_WIDENING = 1.05
 SMALLEST_MOVE = 1.0
 GROSS = 7.0
 _MOST_ROUNDS = 6
+_ONLY_ROUNDING = 1e6
 _LARGEST_SHARE = 0.3
 
 
@@ -160,10 +161,13 @@ def _story(subject: Subject, deletion: Deletion, moves: bool) -> Story:
         by = f"{number(widening, 2)} times" if widening >= 2 else f"by {percent(widening - 1)}"
         harms.append(f"widen{s} {'the residual error' if moves else 'the intervals'} {by}")
     harmless = f"The fit barely moves, but predictions fail for such {fit.table.noun()}."
+    harm = f"{they} {' and '.join(harms)}." if harms else harmless
+    if widening > _ONLY_ROUNDING:
+        harm = f"Without {'it' if one else 'them'}, the model would pass through every row."
     return Story(
         f"{'One' if one else f'{count:,}'} {fit.table.noun(count)} lie{s} far {side} the rest.",
         f"{sentence(named_rows(fit, rows))} lie{s} {distance} {side} what the others predict.",
-        f"{they} {' and '.join(harms)}." if harms else harmless,
+        harm,
         f"Check {'it' if one else 'them'} at the source, and look for what sets {'it' if one else 'them'} apart.",
         lambda: without_rows(subject, deletion),
     )

@@ -1,4 +1,4 @@
-"""Is the response a yes or no, or a small count, rather than a measurement?"""
+"""Is the response a yes or no, a small count, or often just zero, rather than a measurement?"""
 
 import numpy as np
 
@@ -9,9 +9,11 @@ from slopewise.checks.formulas import reshaped
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict
 from slopewise.explain.numbers import percent, plain
+from slopewise.tables.filtering import both
 
 # A count matters once this share of the rows have a prediction interval that reaches below zero.
 SMALLEST_SHARE = 0.1
+_MANY_ZEROS = 0.25
 _SYMPTOMS = ("unequal_variance", "non_normal")
 
 
@@ -21,12 +23,20 @@ def examine(subject: Subject) -> Verdict:
     low, high = seen.min(), seen.max()
     if fit.nobs > 2 and _only_ends(seen) and _only_ends(fit.frame.y):
         return Concern(np.inf, lambda: _binary_story(subject, low, high), explains=(*_SYMPTOMS, "outliers"))
-    if low < 0 or (seen != np.round(seen)).any():
-        return Quiet("clear", "The response is a measurement.", f"{name} is neither binary nor a count.")
+    whole = low >= 0 and (seen == np.round(seen)).all()
+    # Counts pile up at one and two as well as at nought.
+    small = whole and np.mean(seen <= 2) >= 0.05 and np.mean(seen[seen > 0] <= 2) >= 0.03
+    zeros = float(np.mean(seen == 0)) if low == 0 else 0
+    measured = Quiet("clear", "The response is a measurement.", f"{name} is neither binary nor a count.")
+    if not whole and zeros < _MANY_ZEROS:
+        return measured
     margin = 2 * np.nan_to_num(sample.sigma) / subject.root_weights
     share = float(np.mean(sample.scale.to_own(sample.fitted - margin) < 0))
-    # Counts start at nought or one, and pile up there.
-    if share >= SMALLEST_SHARE and low <= 1 and len(np.unique(seen)) <= len(seen) * 0.6 and np.mean(seen <= 2) >= 0.05:
+    if share >= SMALLEST_SHARE and zeros >= _MANY_ZEROS and not small:
+        return Concern(np.inf, lambda: _zeros_story(subject, zeros), explains=(*_SYMPTOMS, "outliers"))
+    if not whole:
+        return measured
+    if share >= SMALLEST_SHARE and low <= 1 and small and len(np.unique(seen)) <= len(seen) * 0.6:
         # On the root scale a count's long tail is gone, so a row that still stands out is no mere symptom.
         rooted = reshaped(fit.formula, {}, f"sqrt({name})")
         return Concern(
@@ -36,7 +46,7 @@ def examine(subject: Subject) -> Verdict:
             explains=_SYMPTOMS,
         )
     message = f"{name} holds whole numbers from {plain(low, 6)} to {plain(high, 6)}. If it is a count, "
-    reason = "its transform keeps predictions positive." if sample.scale.curved else "it does not pile up at zero."
+    reason = "its transform keeps predictions positive." if sample.scale.curved else "it does not pile up near zero."
     return Quiet("clear", "The response can pass as a measurement.", message + reason)
 
 
@@ -60,9 +70,27 @@ def _binary_story(subject: Subject, low: float, high: float) -> Story:
     )
 
 
+def _zeros_story(subject: Subject, zeros: float) -> Story:
+    name = subject.sample.scale.own
+
+    def fixes() -> list[Fix]:
+        changes = {"where": both(subject.fit.model.where, f"{name} > 0")}
+        effect = "Answers a narrower question: how large it is, where it is not zero."
+        advice = "Model whether it is zero, and how large it is otherwise, one at a time."
+        return [Fix("Keep the rows above zero", changes, effect, advice)] if subject.trial(**changes) else []
+
+    return Story(
+        "The response is often exactly zero.",
+        f"{name} is 0 in {percent(zeros, 2 + (zeros > 0.99))} of the rows, and a measurement in the rest.",
+        "One line cannot describe both, and its prediction intervals go negative.",
+        "Here, read the coefficients as rough averages.",
+        fixes,
+    )
+
+
 def _count_story(subject: Subject, high: float, share: float) -> Story:
     def fixes() -> list[Fix]:
-        rescaled = (offered(subject, p, "Keeps predictions from going negative.") for p in response_proposals(subject))
+        rescaled = (offered(subject, p, "Suits a count better.") for p in response_proposals(subject))
         return [*next(rescaled, []), *robust_errors(subject)]
 
     return Story(

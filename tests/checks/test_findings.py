@@ -184,3 +184,42 @@ def test_wide_models():
     assert fix.changes == {"formula": "y ~ . + I(x7^2)"}
     levels = sound(1800).assign(g=[f"g{row % 300}" for row in range(1800)])
     assert all(finding.status != "concern" for finding in findings("y ~ x + z + g", levels).values())
+
+
+def panel(lasting):
+    rng, count = np.random.default_rng(2), 60 * 6
+    data = sound(count).assign(year=np.tile(range(2000, 2006), 60), firm_id=np.repeat(range(60), 6))
+    return data.assign(y=data.y + lasting * np.repeat(rng.normal(size=60), 6), size=rng.choice(["s", "m"], count))
+
+
+def test_a_panel_is_followed_within_each_of_its_series():
+    data = panel(2)
+    residuals = sw.fit("y ~ x + z", data).residuals.reshape(60, 6)
+    a, b = residuals[:, :-1].ravel(), residuals[:, 1:].ravel()
+    named = data.assign(firm=data.firm_id.map("firm {}".format)).drop(columns="firm_id")
+    for table, column in ((data, "firm_id"), (named, "firm")):
+        found = first("y ~ x + z", table.sample(frac=1, random_state=0))
+        assert found.title == f"Rows with the same {column} are alike."
+        assert f"correlation of {a @ b / np.sqrt(a @ a * (b @ b)):.2f} with the next along year" in found.message
+    assert findings("y ~ x + z", panel(0))["dependence"].status != "concern"
+    assert findings("y ~ x + z + firm", named)["dependence"].status != "concern"
+
+
+def test_a_slight_likeness_among_many_rows_of_one_time_is_a_concern():
+    data = sound(10_000).assign(date=np.repeat(range(100), 100))
+    assert findings("y ~ x + z + date", data)["dependence"].status == "clear"
+    data["y"] += np.repeat(np.random.default_rng(5).normal(size=100) / 3, 100)
+    found = first("y ~ x + z + date", data)
+    residuals = sw.fit("y ~ x + z + date", data).residuals
+    narrowing = np.linalg.norm(residuals.reshape(100, 100).sum(axis=1)) / np.linalg.norm(residuals)
+    assert f"{narrowing:.1f} times too narrow" in found.message
+
+
+def test_an_amount_that_is_mostly_zero_is_no_count():
+    data = sound(1000)
+    data["claim paid"] = np.where(np.arange(1000) % 10, 0, np.exp(6 + data.noise).round())
+    found = findings("`claim paid` ~ x", data)
+    assert found["response_kind"].message.startswith("claim paid is 0 in 90% of the rows")
+    assert found["response_kind"].fixes[0].changes == {"where": "`claim paid` > 0"}
+    assert "Without them, the model would pass through every row." in found["outliers"].message
+    assert not any("`" in finding.title + finding.message for finding in found.values())

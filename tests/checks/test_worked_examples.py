@@ -80,7 +80,7 @@ def test_an_interaction_quotes_the_slopes_of_the_model_that_has_it(bundled):
 def test_a_difference_between_groups_is_that_of_the_cell_means(bundled):
     birds = bundled("penguins")
     message = named(sw.fit("body_mass_g ~ species + sex", birds), "interaction").message
-    start, end = re.match(r"Going from (\w+) to (\w+) in species", message).groups()
+    start, end = re.match(r"A change in species from (\w+) to (\w+)", message).groups()
     means = birds.groupby(["species", "sex"])["body_mass_g"].mean()
     assert numbers_in(message) == pytest.approx((means[end] - means[start]).abs().tolist(), abs=0.5)
 
