@@ -1,6 +1,7 @@
 """The Data view: was the file read properly, and which rows are wanted?"""
 
 from slopewise.explain.numbers import counted
+from slopewise.tables.reading import Note
 from slopewise.tables.store import is_upload_id
 from slopewise.views.blocks import Block, Button, Buttons, Card, Disclosure, Dropdown, Group, Later, Text, Upload, View
 from slopewise.views.context import Context
@@ -25,12 +26,7 @@ def source_card(context: Context) -> Card:
     if len(reading.sheets) > 1:
         sheets = {name: name for name in reading.sheets}
         blocks.append(Group("toolbar", [Dropdown("read.sheet", "Sheet", sheets, reading.sheet or "")]))
-    notes = [
-        Text(
-            join(n.message, " ", link(n.overrule.label, context.href(n.overrule.changes)) if n.overrule else ""), "item"
-        )
-        for n in reading.notes
-    ]
+    notes = [_note(context, note) for note in reading.notes]
     notes += [
         Text(
             join("You chose ", code(f"{key} = {value}"), ". ", link("Undo", context.href({f"read.{key}": None}))),
@@ -49,6 +45,14 @@ def source_card(context: Context) -> Card:
     return Card(
         "How it was read", [*blocks, Group("buttons foot", actions), Text(formats, "quiet")], width=6, id="reading"
     )
+
+
+def _note(context: Context, note: Note) -> Block:
+    if note.alike:
+        each = Disclosure("Each column", [_note(context, one) for one in note.alike])
+        return Group("item", [Text(note.message), each])
+    overrule = link(note.overrule.label, context.href(note.overrule.changes)) if note.overrule else ""
+    return Text(join(note.message, " ", overrule), "item")
 
 
 VIEW = View("data", "Data", "Was my file read properly, and which rows do I want?", cards, (columns_card, rows_card))

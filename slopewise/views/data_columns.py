@@ -93,7 +93,8 @@ def _bars(described: Description) -> Markup:
 
 def _values(context: Context, name: str, described: Description) -> str:
     if described.range:
-        return " to ".join(map(date_text if context.table.kind(name) == "date" else plain, described.range))
+        ends = map(date_text if context.table.kind(name) == "date" else plain, described.range)
+        return " to ".join(dict.fromkeys(ends))
     examples = ", ".join(described.levels[:4])
     examples = examples if len(described.levels) <= 4 and len(examples) <= 36 else examples[:36] + "…"
     return join(counted(len(described.levels), "value"), " ", quiet(examples)) if described.levels else quiet("none")

@@ -30,7 +30,8 @@ def rows_card(context: Context) -> Card:
     def heading(name: str) -> str:
         reverse = 1 if name == by and not falling else None
         arrow = (" ↓" if falling else " ↑") if name == by else ""
-        return element("a", name + arrow, href=context.href(sort=name, descending=reverse, page=None))
+        href = context.href(sort=name, descending=reverse, page=None)
+        return _aligned(table.column(name), element("a", name + arrow, href=href))
 
     row_heading = element("a", "Row", href=context.href(sort=None, descending=None, page=None))
     indexed = table.frame.index.dtype.kind not in "iu"
@@ -54,15 +55,22 @@ def _order(column: Value, falling: bool) -> np.ndarray:
     return np.argsort(-keys if falling else keys)
 
 
+def _number(value: float) -> str:
+    """Without separators, as in the file: it may be a year or a code."""
+    return plain(value, 7).replace(",", "")
+
+
+def _aligned(column: Value, cell: str) -> str:
+    return element("span", cell, class_="words") if isinstance(column, Category) else cell
+
+
 def _cells(column: Value) -> list[str]:
     if isinstance(column, Category):
         texts = [column.levels[code] if code >= 0 else "" for code in column.codes.tolist()]
     else:
-        write = {"date": date_text, "logical": lambda v: str(bool(v)).upper(), "number": lambda v: plain(v, 7)}[
-            column.kind
-        ]
+        write = {"date": date_text, "logical": lambda v: str(bool(v)).upper(), "number": _number}[column.kind]
         texts = ["" if np.isnan(value) else write(value) for value in column.values.tolist()]
     return [
-        quiet("missing") if gap else text[:_LONGEST_CELL] + "…" * (len(text) > _LONGEST_CELL)
+        _aligned(column, quiet("missing") if gap else text[:_LONGEST_CELL] + "…" * (len(text) > _LONGEST_CELL))
         for text, gap in zip(texts, column.missing, strict=True)
     ]

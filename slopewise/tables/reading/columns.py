@@ -15,7 +15,7 @@ from slopewise.tables.reading.grid import Cells, flags, in_parallel, matches, sp
 from slopewise.tables.reading.levels import as_category, as_logical, as_text
 from slopewise.tables.reading.numbers import Numbers, parse_numbers
 from slopewise.tables.reading.options import Options
-from slopewise.tables.reading.result import Note, counted, listed, question, quoted, remedy
+from slopewise.tables.reading.result import Note, counted, gathered, listed, question, quoted, remedy
 
 _FEW_LEVELS = 12
 _NAMES_A_DATE = re.compile(r"(?i)(?<![a-z])(date|datum|fecha|timestamp)(?![a-z])")
@@ -60,10 +60,12 @@ class Typist:
                 self._note_missing(column.name, column.marks, remedy_kind=True)
                 marks.update(column.marks)
         in_text = missing.ALWAYS | (marks - missing.WORDS)
-        return {
+        converted = {
             column.name: self._text(column, in_text) if arrays.get(column.name) is None else arrays[column.name]
             for column in columns
         }
+        self.notes[:] = gathered(self.notes)
+        return converted
 
     def _parse(self, name: str, cells: Cells) -> _Column:
         kind = self.options.get("kind", name)
@@ -105,7 +107,10 @@ class Typist:
                 at, written = pc.index(column.cells, numbers.doubtful).as_py(), numbers.doubtful
                 overrule = remedy(f"Read it as {numbers.by_decimal[other][at]:.15g}", f"decimal.{name}", other)
             if np.isfinite(values[at]) and written != f"{values[at]:.15g}":
-                self.notes.append(Note(f"In {name}, {quoted(written)} was read as {values[at]:.15g}.", overrule))
+                # A column whose own cells leave the decimal mark open is not gathered with those that settle it.
+                kind = re.sub(r"[-\d]", "", written) + decimal * bool(numbers.doubtful and not numbers.proven)
+                message = f"In {name}, {quoted(written)} was read as {values[at]:.15g}."
+                self.notes.append(Note(message, overrule, f"number {kind}"))
         values = finite(name, values, self.notes)
         day_numbers = column.kind is None and _NAMES_A_DATE.search(name) and not ((values < 2e4) | (values > 6e4)).any()
         if day_numbers:
@@ -204,7 +209,9 @@ class Typist:
         if marks:
             message = f"In {name}, {listed(map(quoted, marks))} ({counted(sum(marks.values()), 'cell')}) means missing."
             changes = {f"read.missing.{name}": "blank"} | ({f"read.kind.{name}": "category"} if remedy_kind else {})
-            self.notes.append(Note(message, Remedy("Keep as a level", changes)))
+            self.notes.append(
+                Note(message, Remedy("Keep as a level", changes), f"missing {sorted(marks)} {remedy_kind}")
+            )
 
 
 def finite(name: str, values: np.ndarray, notes: list[Note]) -> np.ndarray:

@@ -10,14 +10,32 @@ from slopewise.errors import Remedy, SlopewiseError
 MAX_FILE_BYTES = 1_000_000_000
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
+_MOST_ALIKE = 3
 
 
 @dataclass(frozen=True)
 class Note:
-    """Something that was skipped or converted, and the way to have it otherwise."""
+    """Something that was skipped or converted, and the way to have it otherwise.
+
+    Notes of one `kind` say the same of different columns. One that stands for many has them in `alike`.
+    """
 
     message: str
     overrule: Remedy | None = None
+    kind: str = ""
+    alike: tuple["Note", ...] = ()
+
+
+def gathered(notes: Sequence[Note]) -> list[Note]:
+    """A wide table's many notes of one kind become one, so that they do not bury the others."""
+    kinds: dict[str | int, list[Note]] = {}
+    for place, note in enumerate(notes):
+        kinds.setdefault(note.kind or place, []).append(note)
+    found = []
+    for alike in kinds.values():
+        message = f"{alike[0].message} The same goes for {len(alike) - 1:,} more columns."
+        found += [Note(message, alike=tuple(alike))] if len(alike) > _MOST_ALIKE else alike
+    return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -112,3 +112,12 @@ def test_a_kind_can_be_chosen(read):
     assert read(column(10, 9), {"kind.x": "text"}).frame.x.dtype == "str"
     for written in ("20240101", "45292", "1704067200", "Jan 2024", "2024-01"):
         assert read(column(written, written), {"kind.x": "date"}).frame.x[0] == pd.Timestamp("2024-01-01")
+
+
+def test_many_notes_of_one_kind_become_one(read):
+    notes = read("a;b;c;d;e;cost\n" + "1,5;2,25;-3,5;4,5;5,5;3 €\n2,5;2,5;1,5;4,75;6,5;4 €\n").notes
+    assert [note.message for note in notes] == [
+        "In a, “1,5” was read as 1.5. The same goes for 4 more columns.",
+        "In cost, “3 €” was read as 3.",
+    ]
+    assert notes[0].alike[4].overrule.changes == {"read.kind.e": "text"}
