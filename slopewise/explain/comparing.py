@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from slopewise.explain.naming import unit_of
+from slopewise.explain.naming import unit_of, unquoted
 from slopewise.explain.numbers import alike, counted, listed, number, with_unit
-from slopewise.stats.comparison import Comparison
+from slopewise.stats.comparison import CLEAR_FROM, Comparison
 from slopewise.stats.nesting import SlopeShift
 
 SEARCHED = "A search chose one of these models on the same rows, so its scores and p-values are optimistic."
-_CLEAR_FROM = 2.0
 _CLOSE_AIC = 2.0
 
 
@@ -32,7 +31,7 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
         advice = f"prefer the simpler, {names[preferred]}" if ranks[0] < ranks[1] else f"{names[preferred]} will do"
         why = f"within its standard error of {spread}" if abs(gap) <= error else "too small to matter"
         return f"Too close to call: {advice}.", f"{misses} The difference is {why}."
-    sure = "predicts best" if gap > _CLEAR_FROM * error else "probably predicts best"
+    sure = "predicts best" if gap > CLEAR_FROM * error else "probably predicts best"
     return f"{names[preferred]} {sure}.", misses
 
 
@@ -55,7 +54,8 @@ def rows_note(comparison: Comparison) -> str:
     given = [comparison.given[place] for place in comparison.rivals]
     if all(fit.nobs == comparison.nobs for fit in given):
         return ""
-    gaps = dict.fromkeys(name for fit in given for name in fit.frame.account.missing_in)
+    lacking = [fit.frame.account.missing_in for fit in given]
+    gaps = dict.fromkeys(name for own in lacking for name in own if not all(name in other for other in lacking))
     cause = f" ({listed(gaps)} {'has' if len(gaps) == 1 else 'have'} missing values)" if gaps else ""
     return f"The models use different rows{cause}, so all are compared on the {counted(comparison.nobs, 'common row')}."
 
@@ -73,8 +73,8 @@ def shift_sentence(shift: SlopeShift) -> str:
     before, after = number(shift.before), number(shift.after)
     change = f"{'flips' if shift.flipped else 'moves'} the slope of {shift.variable} from {before} to {after}"
     if shift.others:
-        return f"Adding {counted(shift.others + 1, 'term')} {change}. Of those, {shift.cause} does the most."
-    return f"Adding {shift.cause} {change}."
+        return unquoted(f"Adding {counted(shift.others + 1, 'term')} {change}. Of those, {shift.cause} does the most.")
+    return unquoted(f"Adding {shift.cause} {change}.")
 
 
 def comparison_notes(comparison: Comparison) -> list[str]:

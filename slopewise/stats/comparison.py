@@ -15,6 +15,8 @@ from slopewise.stats.validation import HeldOut
 from slopewise.tables.table import Table
 
 # A difference in error below this share is no reason to prefer a model, however many rows show it.
+CLEAR_FROM = 2.0
+"""A difference of this many standard errors is clear."""
 _NEGLIGIBLE = 0.001
 # One wild prediction makes a huge difference with an equally huge standard error. That is no close call.
 _NEVER_CLOSE = 0.2
@@ -84,22 +86,32 @@ class Comparison:
         return a.rmse - b.rmse, float(np.linalg.norm(deviations) * np.sqrt(len(gaps) / (len(gaps) - 1)))
 
     @once
+    def _slack(self) -> float:
+        """A difference in error that is too small to matter, however sure it is."""
+        best = self.entries[self.contenders("cv_rmse")[0]]
+        return max(_NEGLIGIBLE * best.scores["cv_rmse"], 1e-9 * float(best.fit.scale.values.std()))
+
+    @once
     def close(self) -> list[int]:
         """The model with the lowest cross-validated error, and those within one standard error of it."""
         ranked = self.contenders("cv_rmse")
         if not ranked:
             return []
-        best = self.entries[ranked[0]]
-        lowest = best.scores["cv_rmse"]
-        slack = max(_NEGLIGIBLE * lowest, 1e-9 * float(best.fit.scale.values.std()))
+        lowest, slack = self.entries[ranked[0]].scores["cv_rmse"], self._slack
         differences = {place: self.difference(place, ranked[0]) for place in ranked}
         return [p for p, (gap, error) in differences.items() if gap <= max(min(error, _NEVER_CLOSE * lowest), slack)]
+
+    def _beats(self, place: int, other: int) -> bool:
+        """Two models can each be close to an erratic best one, and still differ clearly from each other."""
+        gap, error = self.difference(other, place)
+        return gap > max(CLEAR_FROM * error, self._slack)
 
     @property
     def preferred(self) -> int | None:
         """The simplest of the models that are too close to call or, where folds cannot rank them, the lowest AIC."""
         if len(self.contenders("cv_rmse")) > 1:
-            return min(self.close, key=lambda place: self.entries[place].fit.solution.rank)
+            unbeaten = [place for place in self.close if not any(self._beats(other, place) for other in self.close)]
+            return min(unbeaten, key=lambda place: self.entries[place].fit.solution.rank)
         by_aic = self.contenders("aic")
         return by_aic[0] if len(by_aic) > 1 else None
 

@@ -65,6 +65,11 @@ class Design:
         return range(0 if self.formula.intercept else 1, self.width)
 
     @once
+    def of_levels(self) -> frozenset[int]:
+        """The columns of terms that hold a category."""
+        return frozenset(c for term in self.terms if not self.levels.keys().isdisjoint(term.term) for c in term.columns)
+
+    @once
     def names(self) -> tuple[str, ...]:
         """R's name for each column. Within a term, the first variable varies fastest."""
         names = [INTERCEPT]

@@ -7,6 +7,7 @@ import numpy as np
 
 from slopewise.errors import SlopewiseError
 from slopewise.explain.comparing import shift_sentence
+from slopewise.explain.naming import unquoted
 from slopewise.figures.cloud import Plotted
 from slopewise.figures.comparing import STYLES, Rival, coefficient_panel, overlaid_fits, shifted_slope
 from slopewise.figures.scene import NO_COLOUR, Scene
@@ -122,15 +123,16 @@ def shift_card(context: Context) -> Card:
     colour = next((name for name in added if name in column_names(*shift.term)), NO_COLOUR)
     scene = Scene.of(larger.fit, column_names(shift.variable)[0], colour)
     sentence = shift_sentence(shift)
-    related = f"{shift.cause} and {shift.variable} go together in these data, so each slope answers its own question"
+    cause, variable = unquoted(str(shift.cause)), unquoted(str(shift.variable))
+    related = f"{cause} and {variable} go together in these data, so each slope answers its own question"
     words = [
         Text(strong(sentence), "verdict"),
-        Text(f"{related}. Model {smaller.name} mixes the two, and model {larger.name} holds {shift.cause} fixed."),
+        Text(f"{related}. Model {smaller.name} mixes the two, and model {larger.name} holds {cause} fixed."),
         *(Text(shift_sentence(other), "quiet") for other in others[:3]),
         *(Text(note, "quiet") for note in scene_notes(scene, None)),
     ]
     chart = Chart("shift", shifted_slope(scene, smaller, _plotted(context, larger.fit)), sentence, "tall")
-    keys = legend(scene, Key(f"model {smaller.name}, without {shift.cause}", Style(INK), "dash"))
+    keys = legend(scene, Key(f"model {smaller.name}, without {cause}", Style(INK), "dash"))
     hint = f"From model {smaller.name} to {larger.name}"
     return Card(
         "Slopes that move", [Group("beside-plot", [Group("stack", words), chart])], hint, tools=[keys], id="shifts"
@@ -150,7 +152,10 @@ def coefficients_card(context: Context) -> Card:
         for term, *numbers in zip(*(table[key] for key in ("term", "estimate", "conf_low", "conf_high")), strict=True):
             if not np.isnan(numbers[0]):
                 by_term.setdefault(term, {})[rival.name] = numbers
-    terms = sorted(by_term, key=lambda term: -len(by_term[term]))
+    of_levels = {rival.fit.design.names[column] for rival in rivals for column in rival.fit.design.of_levels}
+    # Where not all fit, a category's many coefficients make way for the slopes.
+    crowded = len(by_term) > 2 * _USUAL_COEFFICIENTS
+    terms = sorted(by_term, key=lambda term: (crowded and term in of_levels, -len(by_term[term])))
     terms = [term for term in terms if term != "(Intercept)"] or terms
     chooser = context.several("term", "Show", terms, placeholder=f"{_USUAL_COEFFICIENTS} of {len(terms):,}")
     shown = chooser.value[:_MOST_COEFFICIENTS] or terms[:_USUAL_COEFFICIENTS]

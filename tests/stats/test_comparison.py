@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -5,7 +6,9 @@ import pandas as pd
 import pytest
 
 import slopewise as sw
+from slopewise.stats.comparison import Comparison
 from slopewise.stats.neighbours import neighbours
+from slopewise.stats.validation import HeldOut
 from tests.reference import assert_close, results
 
 
@@ -127,3 +130,14 @@ def test_a_level_that_one_fold_lacks_gets_no_effect(count):
     assert_close(fit.folds.held_out.rmse, np.sqrt(squares / count))
     search = sw.select(fit, criterion="cv")
     assert set(search.best.formula.predictors) == {"x", "g"}
+
+
+def test_a_model_that_another_clearly_beats_is_not_preferred_for_being_close_to_an_erratic_one(bundled):
+    fits = [sw.fit(formula, bundled("mtcars")) for formula in ("mpg ~ wt + hp + qsec", "mpg ~ wt + hp", "mpg ~ wt")]
+    comparison, ones = Comparison(fits), np.ones(10)
+    errors = (100 + np.resize([-60, 60], 10), 102 * ones, 106 * ones)
+    comparison.entries = [
+        replace(entry, held_out=(held := HeldOut(squares, ones)), scores=entry.scores | {"cv_rmse": held.rmse})
+        for entry, squares in zip(comparison.entries, errors, strict=True)
+    ]
+    assert (comparison.close, comparison.preferred) == ([0, 1, 2], 1)
