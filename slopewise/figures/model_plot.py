@@ -29,6 +29,9 @@ def curves(scene: Scene, interval: str = "confidence", fit: Fit | None = None, a
     """The model along each track, as it is plotted. `fit` draws another model of the same response in this scene."""
     fit = fit or scene.fit
     held = {predictor.name: predictor.typical for predictor in scene.held}
+    if among is not ALL_ROWS:
+        # At the whole table's typical values, a group's line could miss all of its own points.
+        held |= {name: own.typical for name, own in fit.profile.predictors.items() if name in held}
     for own in fit.profile.categories:
         if own.name in held and held[own.name] not in own.levels and isinstance(held[own.name], str):
             held[own.name] = own.typical

@@ -75,9 +75,9 @@ def _profile(
     point = estimates([at], here, [np.nan], [np.nan], x, y, Style(INK, "diamond"), ["This prediction"])
     plot = figure([*marks, level_line(float(here[0]), x, y), point], x, y, shapes=shapes)
     if x.ticks and len(x.ticks) * x.tick_characters > _UPRIGHT_CHARACTERS:
-        plot["layout"]["xaxis"] |= {"tickangle": -35, "ticktext": [inert(tick, 10) for tick in x.ticks]}
+        plot["layout"]["xaxis"] |= {"tickangle": -35, "ticktext": [inert(tick, 9) for tick in x.ticks]}
     # Equal margins keep the shared y axis level from one plot to the next.
-    plot["layout"]["margin"]["b"] = 50
+    plot["layout"]["margin"]["b"] = 54
     return plot
 
 

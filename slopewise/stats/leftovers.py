@@ -58,4 +58,6 @@ def _share(column: Value, residuals: np.ndarray) -> float:
     if groups < 2 or not centred.any():
         return np.nan
     unexplained = 1 - (totals**2 / np.maximum(counts, 1)).sum() / (centred @ centred)
-    return max(0.0, float(1 - unexplained * (len(codes) - 1) / (len(codes) - groups))) if groups < len(codes) else 0.0
+    share = max(0.0, 1 - unexplained * (len(codes) - 1) / (len(codes) - groups)) if groups < len(codes) else 0.0
+    # A column says nothing about the rows in which it is missing.
+    return float(share * (centred @ centred) / (residuals.var() * len(residuals)))

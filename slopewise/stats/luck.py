@@ -19,18 +19,26 @@ _RESAMPLES, _SHUFFLES, _FEWEST_REPEATS = 100, 20, 10
 _COMFORTABLE_WORK = 2e9
 
 
+def why_unrepeatable(search: Search) -> str:
+    """Empty for a search that can be repeated."""
+    fit = search.scope.fit
+    if fit.nobs < MIN_ROWS:
+        return f"Repeating the search on part of the rows needs at least {MIN_ROWS} rows."
+    if search.work * _FEWEST_REPEATS > MAX_WORK / 3:
+        return (
+            f"A search of {len(search.scope.free):,} terms and {len(fit.design.columns):,} coefficients "
+            f"is too large to repeat {3 * _FEWEST_REPEATS} times. Offer fewer candidates, or a quicker search."
+        )
+    return ""
+
+
 class Luck:
     """Each measure is worked out when first read. Large searches are repeated fewer times."""
 
     def __init__(self, search: Search, chosen: int) -> None:
         self._search, self._chosen, self._scope, self._fit = search, chosen, search.scope, search.scope.fit
-        if self._fit.nobs < MIN_ROWS:
-            raise SlopewiseError(f"Repeating the search on part of the rows needs at least {MIN_ROWS} rows.")
-        if search.work * _FEWEST_REPEATS > MAX_WORK / 3:
-            raise SlopewiseError(
-                f"A search of {len(self._scope.free):,} terms and {len(self._fit.design.columns):,} coefficients "
-                f"is too large to repeat {3 * _FEWEST_REPEATS} times. Offer fewer candidates, or a quicker search."
-            )
+        if reason := why_unrepeatable(search):
+            raise SlopewiseError(reason)
         affordable = max(_FEWEST_REPEATS, int(_COMFORTABLE_WORK / max(search.work, 1)))
         self.resamples, self.shuffles = min(_RESAMPLES, affordable), min(_SHUFFLES, affordable)
 

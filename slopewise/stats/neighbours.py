@@ -11,6 +11,7 @@ from slopewise.formula.terms import Term, write_formula
 from slopewise.formula.tree import Call, Name, Node, column_names, quote_name, unwrap
 from slopewise.stats.fit import Fit
 from slopewise.tables.bases import has_distinct
+from slopewise.tables.roles import identifies_rows
 from slopewise.tables.values import ALL_ROWS, Category, Numbers, Value
 
 _MOST_NEW_COEFFICIENTS = 60
@@ -103,7 +104,7 @@ def spare_columns(fit: Fit) -> Iterator[str]:
             continue
         column = fit.frame.column(name)
         left = complete & ~column.missing
-        if left.mean() < 1 - _MOST_MISSING:
+        if left.mean() < 1 - _MOST_MISSING or identifies_rows(fit.table, name):
             continue
         width = _width(column.take(ALL_ROWS if left.all() else left))
         # Rows that go with its gaps may be the only ones in which another column varies.

@@ -4,13 +4,16 @@ import math
 
 from slopewise.explain.equation import equations
 from slopewise.explain.naming import residual_unit
-from slopewise.explain.numbers import UNKNOWN, alike, fixed, number, p_value, with_unit
+from slopewise.explain.numbers import UNKNOWN, alike, fixed, listed, number, p_value, with_unit
 from slopewise.stats.inference import coefficient_columns
 from slopewise.stats.summary import residual_quartiles
-from slopewise.views.blocks import Block, Card, Listing, Notice, Stat, Stats, Text
+from slopewise.views.blocks import Block, Card, Group, Listing, Notice, Stat, Stats, Text
 from slopewise.views.context import Context
 from slopewise.views.inline import code, join, quiet, strong
 from slopewise.views.meanings import MEANINGS, term
+
+_ROWS_IN_SIGHT = 15
+_MOST_EQUATIONS, _SAMPLE_EQUATIONS = 8, 3
 
 
 def coefficient_listing(context: Context) -> Listing:
@@ -34,7 +37,11 @@ def coefficients_card(context: Context, width: int = 8) -> Card:
     if context.state.searched:
         warning = "A search chose this model from the same rows, so its p-values and intervals are optimistic."
         blocks.append(Notice(warning, "concern"))
+    if dates := [p.name for p in context.fit.profile.numbers if p.column.kind == "date"]:
+        blocks.append(Text(f"Dates ({listed(dates)}) count in days since 1 January 1970.", "quiet"))
     hint = "With robust (HC3) standard errors" if context.model.se == "HC3" else ""
+    if (count := len(context.fit.design.columns)) > _ROWS_IN_SIGHT:
+        hint = ". ".join(filter(None, (f"{count:,} in all", hint)))
     return Card("Coefficients", blocks, hint, width, id="estimates")
 
 
@@ -58,12 +65,14 @@ def statistics_card(context: Context, width: int = 4) -> Card:
     if known:
         quartiles = alike(residual_quartiles(fit), fit.sigma / 10)
         header = [term("Residual quartiles"), "Min", "1Q", "Median", "3Q", "Max"]
-        blocks += [Text(header[0], "subhead"), Listing(header[1:], [quartiles], text_columns=0)]
+        spread: list[Block] = [Text(header[0], "subhead"), Listing(header[1:], [quartiles], text_columns=0)]
+        blocks = [Group("columns", [Group("stack", blocks), Group("stack", spread)])]
     return Card("The model as a whole", blocks, width=width, id="statistics")
 
 
 def equation_card(context: Context, width: int = 8) -> Card:
-    found, more = equations(context.fit)
+    found, more = equations(context.fit, _MOST_EQUATIONS)
+    found = found[:_SAMPLE_EQUATIONS] if more else found
     grouped = bool(found[0].group)
     rows = [[strong(equation.group), code(equation.text)][not grouped :] for equation in found]
     blocks: list[Block] = [Listing([], rows, text_columns=2, id="equations")]

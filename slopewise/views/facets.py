@@ -18,7 +18,7 @@ from slopewise.stats.profile import NumberPredictor
 from slopewise.tables.values import Category, as_category
 from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Listing, Text, View
 from slopewise.views.context import Context
-from slopewise.views.inline import code, join, quiet, strong
+from slopewise.views.inline import code, join, strong
 from slopewise.views.meanings import term
 from slopewise.views.scene import chosen_scene, legend, scene_notes
 from slopewise.views.staging import points_first
@@ -46,12 +46,12 @@ def cards(context: Context) -> list[Card]:
     levels = groups.levels[int(page.value) - 1 :][:_PANELS_A_PAGE]
     facets = context.remember(("facets", by.value, levels), lambda: [fit_facet(pooled, groups, g) for g in levels])
     scene, controls = chosen_scene(context, pooled)
-    names = [_panel_name(context, by.value, level) for level in levels]
+    names = _panel_names(context, by.value, levels)
     room = (80 if context.state.present else 125) // grid_shape(len(facets))[1]
     titles = [(name, _panel_note(facet, room - len(name))) for name, facet in zip(names, facets, strict=True)]
     fits = show.value == "fit"
     figure = (facet_fits if fits else facet_residuals)(scene, facets, titles, context.marked)
-    notes = [*(scene_notes(scene, None) if fits else []), *_notes(scene, facets, groups, by.value)]
+    notes = [*(_line_notes(scene, facets) if fits else []), *_notes(scene, facets, groups, by.value)]
     blocks: list[Block] = [
         Group("toolbar", [by, *([page] if len(pages) > 1 else []), show, *(controls if fits else [])]),
         Chart("facets", figure, f"One panel for each level of {by.value}", "full"),
@@ -80,9 +80,10 @@ def _nothing_to_group_by(context: Context) -> Card:
     )
 
 
-def _panel_name(context: Context, by: str, level: str) -> str:
-    label = context.table.level_label(by, level)
-    return label if label[:1].isalpha() and label not in ("TRUE", "FALSE") else f"{by} {label}"
+def _panel_names(context: Context, by: str, levels: Sequence[str]) -> list[str]:
+    labels = [context.table.level_label(by, level) for level in levels]
+    worded = any(label[:1].isalpha() and label not in ("TRUE", "FALSE") for label in labels)
+    return labels if worded else [f"{by} {label}" for label in labels]
 
 
 def _panel_note(facet: Facet, room: int) -> str:
@@ -93,6 +94,13 @@ def _panel_note(facet: Facet, room: int) -> str:
     found, more = equations(facet.fit, most=1, digits=3)
     notes = [] if more else [f"{found[0].text.replace(' × ', ' ', 1)},  {r_squared}"]
     return next((note for note in (*notes, r_squared) if len(note) <= room), "")
+
+
+def _line_notes(scene: Scene, facets: Sequence[Facet]) -> list[str]:
+    notes = ["Other predictors are held at each panel's own median or commonest value."] if scene.held else []
+    if any(facet.fit and facet.fit.solution.aliased for facet in facets):
+        notes.append("A line is left out where a panel's rows cannot estimate it.")
+    return [*notes, *scene_notes(scene, None, held=False)]
 
 
 def _notes(scene: Scene, facets: Sequence[Facet], groups: Category, by: str) -> list[str]:
@@ -107,15 +115,18 @@ def _notes(scene: Scene, facets: Sequence[Facet], groups: Category, by: str) -> 
 
 def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> Card:
     pooled = scene.fit
-    shown = pooled.design.names[pooled.design.columns.start :][:_MOST_COEFFICIENTS]
+    every = pooled.design.columns
+    # Slopes come before the many coefficients of a category.
+    chosen = sorted(every, key=pooled.design.of_levels.__contains__)[:_MOST_COEFFICIENTS]
+    shown = [pooled.design.names[column] for column in sorted(chosen)]
     measures = {str(pooled.scale.own): pooled.scale.values}
     if isinstance(scene.x, NumberPredictor) and scene.x.column.kind == "number":
         measures = {scene.x.name: scene.x.values} | measures
 
-    def row(name: str, rows: np.ndarray | slice, fit: Fit | None, refusal: str = "") -> list[str]:
+    def row(name: str, rows: np.ndarray | slice, fit: Fit | None) -> list[str]:
         described = [f"{len(pooled.frame.y[rows]):,}", *(number(values[rows].mean()) for values in measures.values())]
         if fit is None:
-            return [join(strong(name), " ", quiet(refusal)), *described, *[""] * (len(shown) + 2)]
+            return [strong(name), *described, *[""] * (len(shown) + 2)]
         columns = coefficient_columns(fit)
         estimates = dict(zip(columns["term"], columns["estimate"], strict=True))
         # A coefficient is a difference from the baseline, so one from another baseline would mislead.
@@ -124,7 +135,7 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
         cells = [number(estimates[c]) if c in estimates and (same or _is_slope(pooled, c)) else UNKNOWN for c in shown]
         return [strong(name), *described, *cells, fixed(fit.glance()["r_squared"], 2), number(fit.sigma)]
 
-    rows = [row(name, facet.rows, facet.fit, facet.refusal) for name, facet in zip(names, facets, strict=True)]
+    rows = [row(name, facet.rows, facet.fit) for name, facet in zip(names, facets, strict=True)]
     header = [
         "Group",
         "Rows",
@@ -136,11 +147,13 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
     listing = Listing(
         header, [*rows, row("All together", slice(None), pooled)], tones={len(rows): "quiet"}, id="facets"
     )
-    more = len(pooled.design.columns) - len(shown)
+    more = len(every) - len(shown)
+    refused = ((name, facet.refusal) for name, facet in zip(names, facets, strict=True) if facet.refusal)
+    refusals = [Text(join(strong(name), " has no fit. ", refusal), "quiet") for name, refusal in refused]
     return Card(
         "Side by side",
-        [listing],
-        f"The first {len(shown)} coefficients; {more} more are not shown" if more else "",
+        [listing, *refusals],
+        f"{len(shown)} of {len(every):,} coefficients" if more else "",
         id="side-by-side",
     )
 

@@ -43,7 +43,7 @@ def cards(context: Context) -> list[Card | Later]:
         coefficients_card(context, 7),
         WORDS,
         equation_card(context, 7),
-        statistics_card(context, 5),
+        statistics_card(context, 12),
     ]
 
 

@@ -144,7 +144,7 @@ def _cautions(context: Context, scene: Scene, trial: Trial) -> list[str]:
     cautions, known, tested = [], plots.training_range(scene, trial), ~trial.training
     outside = int(np.count_nonzero(tested & ((scene.xs < known[0]) | (scene.xs > known[1])))) if known else 0
     if outside and scene.x:
-        which = f"{outside:,} of the {np.count_nonzero(tested):,} test rows {'lies' if outside == 1 else 'lie'}"
+        which = f"Of the {np.count_nonzero(tested):,} test rows, {outside:,} {'lies' if outside == 1 else 'lie'}"
         cautions.append(
             f"{which} outside the training range of {scene.x.name}. Error there is extrapolation, "
             "which cross-validation cannot see."

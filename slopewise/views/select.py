@@ -7,6 +7,7 @@ import pandas as pd
 from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import counted, fixed, number
 from slopewise.figures.selecting import path_plot
+from slopewise.stats.luck import why_unrepeatable
 from slopewise.stats.selection import Selection
 from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Later, Listing, Notice, Text, View
 from slopewise.views.compare_table import CV_MEANING
@@ -40,9 +41,11 @@ def cards(context: Context) -> Sequence[Card | Later]:
         plot_card: ("Scores", 5),
         working_card: ("Every candidate", 8),
     }
+    found = [controls, *(build(context) if quick else Later(build, *look) for build, look in builds.items())]
+    if reason := why_unrepeatable(search):
+        return [*found, Card("How much of it is luck?", [Text(f"That is not known. {reason}")], width=4)]
     return [
-        controls,
-        *(build(context) if quick else Later(build, *look) for build, look in builds.items()),
+        *found,
         Later(survival_card, "Would other rows agree?", 4),
         Later(shuffle_card, "What would luck alone find?", 7),
         Later(error_card, "How well would it predict?", 5),
@@ -68,7 +71,8 @@ def _adopting(context: Context, formula: str) -> str:
 
 
 def result_card(context: Context) -> Card:
-    selection = Request(context).selection
+    request = Request(context)
+    selection = request.selection
     path, full = selection.path, selection.scope.fit
     formula = selection.scope.formula(selection.chosen)
     scores = [score for score in _SCORES if score in path]
@@ -91,6 +95,9 @@ def result_card(context: Context) -> Card:
     if full.nobs < context.fit.nobs:
         rows_used = f"Every model here uses the {full.nobs:,} rows that have a value for every candidate."
         blocks.append(Notice(f"{rows_used} An adopted model takes back any rows that it can use."))
+    if request.wider:
+        widen = Button(f"Try {len(request.wider)} candidates", context.href(candidate=request.wider))
+        blocks.append(Notice("Only the table's first columns were tried.", buttons=[widen]))
     adopt = Buttons([Button("Adopt this model", _adopting(context, formula), primary=True)])
     return Card("The path", blocks, width=7, tools=[adopt], id="selection")
 
@@ -114,7 +121,7 @@ def plot_card(context: Context) -> Card:
     title = _score_title(selection)
     plot = path_plot(steps, ticks, int(selection.path["best"].argmax()), "Candidates kept" if by_size else "", title)
     better = "Higher" if selection.score == "adj_r_squared" else "Lower"
-    hint = f"{better} is better" + ("" if many else ". Grey dots lost")
+    hint = f"{better} is better" + ("" if many else ". Grey dots were passed over")
     return Card("Scores", [Chart("path", plot, f"{title} at each step", "tall")], hint, 5)
 
 

@@ -28,7 +28,8 @@ def shuffle_card(context: Context) -> Card:
     selection = Request(context).selection
     shuffled, path = selection.luck.shuffled, selection.path
     real, luckiest = float(path["r_squared"][path["best"]].iloc[0]), float(shuffled["r_squared"].max())
-    kept = f"still kept {plain(shuffled['terms'].mean(), 2)} terms on average, with an R² of up to {fixed(luckiest, 3)}"
+    reach = f"of up to {fixed(luckiest, 3)}" if luckiest >= 0.001 else "below 0.001"
+    kept = f"still kept {plain(shuffled['terms'].mean(), 2)} terms on average, with an R² {reach}"
     found = (
         f"With the response shuffled there is nothing to find. In {len(shuffled)} shuffles, "
         f"the same search {kept if shuffled['terms'].any() else 'rightly kept no candidate'}."

@@ -1,9 +1,11 @@
 """The Select view's controls, and the search that they ask for."""
 
-from itertools import combinations, islice
+from itertools import combinations
 
-from slopewise.formula.terms import term_label
+from slopewise.formula.terms import term_label, write_formula
+from slopewise.formula.tokens import MAX_CHARACTERS
 from slopewise.formula.tree import column_names, quote_name
+from slopewise.stats.fit import Fit
 from slopewise.stats.neighbours import spare_columns
 from slopewise.stats.search import Search
 from slopewise.stats.search_scope import Scope
@@ -23,12 +25,24 @@ _USUAL_TERMS = 15
 _MOST_CROSSED = 8
 
 
+def _while_they_fit(fit: Fit) -> list[str]:
+    """Spare columns, as many as one formula has room for."""
+    formula, found = fit.formula, []
+    room = MAX_CHARACTERS - len(write_formula(formula.response, formula.terms, formula.intercept))
+    for name in map(quote_name, spare_columns(fit)):
+        room -= len(f" + {name}")
+        if room < 0:
+            break
+        found.append(name)
+    return found
+
+
 class Request:
     def __init__(self, context: Context) -> None:
         self.context, fit = context, context.fit
         own = list(map(term_label, fit.formula.terms))
-        wanted = islice(map(quote_name, spare_columns(fit)), max(_USUAL_TERMS - len(own), 0))
-        spare = context.remember("spare columns", lambda: list(wanted), size=0)
+        fitting = context.remember("spare columns", lambda: _while_they_fit(context.fit), size=0)
+        spare = fitting[: max(_USUAL_TERMS - len(own), 0)]
         taken = {*column_names(fit.formula.response), *fit.formula.predictors}
         others = [quote_name(name) for name in fit.table.usable() if name not in taken]
         crossed = [f"{a}:{b}" for a, b in combinations(fit.formula.variables[:_MOST_CROSSED], 2)]
@@ -39,6 +53,8 @@ class Request:
         self.candidates = context.several("candidate", "Candidates", options, placeholder=usual)
         self.keep = context.several("keep", "Must stay", options, placeholder="None")
         self.terms = tuple(dict.fromkeys([*(self.candidates.value or [*own, *spare]), *self.keep.value]))
+        self.wider = [*own, *fitting] if len(fitting) > len(spare) and not self.candidates.value else []
+        """More candidates, where the automatic ones stop short of the table's columns."""
 
     @property
     def controls(self) -> list[Block]:
