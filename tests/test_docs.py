@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from slopewise.lessons.files import read_lesson
@@ -21,6 +22,9 @@ def examples(page, language):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "python")], ids=lambda page: page.name)
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    sales = pd.DataFrame({"store": [1, 2, 3], "sales": [2, 3, 5]})
+    sales.to_csv("sales.csv", index=False)
+    sales.to_excel("sales.xlsx", sheet_name="Q1", index=False)
     names = {}
     exec("\n".join(examples(page, "python")), names)  # noqa: S102
     assert "sw" in names

@@ -29,6 +29,7 @@ _DARK = {
     "#6d6d6d": "#b5b5b5", "#7a52b3": "#ab8ae6",
 }  # fmt: skip
 _PROJECTED = 1.6
+_PHONE_LABEL = 32
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,12 @@ def styled(figure: Figure, look: Look) -> Figure:
     chosen = figure.get("narrow", figure) if look.narrow else figure
     # On a phone, a lasso would take the drag that scrolls the page.
     layout = chosen["layout"] | ({"dragmode": False} if look.narrow else {})
-    return adapt({"data": chosen["data"], "layout": layout}, "", "")
+    traces = [trace for trace in chosen["data"] if not (look.narrow and _is_long_label(trace))]
+    return adapt({"data": traces, "layout": layout}, "", "")
+
+
+def _is_long_label(trace: Trace) -> bool:
+    return trace.get("mode") == "text" and any(len(text) > _PHONE_LABEL for text in trace["text"])
 
 
 @lru_cache(maxsize=1024)

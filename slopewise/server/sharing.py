@@ -40,8 +40,7 @@ def share_panel(page: str, key: str | None, host: str | None, settings: Settings
     notes = ["Whoever opens it gets a copy of their own to change."]
     if key:
         notes.append("It carries this server's access key, so send it only to people who may see the data.")
-    if is_loopback(urlsplit(link).hostname or ""):
-        notes.append("It works on this machine only. For others, start Slopewise with --host 0.0.0.0.")
+    local = "It works on this machine only. For others, start Slopewise with --host 0.0.0.0."
     return join(
         element("img", src=code, alt="QR code of the link") if code else element("p", "Too long for a QR code."),
         element(
@@ -51,4 +50,5 @@ def share_panel(page: str, key: str | None, host: str | None, settings: Settings
             class_="buttons",
         ),
         element("p", " ".join(notes), class_="quiet"),
+        element("div", local, class_="notice concern") if is_loopback(urlsplit(link).hostname or "") else "",
     )

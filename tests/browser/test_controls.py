@@ -21,6 +21,7 @@ def test_it_opens_on_a_worked_example(app):
     app.open()
     assert_shows(app, "hwy ~ displ + drv")
     assert app.address == {}
+    assert app.page.get_by_text("Change the model").is_hidden()
     assert app.text("#rows-used") == "234 of 234"
     assert app.page.locator("#view .js-plotly-plot").count() == 4
 

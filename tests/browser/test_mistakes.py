@@ -56,3 +56,15 @@ def test_a_mangled_address(app, address, says):
     app.open(address)
     assert says in app.text("#notices")
     assert app.table()[0][0] == "(Intercept)"
+
+
+def test_slow_work_shows_progress_and_a_lost_server_is_reported(app):
+    held = []
+    app.open().page.route("**/_dash-update-component*", lambda route: held.append(route))
+    app.field("Effects").get_by_text("Interaction").click(force=True)
+    app.page.wait_for_timeout(900)
+    assert app.page.evaluate("getComputedStyle(document.getElementById('view'), '::before').visibility") == "visible"
+    assert app.page.locator("#view .js-plotly-plot").count() == 4
+    held[0].abort()
+    assert "The server did not answer" in app.text("#offline")
+    app.errors.clear()

@@ -21,7 +21,7 @@ def cells(frame):
 
 def test_rows_keep_their_numbers_names_and_diagnostics():
     fit = opened(CARS).fit
-    rows = pd.read_csv(io.BytesIO(csv_bytes(rows_table(fit))), float_precision="round_trip")
+    rows = pd.read_csv(io.BytesIO(csv_bytes(rows_table(fit))))
     assert rows.loc[:1, ["row", "name"]].to_numpy().tolist() == [[2, "Mazda RX4 Wag"], [4, "Hornet 4 Drive"]]
     np.testing.assert_array_equal(rows[list(fit.augment())], fit.augment())
 

@@ -68,7 +68,7 @@ def _loading(table: CleanTable, data_file: str, python: Python) -> Iterator[str]
     yield f"    Path(__file__).with_name({string(data_file)}), index_col=0, dtype=types,"
     if not table.plain_header:
         yield f"    header=0, names=[{string(table.numbers)}, *types],"
-    yield '    keep_default_na=False, na_values=[""], float_precision="round_trip",'
+    yield '    keep_default_na=False, na_values=[""],'
     yield ")"
     if any(column.guarded for column in table.columns):
         yield comment(GUARD_NOTE)
