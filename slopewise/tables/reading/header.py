@@ -154,6 +154,9 @@ def _with_group_names(cells: list[str], above: list[str]) -> list[str]:
 
 
 def _holds_units(head: Sample, at: int, valued: np.ndarray) -> bool:
+    # A dash stands for "no unit", and a row of nothing else is no observation.
+    if set(head.cells[at]) - {""} == {"-"}:
+        return True
     words = head.is_word[at]
     if head.is_value[at].any() or not (words & valued).any() or head.is_word[at + 1 :, valued].mean() > 0.1:
         return False

@@ -25,6 +25,7 @@ RESAVED = {
     "details above": "Exported:,2024-01-05,\nYear,2024,\n,,\n" + CLEAN,
     "group names": "Where,How much,\n" + CLEAN,
     "units row": HEADER + ",(boxes),(EUR)\n" + ROWS,
+    "no units": HEADER + ",-,-\n" + ROWS,
     "offset": ",,,\n" + "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "empty rows": CLEAN.replace("South", "\n,,\n   \nSouth") + ",,\n\n",
     "header again": CLEAN.replace("West", HEADER + "West"),
