@@ -63,7 +63,8 @@ def examine(subject: Subject) -> Verdict:
     series = within_series(fit, times)
     # Only a positive correlation counts: a mean for each series leaves its residuals alternating.
     if series and series.correlation >= max(SMALLEST_CORRELATION, -ndtri(ALPHA / 2) / np.sqrt(series.pairs)):
-        return Concern(_gain(fit, series.correlation, series.pairs), lambda: _series_story(series, name))
+        # Counted once a series, so that a wrong shape, which has a fix, comes first if it is as plain.
+        return Concern(_gain(series.count, series.correlation, series.pairs), lambda: _series_story(series, name))
     rows = _stretches(times)
     correlation, count, distinct, narrowing = _lag_correlation(times[rows], fit.weighted_residuals[rows])
     if distinct < _FEWEST_TIMES:
@@ -72,16 +73,16 @@ def examine(subject: Subject) -> Verdict:
     beyond = correlation + (1 if correlation > 0 else fit.solution.rank) / count
     chance = 2 * ndtr(-max(beyond * np.sign(correlation), 0) * np.sqrt(count))
     if chance < ALPHA and correlation >= SMALLEST_SHARED and narrowing >= _SMALLEST_NARROWING:
-        return Concern(_gain(fit, correlation, count), lambda: _tied_story(order, correlation, narrowing))
+        return Concern(_gain(fit.nobs, correlation, count), lambda: _tied_story(order, correlation, narrowing))
     if chance >= ALPHA or abs(correlation) < SMALLEST_CORRELATION:
         message = f"Along {name}, neighbouring residuals have a correlation of {fixed(correlation, 2)}."
         return nothing_seen(subject, "No run of like residuals stands out.", message)
     correlation = float(np.clip(correlation, -0.999, 0.999))
-    return Concern(_gain(fit, correlation, count), lambda: _story(name, order, correlation))
+    return Concern(_gain(fit.nobs, correlation, count), lambda: _story(name, order, correlation))
 
 
-def _gain(fit: Fit, correlation: float, count: int) -> float:
-    return float(-fit.nobs / 2 * np.log1p(-min(correlation**2, 0.998)) - np.log(count) / 2)
+def _gain(rows: int, correlation: float, count: int) -> float:
+    return float(-rows / 2 * np.log1p(-min(correlation**2, 0.998)) - np.log(count) / 2)
 
 
 def _stretches(times: np.ndarray) -> Rows:

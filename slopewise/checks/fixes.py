@@ -21,6 +21,8 @@ from slopewise.tables.values import Numbers
 # More rows than this would make an address too long to share.
 MOST_EXCLUDED = 200
 _SMALLEST_CHANGE = 0.05
+# A residual error that falls below this share of what it was is lost in the rounding of the subtraction.
+ONLY_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,8 @@ def without_rows(subject: Subject, deletion: Deletion) -> list[Fix]:
     name, before, after = deletion.most_moved()
     unit = "" if fit.model.weights else unit_of(fit.table, fit.formula.response)
     effect = f"Coefficient of {name} {change(before, after)}; residual error {change(fit.sigma, deletion.sigma, unit)}."
+    if deletion.sigma < ONLY_ROUNDING * fit.sigma:
+        effect = "The rest fit exactly."
     effect += " HC3 would be undefined, so this uses classical errors." * ("se" in changes)
     them = "it" if len(rows) == 1 else "them"
     advice = f"Check {them} at the source, and compare the fit without {them}."

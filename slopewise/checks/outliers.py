@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betainc, gammaln, stdtrit
 
-from slopewise.checks.fixes import without_rows
+from slopewise.checks.fixes import ONLY_ROUNDING, without_rows
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen
 from slopewise.checks.wording import amount, named_rows, pair, sentence
@@ -20,7 +20,6 @@ SMALLEST_WIDENING = 1.05
 SMALLEST_MOVE = 1.0
 GROSS = 7.0
 _MOST_ROUNDS = 6
-_ONLY_ROUNDING = 1e6
 _LARGEST_SHARE = 0.3
 
 
@@ -162,7 +161,7 @@ def _story(subject: Subject, deletion: Deletion, moves: bool) -> Story:
         harms.append(f"widen{s} {'the residual error' if moves else 'the intervals'} {by}")
     harmless = f"The fit barely moves, but predictions fail for such {fit.table.noun()}."
     harm = f"{they} {' and '.join(harms)}." if harms else harmless
-    if widening > _ONLY_ROUNDING:
+    if deletion.sigma < ONLY_ROUNDING * fit.sigma:
         harm = f"Without {'it' if one else 'them'}, the model would pass through every row."
     return Story(
         f"{'One' if one else f'{count:,}'} {fit.table.noun(count)} lie{s} far {side} the rest.",

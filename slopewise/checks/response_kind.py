@@ -14,6 +14,7 @@ from slopewise.tables.filtering import both
 # A count matters once this share of the rows have a prediction interval that reaches below zero.
 SMALLEST_SHARE = 0.1
 _MANY_ZEROS = 0.25
+_SKEWED = 0.2
 _SYMPTOMS = ("unequal_variance", "non_normal")
 
 
@@ -36,7 +37,9 @@ def examine(subject: Subject) -> Verdict:
         return Concern(np.inf, lambda: _zeros_story(subject, zeros), explains=(*_SYMPTOMS, "outliers"))
     if not whole:
         return measured
-    if share >= SMALLEST_SHARE and low <= 1 and small and len(np.unique(seen)) <= len(seen) * 0.6:
+    # Ranks and positions run evenly from 1, and do not trail off as a small count does.
+    trails = np.mean((seen - seen.mean()) ** 3) > _SKEWED * seen.std() ** 3
+    if share >= SMALLEST_SHARE and low <= 1 and small and trails and len(np.unique(seen)) <= len(seen) * 0.6:
         # On the root scale a count's long tail is gone, so a row that still stands out is no mere symptom.
         rooted = reshaped(fit.formula, {}, f"sqrt({name})")
         return Concern(

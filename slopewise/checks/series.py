@@ -16,11 +16,15 @@ _PROBE_ROWS = 2000
 
 @dataclass(frozen=True)
 class Series:
-    """`correlation` is between each residual and the next of the same level of `column`, over so many `pairs`."""
+    """`correlation` is between each residual and the next of the same level of `column`, over so many `pairs`.
+
+    `count` is how many series there are.
+    """
 
     column: str
     correlation: float
     pairs: int
+    count: int
 
 
 def within_series(fit: Fit, times: np.ndarray) -> Series | None:
@@ -43,7 +47,7 @@ def within_series(fit: Fit, times: np.ndarray) -> Series | None:
         if np.count_nonzero(linked) >= _FEWEST_PAIRS and np.diff(times[rows])[linked].all():
             earlier, later = (fit.weighted_residuals[ends[linked]] for ends in (rows[:-1], rows[1:]))
             correlation = earlier @ later / np.sqrt((earlier @ earlier) * (later @ later))
-            return Series(name, float(np.nan_to_num(correlation)), len(later))
+            return Series(name, float(np.nan_to_num(correlation)), len(later), int(codes.max()) + 1)
     return None
 
 

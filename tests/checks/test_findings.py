@@ -145,6 +145,7 @@ def test_binary_and_count_responses_are_told_so():
     data = sound().assign(count=lambda data: np.random.default_rng(0).poisson(np.exp(data.x)))
     assert first("I(y > 20) ~ x", data).title == "The response is binary."
     assert first("count ~ x", data).title == "The response looks like a count."
+    assert findings("seed ~ x", data.assign(seed=np.arange(200) % 16 + 1))["response_kind"].status == "clear"
     assert findings("y ~ x", data.round())["response_kind"].status == "clear"
 
 
