@@ -8,6 +8,7 @@ from slopewise.stats.comparison import CLEAR_FROM, Comparison
 from slopewise.stats.nesting import SlopeShift
 
 SEARCHED = "A search chose one of these models on the same rows, so its scores and p-values are optimistic."
+COMPUTED = "Only rounding is left, so the response was probably computed from these predictors, or one of them from it."
 _CLOSE_AIC = 2.0
 
 
@@ -20,6 +21,8 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
     if len(ranked) < 2:
         return _by_aic(comparison, names)
     fit = comparison.entries[preferred].fit
+    if fit.exact and fit.df_residual:
+        return f"{names[preferred]} fits exactly.", COMPUTED
     unit, nouns = unit_of(fit.table, fit.scale.own), fit.table.noun()
     other = ranked[1] if preferred == ranked[0] else ranked[0]
     gap, error = comparison.difference(other, preferred)

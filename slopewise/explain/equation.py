@@ -25,7 +25,7 @@ def equations(fit: Estimate, most: int = 12, digits: int = 4) -> tuple[list[Equa
     categories = {node: value for node, value in fit.frame.values.items() if isinstance(value, Category)}
     combinations = _combinations(list(categories.values()), fit.nobs, most + 1)
     coefficients = np.zeros(fit.design.width)
-    coefficients[fit.solution.kept] = fit.solution.coefficients
+    coefficients[fit.solution.kept] = fit.plain_coefficients
     found = []
     for codes in combinations[:most]:
         levels = dict(zip(categories, codes, strict=True))

@@ -21,7 +21,7 @@ def titled(label: str, unit: str) -> str:
 
 def axis_title(table: Table, node: Node) -> str:
     node = unwrap(node)
-    return titled(table.label(node.name), table.unit(node.name)) if isinstance(node, Name) else str(node)
+    return titled(table.label(node.name), table.unit(node.name)) if isinstance(node, Name) else unquoted(str(node))
 
 
 def residual_unit(fit: Estimate) -> str:

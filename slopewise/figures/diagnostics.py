@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from slopewise.explain.naming import axis_title
+from slopewise.explain.naming import axis_title, unquoted
 from slopewise.figures.cloud import Groups, Plotted, cloud, jitter, largest
 from slopewise.figures.frame import Axis, figure, inert
 from slopewise.figures.marks import labels, level_line, line
@@ -86,9 +86,15 @@ def residuals_by(fit: Fit, rows: Plotted, name: str, column: Value, groups: Grou
     ends = (np.arange(len(means))[:, None] + [-0.36, 0.36, np.nan]).ravel()
     points = cloud(codes + 0.5 * jitter(len(codes)), ys, x, y, rows, _taken(groups, kept), size=5.5)
     drawn = figure([level_line(0, x, y), *points, line(ends, np.repeat(means, 3), x, y, width=2)], x, y)
-    # These plots are narrow, so long names tilt sooner than they would in the Fit view, and a crowd goes unnamed.
-    if len(means) > MOST_TICKS:
-        drawn["layout"]["xaxis"] = replace(x, title=f"{title}: the {len(means)} commonest levels").layout()
+    return _narrow(drawn, x)
+
+
+def _narrow(drawn: Figure, x: Axis) -> Figure:
+    """These plots are narrow, so long names tilt sooner than they would in the Fit view, and a crowd goes unnamed."""
+    count = len(x.ticks or ())
+    if count > MOST_TICKS:
+        which = f"top {count}" if count == MAX_STRIPS else f"{count} levels"
+        drawn["layout"]["xaxis"] = replace(x, title=f"{x.title} ({which})").layout()
         drawn["layout"]["xaxis"]["showticklabels"], drawn["layout"]["margin"]["b"] = False, 44
     elif sum(min(len(tick), 12) + 2 for tick in x.ticks or ()) > 40:
         drawn["layout"]["xaxis"] |= {"tickangle": -40, "ticktext": [inert(tick, 12) for tick in x.ticks or ()]}
@@ -107,7 +113,7 @@ def partial_residuals(fit: Fit, rows: Plotted, name: str) -> Figure:
     scene = Scene.of(fit, name, NO_COLOUR, model_scale=True)
     drawn = model_plot(scene, rows, interval="none", adjusted=True)
     if scene.x_axis.ticks or few_values(scene.xs) is not None:
-        return drawn
+        return _narrow(drawn, scene.x_axis)
     y = Axis("", *drawn["layout"]["yaxis"]["range"])
     trend = line(*smooth(scene.xs, scene.fitted_as_held + fit.residuals), scene.x_axis, y, width=2, dash="dash")
     return drawn | {"data": [*drawn["data"], trend]}
@@ -116,8 +122,8 @@ def partial_residuals(fit: Fit, rows: Plotted, name: str) -> Figure:
 def added_variable_plot(fit: Fit, rows: Plotted, place: int) -> Figure:
     """The slope of its line is the kept coefficient at `place`."""
     xs, ys = added_variable(fit, place)
-    x = Axis.around(f"{fit.design.names[fit.solution.kept[place]]}, given the rest", xs)
-    y = Axis.around(f"{fit.formula.response}, given the rest", ys)
+    x = Axis.around(f"{unquoted(fit.design.names[fit.solution.kept[place]])}, given the rest", xs)
+    y = Axis.around(f"{unquoted(str(fit.formula.response))}, given the rest", ys)
     ends = np.array([xs.min(), xs.max()])
     slope = line(ends, fit.solution.coefficients[place] * ends, x, y, ACCENT)
     return figure([*cloud(xs, ys, x, y, rows, size=5.5, cells=80), slope], x, y)

@@ -106,6 +106,13 @@ class Estimate:
         return not self.df_residual or np.sqrt(self.rss) <= noise
 
     @once
+    def plain_coefficients(self) -> np.ndarray:
+        """The estimates to show to people: 0 where a term adds no more to the fit than rounding does."""
+        estimates = self.solution.coefficients
+        sizes = np.abs(estimates) * self.triangle.raw_norms[self.solution.kept]
+        return np.where(sizes <= ROUNDING * max(sizes.max(initial=0), self.triangle.raw_norms[-1]), 0, estimates)
+
+    @once
     def log_weights(self) -> float:
         return 0.0 if self.frame.weights is None else float(np.log(self.frame.weights).sum())
 

@@ -77,7 +77,8 @@ def _row(context: Context, comparison: Comparison, place: int, error: str) -> li
     if place in ranked[1:]:
         gap, spread = comparison.difference(place, ranked[0])
         decimals = 1 - math.floor(math.log10(max(spread, gap / 100, 1e-6 * scores["cv_rmse"]) or 1))
-        difference = " ± ".join(fixed(value, min(max(decimals, 0), 12)) for value in (gap, spread))
+        decimals, ordinary = min(max(decimals, 0), 12), 1e-10 < gap + spread < 1e12
+        difference = " ± ".join(fixed(value, decimals) if ordinary else number(value, 2) for value in (gap, spread))
     pins = context.state.pins
     actions = [quiet("current") if formula == context.state.formula else link("Use", context.href(formula=formula))]
     if formula in pins:

@@ -13,7 +13,6 @@ from slopewise.formula.tree import column_names
 from slopewise.state import State
 from slopewise.stats.facets import Facet, fit_facet, within_groups
 from slopewise.stats.fit import Fit
-from slopewise.stats.inference import coefficient_columns
 from slopewise.stats.profile import NumberPredictor
 from slopewise.tables.values import Category, as_category
 from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Listing, Text, View
@@ -127,13 +126,13 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
         described = [f"{len(pooled.frame.y[rows]):,}", *(number(values[rows].mean()) for values in measures.values())]
         if fit is None:
             return [strong(name), *described, *[""] * (len(shown) + 2)]
-        columns = coefficient_columns(fit)
-        estimates = dict(zip(columns["term"], columns["estimate"], strict=True))
+        estimates = dict(zip((fit.design.names[c] for c in fit.solution.kept), fit.plain_coefficients, strict=True))
         # A coefficient is a difference from the baseline, so one from another baseline would mislead.
         same = all(levels[0] == pooled.design.levels[node][0] for node, levels in fit.design.levels.items())
         same &= fit.design.levels.keys() == pooled.design.levels.keys()
         cells = [number(estimates[c]) if c in estimates and (same or _is_slope(pooled, c)) else UNKNOWN for c in shown]
-        return [strong(name), *described, *cells, fixed(fit.glance()["r_squared"], 2), number(fit.sigma)]
+        sigma = number(0 if fit.exact and fit.df_residual else fit.sigma)
+        return [strong(name), *described, *cells, fixed(fit.glance()["r_squared"], 2), sigma]
 
     rows = [row(name, facet.rows, facet.fit) for name, facet in zip(names, facets, strict=True)]
     header = [

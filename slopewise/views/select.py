@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from slopewise.errors import SlopewiseError
+from slopewise.explain.comparing import COMPUTED
 from slopewise.explain.numbers import counted, fixed, number
 from slopewise.figures.selecting import path_plot
 from slopewise.stats.luck import why_unrepeatable
@@ -22,6 +23,7 @@ _QUICK_CELLS = 400_000
 _QUICK_WORK = 1.5e8
 _MOST_STEPS, _MOST_CANDIDATES = 40, 60
 _LONGEST_FORMULA = 400
+_EXACT = 1 - 1e-14
 
 
 def cards(context: Context) -> Sequence[Card | Later]:
@@ -95,6 +97,9 @@ def result_card(context: Context) -> Card:
     if full.nobs < context.fit.nobs:
         rows_used = f"Every model here uses the {full.nobs:,} rows that have a value for every candidate."
         blocks.append(Notice(f"{rows_used} An adopted model takes back any rows that it can use."))
+    best = path[path["best"]].iloc[0]
+    if best["r_squared"] > _EXACT and best["coefficients"] < full.nobs:
+        blocks.append(Notice(f"This model fits exactly. {COMPUTED} Take that column out of the candidates.", "concern"))
     if request.wider:
         widen = Button(f"Try {len(request.wider)} candidates", context.href(candidate=request.wider))
         blocks.append(Notice("Only the table's first columns were tried.", buttons=[widen]))

@@ -45,6 +45,8 @@ def shuffle_card(context: Context) -> Card:
 def error_card(context: Context) -> Card:
     selection = Request(context).selection
     luck, fit = selection.luck, selection.scope.fit
+    if luck.honest_rmse < _ROUNDING * fit.scale.values.std():
+        return Card("How well would it predict?", [Text("It misses held-out rows by rounding alone.")], width=5)
     unit, honest, naive = unit_of(fit.table, fit.scale.own), luck.honest_rmse, luck.naive_rmse
     written = [with_unit(text, unit) for text in alike([honest, naive], honest / 10)]
     stats = [

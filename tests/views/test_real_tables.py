@@ -10,7 +10,7 @@ from slopewise.figures.scene import NO_COLOUR, Scene
 from slopewise.state import State
 from slopewise.stats.facets import fit_facet
 from slopewise.stats.leftovers import unused_columns
-from slopewise.views import facets
+from slopewise.views import facets, select
 from slopewise.views.coefficients import coefficients_card, equation_card
 from slopewise.views.context import Context
 from slopewise.views.select_request import Request
@@ -64,3 +64,13 @@ def test_many_groups_get_a_few_equations_and_dates_their_origin():
     assert len(rows) == 3
     assert rows[0][1].endswith("× sold on</code>")
     assert "days since 1 January 1970" in coefficients_card(shown).blocks[-1].text
+
+
+def test_a_response_that_was_computed_from_other_columns_is_said_to_be():
+    data = WIDE[["x0", "x1", "x2"]].assign(total=WIDE.x0 + WIDE.x1)
+    shown = Context(Workspace({"sums": data}), State.of({"data": "sums", "formula": "total ~ x0 + x1 + x2"}))
+    assert "probably computed" in select.result_card(shown).blocks[-1].text
+    assert "e−" not in str(select.error_card(shown))
+    verdict = sw.compare(shown.fit, shown.fit.refit(formula="total ~ x0")).attrs["verdict"]
+    assert verdict.startswith("total ~ x0 + x1 + x2 fits exactly.")
+    assert equation_card(shown).blocks[0].rows == [["<code>total = 0 + 1.000 × x0 + 1.000 × x1 + 0 × x2</code>"]]
