@@ -32,7 +32,7 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
     if other in comparison.close:
         ranks = [comparison.entries[place].fit.solution.rank for place in (preferred, other)]
         advice = f"prefer the simpler, {names[preferred]}" if ranks[0] < ranks[1] else f"{names[preferred]} will do"
-        why = f"within its standard error of {spread}" if abs(gap) <= error else "too small to matter"
+        why = f"within its standard error of {spread}" if error and abs(gap) <= error else "too small to matter"
         return f"Too close to call: {advice}.", f"{misses} The difference is {why}."
     sure = "predicts best" if gap > CLEAR_FROM * error else "probably predicts best"
     return f"{names[preferred]} {sure}.", misses

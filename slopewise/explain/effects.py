@@ -10,6 +10,7 @@ from slopewise.explain.contrasts import LOG_BASES, Change, Settings, difference,
 from slopewise.explain.naming import value_text
 from slopewise.explain.numbers import p_value
 from slopewise.explain.phrases import (
+    NO_CHANGE,
     Sentence,
     among,
     at_values,
@@ -199,7 +200,8 @@ class Effect:
         items = []
         for place, (change, where) in enumerate(known):
             key, rest = change_parts(self.fit, change, False, not place)
-            items.append((key, f" {response_called(self.fit)}" * (not place) + where + rest))
+            subject = f"{' in' * (key == NO_CHANGE)} {response_called(self.fit)}"
+            items.append((key, subject * (not place) + where + rest))
         if len(changes) == 1 and known and known[0][0].low < 0 < known[0][0].high:
             ending += " The data do not settle the direction."
         return [(lead, *series(items), ending)] if items else []

@@ -11,6 +11,8 @@ from slopewise.stats.fit import Fit
 from slopewise.stats.profile import NumberPredictor, Predictor
 from slopewise.tables.table import Table
 
+NO_CHANGE = "no change"
+_ROUNDING = 1e-12
 _DATE_STEPS = ((1100, 365.25, "year"), (100, 30, "30 days"), (21, 7, "week"), (2, 1, "day"), (0.1, 1 / 24, "hour"))
 
 
@@ -79,6 +81,8 @@ def amounts(change: Change) -> list[str]:
 
 def change_parts(fit: Fit, change: Change, of_response: bool = True, first: bool = True) -> Sentence:
     """2.9 mpg lower highway mileage (95% interval 2.5 to 3.3). Only the `first` of a list names the interval."""
+    if fit.exact and abs(change.size) < _ROUNDING * (1 if change.relative else fit.scale.values.std()):
+        return Stressed(NO_CHANGE), f" in {response_called(fit)}" * of_response
     size, low, high = amounts(change)
     unit = "%" if change.relative else unit_of(fit.table, fit.scale.own)
     key = Stressed(f"{with_unit(size, unit)} {'lower' if change.size < 0 else 'higher'}")

@@ -17,6 +17,7 @@ from slopewise.tables.table import Table
 # A difference in error below this share is no reason to prefer a model, however many rows show it.
 CLEAR_FROM = 2.0
 """A difference of this many standard errors is clear."""
+_ROUNDING = 1e-12
 _NEGLIGIBLE = 0.001
 # One wild prediction makes a huge difference with an equally huge standard error. That is no close call.
 _NEVER_CLOSE = 0.2
@@ -82,6 +83,8 @@ class Comparison:
         if a is None or b is None or not np.isfinite(a.rmse + b.rmse):
             return np.nan, np.nan
         gaps, weights = a.squared_errors - b.squared_errors, a.weights
+        if np.abs(gaps).sum() < _ROUNDING * a.squared_errors.sum():
+            return 0.0, 0.0
         deviations = (gaps - weights * gaps.sum() / weights.sum()) / weights.sum() / (a.rmse + b.rmse or 1)
         return a.rmse - b.rmse, float(np.linalg.norm(deviations) * np.sqrt(len(gaps) / (len(gaps) - 1)))
 

@@ -132,7 +132,8 @@ def _lone_slopes(fit: Fit) -> dict[Node, tuple[int, float, float]]:
         return one_number and len(names) == 1 and uses.count(names[0]) == 1
 
     rows = {term: term.columns.start - fit.design.columns.start for term in filter(lone, fit.design.terms)}
+    estimates = dict(zip(fit.solution.kept.tolist(), fit.plain_coefficients.tolist(), strict=True))
     return {
-        term.term[0]: (term.columns.start, float(table["estimate"][row]), float(table["std_error"][row]))
+        term.term[0]: (term.columns.start, estimates.get(term.columns.start, np.nan), float(table["std_error"][row]))
         for term, row in rows.items()
     }

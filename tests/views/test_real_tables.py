@@ -74,3 +74,11 @@ def test_a_response_that_was_computed_from_other_columns_is_said_to_be():
     verdict = sw.compare(shown.fit, shown.fit.refit(formula="total ~ x0")).attrs["verdict"]
     assert verdict.startswith("total ~ x0 + x1 + x2 fits exactly.")
     assert equation_card(shown).blocks[0].rows == [["<code>total = 0 + 1.000 × x0 + 1.000 × x1 + 0 × x2</code>"]]
+    assert "goes with no change in total." in sw.explain(shown.fit)[2]
+    shifts = sw.compare(shown.fit.refit(formula="total ~ x0 + x2"), shown.fit).attrs["notes"]
+    assert "e−" not in " ".join(shifts)
+
+
+def test_one_model_written_in_two_ways_differs_by_nothing():
+    table = sw.compare(sw.fit("y ~ x0 + x1", WIDE), sw.fit("y ~ I(x0 + x1) + x1", WIDE))
+    assert table["cv_difference"].tolist() == table["cv_difference_se"].tolist() == [0, 0]
