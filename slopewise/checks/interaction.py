@@ -10,8 +10,8 @@ from slopewise.checks.formulas import forms_of, terms_of, written
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict, nothing_seen, unknown
 from slopewise.checks.wording import amount, pair
+from slopewise.counting import counted
 from slopewise.explain.naming import value_text
-from slopewise.explain.numbers import counted
 from slopewise.formula.tree import Name, column_names
 from slopewise.stats.fit import Fit
 from slopewise.stats.prediction import estimable

@@ -7,7 +7,7 @@ from slopewise.checks.fixes import Proposal, offered
 from slopewise.checks.formulas import terms_of, written
 from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import FEWEST_SPARE_ROWS, Check, Concern, Quiet, Story, Verdict
-from slopewise.explain.numbers import counted
+from slopewise.counting import counted
 
 FEWEST_ROWS_A_COEFFICIENT = 3
 # While the residuals can still be read, a clear fault in them comes first.

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from slopewise.counting import counted
 from slopewise.explain.naming import unit_of, unquoted
-from slopewise.explain.numbers import alike, counted, listed, number, with_unit
+from slopewise.explain.numbers import alike, listed, number, with_unit
 from slopewise.stats.comparison import CLEAR_FROM, Comparison
 from slopewise.stats.nesting import SlopeShift
 

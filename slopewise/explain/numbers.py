@@ -60,10 +60,6 @@ def with_unit(text: str, unit: str, exact: bool = False) -> str:
     return text + unit if unit in ("", "%") else f"{text} {unit}"
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def listed(items: Iterable[str], joiner: str = "and") -> str:
     *others, last = list(items) or [""]
     return f"{', '.join(others)} {joiner} {last}" if others else last

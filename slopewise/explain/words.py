@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from slopewise.counting import counted
 from slopewise.explain.contrasts import centred_at, log_base
 from slopewise.explain.effects import Effect
 from slopewise.explain.naming import residual_unit, unit_of, unquoted
-from slopewise.explain.numbers import alike, counted, number, percent, with_unit
+from slopewise.explain.numbers import alike, number, percent, with_unit
 from slopewise.explain.phrases import Sentence, Stressed, at_values, called, response_called
 from slopewise.formula.tree import column_names, unwrap, walk
 from slopewise.stats.fit import Fit

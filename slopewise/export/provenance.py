@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slopewise.explain.numbers import counted
+from slopewise.counting import counted
 from slopewise.views.blocks import Block, Card, Listing, Text
 from slopewise.views.context import Context
 from slopewise.views.inline import code, join, strong

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slopewise.counting import counted
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.parser import parse
 from slopewise.formula.terms import Formula, read_formula
@@ -182,7 +183,9 @@ def _weights(node: Name, value: Value) -> np.ndarray:
         raise SlopewiseError(f"The weights {node} are text. Choose a numeric column.")
     negative = np.count_nonzero(value.values < 0)
     if negative:
-        raise SlopewiseError(f"The weights {node} are negative in {_rows(negative)}. Weights must be 0 or more.")
+        raise SlopewiseError(
+            f"The weights {node} are negative in {counted(int(negative), 'row')}. Weights must be 0 or more."
+        )
     return value.values
 
 
@@ -212,12 +215,8 @@ def _refuse_undefined(found: list[Undefined], used: np.ndarray, model: Model) ->
             swapped = f"{text[: node.span.start]}cbrt({inner}){text[node.span.end :]}"
             remedies.append(Remedy("Use the cube root", {"formula": swapped}))
         raise SlopewiseError(
-            f"{node} is undefined in {_rows(count)}, where {undefined.reason}. "
+            f"{node} is undefined in {counted(int(count), 'row')}, where {undefined.reason}. "
             f"{leave_out} with the filter {undefined.domain}, or use another transform.",
             span=node.span,
             remedies=remedies,
         )
-
-
-def _rows(count: int | np.integer) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"

@@ -6,6 +6,7 @@ import psutil
 
 from slopewise.errors import SlopewiseError
 
+MAX_ROWS = 20_000_000
 # Other requests are at work too, so no single step may take all that is free.
 _SHARE = 0.6
 _ALWAYS_AFFORDABLE = 32_000_000

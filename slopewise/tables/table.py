@@ -9,9 +9,9 @@ import pandas as pd
 from slopewise.errors import SlopewiseError, Span, nearest
 from slopewise.formula.tree import quote_name
 from slopewise.once import once
+from slopewise.tables.memory import MAX_ROWS
 from slopewise.tables.values import Category, Numbers, Value, from_series
 
-MAX_ROWS = 20_000_000
 _LABEL_SHARE = 0.9
 _LABEL_MIN_ROWS = 6
 _MAX_NUMERIC_GROUPS = 12

@@ -3,7 +3,8 @@
 import numpy as np
 
 from slopewise.checks.formulas import terms_of, written
-from slopewise.explain.numbers import counted, percent
+from slopewise.counting import counted
+from slopewise.explain.numbers import percent
 from slopewise.figures.diagnostics import (
     MOST_TICKS,
     added_variable_plot,

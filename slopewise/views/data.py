@@ -1,6 +1,6 @@
 """The Data view: was the file read properly, and which rows are wanted?"""
 
-from slopewise.explain.numbers import counted
+from slopewise.counting import counted
 from slopewise.tables.reading import Note
 from slopewise.tables.store import is_upload_id
 from slopewise.views.blocks import Block, Button, Buttons, Card, Disclosure, Dropdown, Group, Later, Text, Upload, View

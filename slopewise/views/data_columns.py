@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from slopewise.counting import counted
 from slopewise.explain.naming import titled
-from slopewise.explain.numbers import counted, fixed, plain
+from slopewise.explain.numbers import fixed, plain
 from slopewise.stats.describing import Description, correlation, describe
 from slopewise.tables.values import Numbers, date_text
 from slopewise.views.blocks import Block, Card, Group, Listing

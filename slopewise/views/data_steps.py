@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
-from slopewise.explain.numbers import counted
 from slopewise.formula.parser import parse
 from slopewise.formula.tokens import tokenize
 from slopewise.formula.tree import column_names

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from slopewise.checks import CHECKS, Finding, check
 from slopewise.checks.dependence import ROW_ORDER
 from slopewise.checks.fixes import MOST_EXCLUDED
-from slopewise.explain.numbers import counted, listed
+from slopewise.counting import counted
+from slopewise.explain.numbers import listed
 from slopewise.views.blocks import Block, Button, Buttons, Card, Disclosure, Dropdown, Group, Later, Text
 from slopewise.views.context import Context
 from slopewise.views.inline import join, link, strong

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.explain.naming import residual_unit, titled
-from slopewise.explain.numbers import counted, fixed, number
+from slopewise.explain.numbers import fixed, number
 from slopewise.figures.cloud import MAX_POINTS, Plotted, cloud
 from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import level_line, line

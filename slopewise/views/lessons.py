@@ -2,7 +2,7 @@
 
 import secrets
 
-from slopewise.explain.numbers import counted
+from slopewise.counting import counted
 from slopewise.views.blocks import Card, Group, Text, View
 from slopewise.views.context import Context
 from slopewise.views.hands_on import ACTIVITIES

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
-from slopewise.explain.numbers import UNKNOWN, alike, counted, listed
+from slopewise.explain.numbers import UNKNOWN, alike, listed
 from slopewise.stats.fit import Fit
 from slopewise.stats.inference import coefficient_columns
 from slopewise.views.blocks import Block, Button, Buttons, Card, Disclosure, Group, Listing, Text

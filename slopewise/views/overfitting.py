@@ -5,9 +5,10 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.explain.naming import unit_of, value_text
-from slopewise.explain.numbers import counted, number, with_unit
+from slopewise.explain.numbers import number, with_unit
 from slopewise.figures import overfitting as plots
 from slopewise.figures.scene import NO_COLOUR, Scene
 from slopewise.formula.functions import bind

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
-from slopewise.explain.numbers import alike, counted, listed
+from slopewise.explain.numbers import alike, listed
 from slopewise.stats.forecast import forecast_table
 from slopewise.stats.prediction import typical_weight
 from slopewise.tables.table import Table

@@ -1,10 +1,8 @@
 """The pickers and toggles. They only show the formula; `edits` changes it."""
 
-from collections.abc import Sequence
-
-from slopewise.explain.numbers import counted
+from slopewise.counting import counted
 from slopewise.formula.picks import FORMS, Pick, Picks, read_picks, recognise
-from slopewise.formula.tree import column_names
+from slopewise.formula.tree import Name, column_names
 from slopewise.stats.profile import CategoryPredictor
 from slopewise.stats.spec import STANDARD_ERRORS
 from slopewise.views.blocks import Block, Choice, Disclosure, Dropdown, Entry, Group, Several, Slider, Text, Upload
@@ -146,9 +144,9 @@ def _effects_wording(context: Context, interacting: bool) -> str:
 
 
 def _example_filter(context: Context) -> str:
-    numbers: Sequence[str] = context.table.of_kind("number")
-    short = [name for name in numbers if name.isidentifier() and len(name) <= 9]
-    return f"All. Try {short[0]} > 0" if short else "All. Type a condition"
+    numbers = (x for x in context.fit.profile.numbers if x.column.kind == "number")
+    examples = (f"{Name(x.name)} < {x.low_middle_high[2]:g}" for x in numbers)
+    return next((f"All. Try {example}" for example in examples if len(example) <= 20), "All. Type a condition")
 
 
 def _weights(context: Context) -> Block:

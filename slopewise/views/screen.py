@@ -19,6 +19,8 @@ from slopewise.views.refusals import bugs_as_refusals, refusal
 from slopewise.views.staging import Drawer, is_bar, names_of, parts_of
 from slopewise.workspace import FIRST_EXAMPLE, Workspace
 
+_FORMULA_ROOM = 52
+
 
 @dataclass(frozen=True, eq=False)
 class Screen:
@@ -80,9 +82,10 @@ def _screen(context: Context, view: View, place: Place | None, error: Notice | N
         showing = current_slide(context, view, showing.cards, drawer)
     if place:
         showing = Showing(showing.cards, f"{place.number} / {len(place.lesson.steps)}", *moves(context, place))
+    long_formula = ["long-formula"] * (len(context.state.formula) > _FORMULA_ROOM)
     screen = Screen(
         context,
-        [f"view-{view.key}", *["stage"] * bool(present or focused), *["present"] * present],
+        [f"view-{view.key}", *["stage"] * bool(present or focused), *["present"] * present, *long_formula],
         bar_html(context, view, showing) if present else header_html(context, view),
         rail(context),
         headline(context),

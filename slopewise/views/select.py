@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.explain.comparing import COMPUTED
-from slopewise.explain.numbers import counted, fixed, number
+from slopewise.explain.numbers import fixed, number
 from slopewise.figures.selecting import path_plot
 from slopewise.stats.luck import why_unrepeatable
 from slopewise.stats.selection import Selection

@@ -3,11 +3,12 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.tables.reading.grid import Grid, flags
 from slopewise.tables.reading.header import Header, Sample
 from slopewise.tables.reading.options import Options
-from slopewise.tables.reading.result import Note, counted, excerpt, question, remedy, rows_named
+from slopewise.tables.reading.result import Note, excerpt, question, remedy, rows_named
 from slopewise.tables.reading.totals import find_totals
 
 _MOST_FOOTNOTES = 40

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from slopewise.counting import counted
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.tables.reading import missing
 from slopewise.tables.reading.dates import Dates, completed, from_serial, looks_like_date, parse_dates
@@ -15,7 +16,7 @@ from slopewise.tables.reading.grid import Cells, flags, in_parallel, matches, sp
 from slopewise.tables.reading.levels import as_category, as_logical, as_text
 from slopewise.tables.reading.numbers import Numbers, parse_numbers
 from slopewise.tables.reading.options import Options
-from slopewise.tables.reading.result import Note, counted, gathered, listed, question, quoted, remedy
+from slopewise.tables.reading.result import Note, gathered, listed, question, quoted, remedy
 
 _FEW_LEVELS = 12
 _NAMES_A_DATE = re.compile(r"(?i)(?<![a-z])(date|datum|fecha|timestamp)(?![a-z])")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from slopewise.errors import Remedy, SlopewiseError
+from slopewise.tables.memory import MAX_ROWS
 
 MAX_FILE_BYTES = 1_000_000_000
-MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
 _MOST_ALIKE = 3
 
@@ -69,10 +69,6 @@ def question(problem: str, option: str, answers: dict[str, str]) -> SlopewiseErr
 
 def quoted(text: str) -> str:
     return f"“{text[:57]}…”" if len(text) > 60 else f"“{text}”"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Iterable[str], most: int = 4) -> str:

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.tables.reading.delimited import split_cells
 from slopewise.tables.reading.isolated import run_isolated
 from slopewise.tables.reading.options import Options
-from slopewise.tables.reading.result import Note, Reading, counted, listed, quoted, remedy
+from slopewise.tables.reading.result import Note, Reading, listed, quoted, remedy
 from slopewise.tables.reading.untyped import frame_from_grid
 
 _ADVICE = "If it opens in Excel, delete any stray cells far from the table, or save the sheet as CSV."
