@@ -151,22 +151,21 @@ def uploading() -> Iterator[str]:
         return standard(1_000_000).assign(a=extra[0], b=extra[1])
 
     path = saved("upload.csv", make)
-    reads = []
+    reads, drops, memory = [], [], []
     for _ in range(3):
         start = time.perf_counter()
         pd.read_csv(path)
         reads.append(time.perf_counter() - start)
-    with serving("Slopewise") as server, tab() as (page, _):
-        open_at(page, server.url)
-        rest(page)
-        with AddedMemory(server.process) as added:
-            start = time.perf_counter()
-            page.locator("#rail input[type=file]").set_input_files(path)
-            page.evaluate("densityPainted()")
-            seconds = time.perf_counter() - start
+        with serving("Slopewise") as server, tab() as (page, _):
+            open_at(page, server.url)
             rest(page)
-    size = path.stat().st_size
+            with AddedMemory(server.process) as added:
+                page.locator("#rail input[type=file]").set_input_files(path)
+                drops.append(page.evaluate("sinceChosen()") / 1e3)
+                rest(page)
+            memory.append(added.bytes)
+    size, seconds = path.stat().st_size, median(drops)
     yield (
         f"{size / 1e6:.0f} MB, a million rows: {seconds:.2f} s to the first plot, {seconds / median(reads):.1f}x "
-        f"pandas.read_csv; added memory {added.bytes / size:.1f}x the file"
+        f"pandas.read_csv ({median(reads):.2f} s); added memory {max(memory) / size:.1f}x the file"
     )

@@ -53,4 +53,8 @@ window.visit = async (address) => {
 };
 
 window.calm = () => paintedWhen(() => !busy());
-window.densityPainted = () => paintedWhen(() => all(".js-plotly-plot .hm").length > 0);
+
+// From choosing a large file until its density is painted.
+let chosen = 0;
+document.addEventListener("change", () => (chosen = performance.now()), true);
+window.sinceChosen = async () => (await paintedWhen(() => all(".js-plotly-plot .hm").length > 0)) - chosen;

@@ -18,8 +18,8 @@ from slopewise.tables.table import Table
 from slopewise.tables.values import Rows
 
 MAX_POINTS = 2000
-_EXTREME_RESIDUALS = 110
-_EXTREME_LEVERAGES = 40
+_EXTREME_RESIDUALS = 80
+_EXTREME_LEVERAGES = 30
 _MAX_MARKED = 500
 _SHADES = 16
 _MAJORITY = 0.6

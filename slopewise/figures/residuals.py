@@ -12,7 +12,7 @@ from slopewise.stats.estimate import Estimate
 from slopewise.stats.smoothing import few_values, smooth
 
 _QQ_ALL_ROWS = 600
-_QQ_TAIL = 50
+_QQ_TAIL = 40
 
 
 def residual_title(fit: Estimate) -> str:

@@ -2,6 +2,7 @@
 
 import gzip
 from functools import lru_cache
+from importlib.resources import files
 
 from flask import Flask, Response, request
 
@@ -10,8 +11,13 @@ _WORTHWHILE = 1500
 
 
 @lru_cache(maxsize=64)
-def packed_for_good(content: bytes) -> bytes:
+def _packed_for_good(content: bytes) -> bytes:
     return gzip.compress(content, 6, mtime=0)
+
+
+def pack_plotly() -> None:
+    """Done at start, so that the first visitor does not wait for it."""
+    _packed_for_good((files("plotly") / "package_data" / "plotly.min.js").read_bytes())
 
 
 def install_compression(server: Flask) -> None:
@@ -23,7 +29,7 @@ def install_compression(server: Flask) -> None:
         content = response.get_data()
         if len(content) >= _WORTHWHILE:
             lasting = response.mimetype.endswith(("javascript", "css"))
-            response.set_data(packed_for_good(content) if lasting else gzip.compress(content, 1))
+            response.set_data(_packed_for_good(content) if lasting else gzip.compress(content, 1))
             response.content_encoding = "gzip"
             response.vary.add("Accept-Encoding")
         return response

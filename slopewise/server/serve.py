@@ -3,6 +3,7 @@
 import errno
 import gc
 import logging
+import threading
 import webbrowser
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from flask import Flask
 from slopewise.errors import SlopewiseError
 from slopewise.server.access import access_key, is_loopback
 from slopewise.server.app import create_app
+from slopewise.server.compression import pack_plotly
 from slopewise.server.settings import Settings
 from slopewise.server.sharing import EVERY_INTERFACE, public_name, share_link
 from slopewise.tables.reading import MAX_FILE_BYTES
@@ -22,6 +24,7 @@ USUAL_PORT = 8050
 
 
 def serve(paths: list[str], host: str, port: int | None, open_browser: bool) -> None:
+    threading.Thread(target=pack_plotly, daemon=True).start()
     settings = Settings.from_environment()
     settings = replace(settings, publish=(*(Path(path).expanduser() for path in paths), *settings.publish))
     server = listen(create_app(settings, host).server, host, port)

@@ -21,6 +21,7 @@ _LEVERAGE_ONE = 1 - 1e-10
 
 @dataclass(frozen=True, eq=False)
 class _RowResults:
+    fitted: np.ndarray
     residuals: np.ndarray
     leverage: np.ndarray
 
@@ -126,7 +127,7 @@ class Estimate:
 
     @once
     def _row_results(self) -> _RowResults:
-        residuals, leverage = np.empty(self.nobs), np.empty(self.nobs)
+        fitted, residuals, leverage = (np.empty(self.nobs) for _ in range(3))
         # One product gives each row's orthonormal coordinates and, last, its residual.
         mixer = np.zeros((self.solution.rank + 1, len(self.shift)))
         mixer[:-1, :-1] = self.solution.whitener.T
@@ -136,13 +137,14 @@ class Estimate:
             for block in blocks:
                 mixed = mixer @ self.centred(block)
                 residuals[block] = mixed[-1]
+                np.subtract(self.frame.y[block], mixed[-1], out=fitted[block])
                 np.einsum("ij,ij->j", mixed[:-1], mixed[:-1], out=leverage[block])
 
         sweep(self.nobs, work)
         if self.frame.weights is not None:
             leverage *= self.frame.weights
         leverage[leverage > _LEVERAGE_ONE] = 1
-        return _RowResults(residuals, leverage)
+        return _RowResults(fitted, residuals, leverage)
 
     @property
     def residuals(self) -> np.ndarray:
@@ -152,9 +154,9 @@ class Estimate:
     def leverage(self) -> np.ndarray:
         return self._row_results.leverage
 
-    @once
+    @property
     def fitted(self) -> np.ndarray:
-        return self.frame.y - self.residuals
+        return self._row_results.fitted
 
     @once
     def weighted_residuals(self) -> np.ndarray:
