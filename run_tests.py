@@ -17,7 +17,9 @@ def main() -> int:
     subprocess.run([python, "-m", "pip", "install", "--quiet", "-e", ".[test]"], cwd=ROOT, check=True)
     if not (os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")):
         _install_browser(python)
-    return subprocess.run([python, "-m", "pytest", "-q", "-n", "logical", *sys.argv[1:]], cwd=ROOT).returncode
+    return subprocess.run(
+        [python, "-m", "pytest", "-q", "-n", "logical", "--maxprocesses", "4", *sys.argv[1:]], cwd=ROOT
+    ).returncode
 
 
 def _install_browser(python: Path) -> None:
