@@ -132,6 +132,11 @@ def points(xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted, amon
     }
 
 
+def without_hover(traces: list[Trace], line: str) -> list[Trace]:
+    """For points that are not drawn at their true value along one axis. `line` is that axis's `hover`."""
+    return [t | {"hovertemplate": t["hovertemplate"].replace(line, "")} if "text" in t else t for t in traces]
+
+
 def rings(xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted, size: float) -> list[Trace]:
     """A ring around each marked row."""
     if not len(rows.marked):

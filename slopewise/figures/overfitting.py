@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.explain.naming import titled, unit_of
-from slopewise.figures.cloud import Groups, Plotted, cloud
+from slopewise.figures.cloud import Groups, Plotted, cloud, without_hover
 from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import estimates, labels, level_line, line, shaded
 from slopewise.figures.scene import Scene
@@ -67,9 +67,7 @@ def trial_residuals(scene: Scene, trial: Trial, rung: int, rows: Plotted) -> tup
     traces = [level_line(0, x, y), *cloud(scene.xs, residuals.clip(-reach, reach), x, y, rows, _sides(trial), size=6)]
     beyond = int(np.count_nonzero(np.abs(residuals) > reach))
     if beyond:
-        traces = [
-            t | {"hovertemplate": t["hovertemplate"].replace(y.hover("y"), "")} if "text" in t else t for t in traces
-        ]
+        traces = without_hover(traces, y.hover("y"))
     return figure(traces, x, y, shapes=_extrapolation(scene, trial)), beyond
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
 from slopewise.explain.naming import residual_unit, titled, unit_of
-from slopewise.figures.cloud import Groups, Plotted, cloud, jitter, largest
+from slopewise.figures.cloud import Groups, Plotted, cloud, jitter, largest, without_hover
 from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import level_line, line, ribbon
 from slopewise.figures.theme import FAINT, POINT, Figure, Trace
@@ -33,7 +33,7 @@ def residuals_against(
     width = min(np.diff(strips).min(initial=np.inf) * 0.6, (x.high - x.low) * 0.04)
     traces = cloud(xs + width * jitter(len(xs)), ys, x, y, rows, groups, size=5.5, cells=cells)
     # The spread along x is only for the eye, so it is not reported.
-    return [t | {"hovertemplate": t["hovertemplate"].replace(x.hover("x"), "")} if "text" in t else t for t in traces]
+    return without_hover(traces, x.hover("x"))
 
 
 def residuals_vs_fitted(fit: Estimate, rows: Plotted, groups: Groups | None = None) -> Figure:

@@ -9,7 +9,7 @@ from slopewise.explain.naming import axis_title, value_text
 from slopewise.figures.cloud import Groups, jitter
 from slopewise.figures.frame import Axis, finite_range
 from slopewise.figures.theme import ACCENT, LOW_TO_HIGH, SYMBOLS, Style, style_of
-from slopewise.formula.picks import recognise
+from slopewise.formula.picks import MONOTONE_FORMS, recognise
 from slopewise.formula.tree import Name, Node, column_names
 from slopewise.once import once
 from slopewise.stats.fit import Fit
@@ -22,7 +22,6 @@ from slopewise.tables.values import ALL_ROWS, Numbers, Rows, Value
 MAX_COLOURS = 13
 MAX_STRIPS = 30
 NO_COLOUR = "(none)"
-_MONOTONE_FORMS = ("log", "sqrt", "cbrt", "reciprocal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +94,7 @@ class Scene:
         name = self.x.name if self.x else ""
         using = [variable for variable in self.fit.formula.variables if name in column_names(variable)]
         pick = recognise(using) if self.model_scale and using else None
-        return using[0] if pick and pick.form in _MONOTONE_FORMS else Name(name)
+        return using[0] if pick and pick.form in MONOTONE_FORMS else Name(name)
 
     @property
     def has_two_scales(self) -> bool:

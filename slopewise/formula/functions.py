@@ -16,7 +16,6 @@ class Transform:
     """A rising function of one number. In the spellings, `{}` stands for the argument."""
 
     name: str
-    wording: str
     apply: Elementwise
     inverse: Elementwise
     slope: Elementwise
@@ -29,26 +28,26 @@ class Transform:
 TRANSFORMS = {
     transform.name: transform
     for transform in (
-        Transform("log", "log", np.log, np.exp, lambda x: 1 / x, "np.log({})", "log({})", "{} > 0", "0 or less"),
+        Transform("log", np.log, np.exp, lambda x: 1 / x, "np.log({})", "log({})", "{} > 0", "0 or less"),
         Transform(
-            "log2", "log (base 2)", np.log2, np.exp2, lambda x: 1 / (x * np.log(2)),
+            "log2", np.log2, np.exp2, lambda x: 1 / (x * np.log(2)),
             "np.log2({})", "log2({})", "{} > 0", "0 or less",
         ),
         Transform(
-            "log10", "log (base 10)", np.log10, lambda z: 10**z, lambda x: 1 / (x * np.log(10)),
+            "log10", np.log10, lambda z: 10**z, lambda x: 1 / (x * np.log(10)),
             "np.log10({})", "log10({})", "{} > 0", "0 or less",
         ),
         Transform(
-            "log1p", "log of 1 plus the value", np.log1p, np.expm1, lambda x: 1 / (1 + x),
+            "log1p", np.log1p, np.expm1, lambda x: 1 / (1 + x),
             "np.log1p({})", "log1p({})", "{} > -1", "-1 or less",
         ),
-        Transform("exp", "exponential", np.exp, lambda z: np.log(np.maximum(z, 0)), np.exp, "np.exp({})", "exp({})"),
+        Transform("exp", np.exp, lambda z: np.log(np.maximum(z, 0)), np.exp, "np.exp({})", "exp({})"),
         Transform(
-            "sqrt", "square root", np.sqrt, lambda z: np.maximum(z, 0) ** 2, lambda x: 0.5 / np.sqrt(x),
+            "sqrt", np.sqrt, lambda z: np.maximum(z, 0) ** 2, lambda x: 0.5 / np.sqrt(x),
             "np.sqrt({})", "sqrt({})", "{} >= 0", "negative",
         ),
         Transform(
-            "cbrt", "cube root", np.cbrt, lambda z: z**3, lambda x: 1 / (3 * np.cbrt(x) ** 2),
+            "cbrt", np.cbrt, lambda z: z**3, lambda x: 1 / (3 * np.cbrt(x) ** 2),
             "np.cbrt({})", "sign({0}) * abs({0})^(1/3)",
         ),
     )

@@ -37,6 +37,7 @@ FORMS = {
         Form("factor_baseline", "as a category", ("relevel(factor(x), ref = k)",)),
     )
 }
+MONOTONE_FORMS = ("log", "sqrt", "cbrt", "reciprocal")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from slopewise.errors import SlopewiseError
-from slopewise.formula.picks import recognise
+from slopewise.formula.picks import MONOTONE_FORMS, recognise
 from slopewise.formula.terms import Term, term_label, write_formula
 from slopewise.formula.tree import Call, Literal, Name, Node, column_names
 from slopewise.stats.fit import Fit
@@ -95,7 +95,7 @@ def _degrees(fit: Fit, vary: str, training: np.ndarray, room: int) -> tuple[Fit,
     formula = fit.formula
     own = [variable for variable in formula.variables if column_names(variable) == (vary,)]
     pick = recognise(own) if own else None
-    base = own[0] if pick and pick.form in ("log", "sqrt", "cbrt", "reciprocal") else Name(vary)
+    base = own[0] if pick and pick.form in MONOTONE_FORMS else Name(vary)
 
     def polynomial(degree: int) -> Node:
         return Call("poly", (base, Literal(float(degree))), (None, None)) if degree > 1 else base

@@ -121,6 +121,13 @@ class Context:
         value = self.state.get(key)
         return Dropdown(key, label, labels, value if value in labels else default, default=default, **more)
 
+    def page(self, key: str, label: str, items: Sequence[T], size: int) -> tuple[Sequence[T], list[Dropdown]]:
+        """The items in sight, and the control that pages through them if there is more than one page."""
+        count = len(items)
+        pages = {str(s + 1): f"{s + 1} to {min(s + size, count)} of {count}" for s in range(0, count, size)}
+        control = self.dropdown(key, label, pages)
+        return items[int(control.value) - 1 :][:size], [control] if len(pages) > 1 else []
+
     def several(self, key: str, label: str, options: Options, **more: Any) -> Several:
         labels = _labels(options)
         return Several(key, label, labels, [value for value in self.state.all(key) if value in labels], **more)

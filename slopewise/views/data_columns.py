@@ -24,11 +24,8 @@ _CORRELATION = (
 
 def column_page(context: Context) -> tuple[Sequence[str], list[Block]]:
     """The columns in sight, and the control that pages through a wide table."""
-    names = context.table.names
-    starts = range(0, len(names), _COLUMNS_A_PAGE)
-    pages = {str(s + 1): f"{s + 1} to {min(s + _COLUMNS_A_PAGE, len(names))} of {len(names)}" for s in starts}
-    page = context.dropdown("columns", "Columns", pages)
-    return names[int(page.value) - 1 :][:_COLUMNS_A_PAGE], [Group("toolbar", [page])] if len(pages) > 1 else []
+    names, paging = context.page("columns", "Columns", context.table.names, _COLUMNS_A_PAGE)
+    return names, [Group("toolbar", paging)] if paging else []
 
 
 def columns_card(context: Context) -> Card:

@@ -38,12 +38,7 @@ def cards(context: Context) -> list[Card]:
     groups = context.remember(("groups", by.value), lambda: as_category(pooled.frame.column(by.value)).without_unused())
     if not groups.levels:
         return [Card("Facets", [Group("toolbar", [by]), Text(f"{by.value} is missing in every row that is used.")])]
-    starts = range(0, len(groups.levels), _PANELS_A_PAGE)
-    pages = {
-        str(s + 1): f"{s + 1} to {min(s + _PANELS_A_PAGE, len(groups.levels))} of {len(groups.levels)}" for s in starts
-    }
-    page = context.dropdown("from", "Groups", pages)
-    levels = groups.levels[int(page.value) - 1 :][:_PANELS_A_PAGE]
+    levels, paging = context.page("from", "Groups", groups.levels, _PANELS_A_PAGE)
     facets = context.remember(("facets", by.value, levels), lambda: [fit_facet(pooled, groups, g) for g in levels])
     scene, controls = chosen_scene(context, pooled)
     names = _panel_names(context, by.value, levels)
@@ -53,7 +48,7 @@ def cards(context: Context) -> list[Card]:
     figure = (facet_fits if fits else facet_residuals)(scene, facets, titles, context.marked)
     notes = [*(_line_notes(scene, facets) if fits else []), *_notes(scene, facets, groups, by.value)]
     blocks: list[Block] = [
-        Group("toolbar", [by, *([page] if len(pages) > 1 else []), show, *(controls if fits else [])]),
+        Group("toolbar", [by, *paging, show, *(controls if fits else [])]),
         Chart("facets", figure, f"One panel for each level of {by.value}", "full"),
         *([Text(" ".join(notes), "quiet")] if notes else []),
     ]
