@@ -1,52 +1,21 @@
-"""Presenter mode: one slide of the view at a time, with the formula and the main toggles in reach."""
+"""What surrounds a slide in presenter mode: the bar, the main toggles and the folded rail."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from markupsafe import Markup
 
 from slopewise.explain.numbers import fixed
 from slopewise.formula.picks import read_picks
 from slopewise.views import VIEWS
-from slopewise.views.blocks import Block, Button, Card, Control, Group, Later, View
+from slopewise.views.blocks import Block, Button, Control, Group, View
 from slopewise.views.context import Context
 from slopewise.views.header import theme_link
 from slopewise.views.inline import element, join
 from slopewise.views.markup import button_html
 from slopewise.views.rail import effects, predictor_form, response_form
-from slopewise.views.staging import Drawer, in_pairs, is_bar, parts_of, prune
-
-
-@dataclass(frozen=True)
-class Showing:
-    """The cards in sight, and the way to those before and after."""
-
-    cards: Sequence[Card | Later]
-    place: str = ""
-    back: str = ""
-    forward: str = ""
-
-
-def current_slide(context: Context, view: View, cards: Sequence[Card | Later], drawer: Drawer) -> Showing:
-    bars = [card for card in cards if is_bar(card)]
-    others = [card for card in cards if not is_bar(card)]
-    slides = (view.slides or in_pairs)(others) if others else [[]]
-    number = int(context.number("slide", 1, 1, len(slides)))
-    built = [context.built(card) for card in slides[number - 1]]
-    parts = parts_of(built[0]) if len(built) == 1 else built[:1] or [Card("", [])]
-    part = int(context.number("part", 1, 1, len(parts)))
-
-    def address(to_slide: int, to_part: int = 1) -> str:
-        changes = {"slide": to_slide if to_slide > 1 else None, "part": to_part if to_part > 1 else None}
-        return context.href(changes) if 0 < to_slide <= len(slides) else ""
-
-    shown = map(drawer.tidy, [*map(context.built, bars), parts[part - 1], *built[1:]])
-    return Showing(
-        [card for card in shown if card.blocks or card.title],
-        f"{number} / {len(slides)}",
-        address(number, part - 1) if part > 1 else address(number - 1),
-        address(number, part + 1) if part < len(parts) else address(number + 1),
-    )
+from slopewise.views.showing import Showing
+from slopewise.views.staging import prune
 
 
 def main_toggles(context: Context) -> list[Control]:
@@ -59,9 +28,9 @@ def main_toggles(context: Context) -> list[Control]:
     return [response_form(context), replace(toggle, hide_label=True)]
 
 
-def folded_rail(rail: Sequence[Block], drawer: Drawer, elsewhere: Sequence[Control]) -> list[Block]:
+def folded_rail(rail: Sequence[Block], folded: Sequence[Block], elsewhere: Sequence[Control]) -> list[Block]:
     keys = {control.key for control in elsewhere}
-    labelled = [replace(block, hide_label=False) if isinstance(block, Control) else block for block in drawer.taken]
+    labelled = [replace(block, hide_label=False) if isinstance(block, Control) else block for block in folded]
     rest = prune(rail, lambda block: None if isinstance(block, Control) and block.key in keys else block)
     return [Group("section", labelled), *rest]
 

@@ -11,12 +11,12 @@ from slopewise.views import VIEWS
 from slopewise.views.blocks import Block, Card, Later, Notice, View
 from slopewise.views.context import Context
 from slopewise.views.header import header_html
-from slopewise.views.lesson import Place, lesson_blocks, moves, place_of
+from slopewise.views.lesson import Place, lesson_blocks, place_of
 from slopewise.views.model_bar import headline, notices
-from slopewise.views.presenter import Showing, bar_html, current_slide, folded_rail, main_toggles
+from slopewise.views.presenter import bar_html, folded_rail, main_toggles
 from slopewise.views.rail import rail
 from slopewise.views.refusals import bugs_as_refusals, refusal
-from slopewise.views.staging import Drawer, is_bar, names_of, parts_of
+from slopewise.views.showing import in_sight
 from slopewise.workspace import FIRST_EXAMPLE, Workspace
 
 _FORMULA_ROOM = 52
@@ -71,21 +71,11 @@ def _screen(context: Context, view: View, place: Place | None, error: Notice | N
             context.complaints.append(
                 f"The address has the key {key}, which is unknown.{did_you_mean(key, MODEL_KEYS)}"
             )
-    showing, drawer = Showing(context.cards_of(view)), Drawer(None, [])
-    focused = _step_cards(context, place, showing.cards) if place else []
-    if place and focused:
-        drawer.wanted = place.step.controls
-        showing = Showing(
-            [card for card in map(drawer.tidy, focused) if card.blocks or card.title] if present else focused
-        )
-    elif present:
-        showing = current_slide(context, view, showing.cards, drawer)
-    if place:
-        showing = Showing(showing.cards, f"{place.number} / {len(place.lesson.steps)}", *moves(context, place))
+    showing = in_sight(context, view, place)
     long_formula = ["long-formula"] * (len(context.state.formula) > _FORMULA_ROOM)
     screen = Screen(
         context,
-        [f"view-{view.key}", *["stage"] * bool(present or focused), *["present"] * present, *long_formula],
+        [f"view-{view.key}", *["stage"] * showing.staged, *["present"] * present, *long_formula],
         bar_html(context, view, showing) if present else header_html(context, view),
         rail(context),
         headline(context),
@@ -97,19 +87,7 @@ def _screen(context: Context, view: View, place: Place | None, error: Notice | N
     if not present:
         return screen
     toggles = main_toggles(context)
-    return replace(screen, rail=folded_rail(screen.rail, drawer, toggles), headline=toggles)
-
-
-def _step_cards(context: Context, place: Place, cards: Sequence[Card | Later]) -> list[Card]:
-    """The cards that a lesson's step names, unless the reader has asked for the whole view or gone to another."""
-    found = {
-        id(card): card for name in place.step.cards for card in cards if name in names_of(card) and not is_bar(card)
-    }
-    named = list(found.values())[:2]
-    if not named or context.state.get("whole"):
-        return []
-    bars = (card for card in cards if is_bar(card) and "activities" not in names_of(card))
-    return [parts_of(context.built(card))[0] for card in (*bars, *named)]
+    return replace(screen, rail=folded_rail(screen.rail, showing.folded, toggles), headline=toggles)
 
 
 def view_of(context: Context) -> View:
