@@ -10,11 +10,12 @@ from slopewise.formula.parser import parse
 from slopewise.formula.tree import Call, Literal, Name, Node
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.filtering import passing_rows
-from slopewise.tables.memory import require_memory
+from slopewise.tables.memory import MAX_ROWS, require_memory
 from slopewise.tables.table import Table
 from slopewise.tables.values import as_category, to_array
 
 MAX_STEPS = 30
+_NAMED_ROWS = 8
 SUMMARIES = ("sum", "mean", "median", "count")
 
 
@@ -132,7 +133,25 @@ class Top:
         return _keep(table, np.isin(category.codes, np.argsort(-totals, kind="stable")[: self.count]))
 
 
-Step = Filter | Compute | Summarise | Top
+@dataclass(frozen=True)
+class Exclude:
+    """Rows by their numbers, which `Table.row_ids` describes."""
+
+    ids: tuple[int, ...]
+
+    def __str__(self) -> str:
+        return f"exclude({', '.join(map(str, self.ids))})"
+
+    @property
+    def wording(self) -> str:
+        more = f" and {len(self.ids) - _NAMED_ROWS:,} more" * (len(self.ids) > _NAMED_ROWS)
+        return f"Leave out row{'s' * (len(self.ids) > 1)} {', '.join(map(str, self.ids[:_NAMED_ROWS]))}{more}"
+
+    def apply(self, table: Table) -> Table:
+        return _keep(table, ~np.isin(table.row_ids(table.positions), self.ids))
+
+
+Step = Filter | Compute | Summarise | Top | Exclude
 
 
 def _keep(table: Table, keep: np.ndarray) -> Table:
@@ -149,6 +168,10 @@ def read_step(text: str) -> Step:
             return Filter(condition)
         case Call("compute", (expression,), (str(name),)):
             return Compute(name, expression)
+        case Call("exclude", rows) if rows:
+            ids = [row.value for row in rows if isinstance(row, Literal) and isinstance(row.value, float)]
+            if len(ids) == len(rows) and all(row_id.is_integer() and 1 <= row_id <= MAX_ROWS for row_id in ids):
+                return Exclude(tuple(map(int, ids)))
         case Call("top", (Name(column), Literal(float(count)), *rest)) if count.is_integer() and count >= 1:
             if len(rest) < 2 and all(isinstance(node, Name) for node in rest):
                 return Top(column, int(count), *(node.name for node in rest if isinstance(node, Name)))
@@ -159,7 +182,7 @@ def read_step(text: str) -> Step:
                 return Summarise(tuple(map(_read_summary, names, summaries)), columns)
     raise SlopewiseError(
         f"{text} is not a step. The steps are filter(x > 0), compute(ratio = a / b), "
-        "summarise(total = sum(x), by = c(a, b)) and top(group, 5, by = x)."
+        "summarise(total = sum(x), by = c(a, b)), top(group, 5, by = x) and exclude(3, 7)."
     )
 
 

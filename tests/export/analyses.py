@@ -82,7 +82,13 @@ ANALYSES = {
         "exclude": "3",
     },
     "steps": {
-        "step": ["filter(z > 2)", "compute(r = scale(x) / z)", "compute(band = cut(z, 3))", "top(many, 20)"],
+        "step": [
+            "filter(z > 2)",
+            "exclude(31, 40)",
+            "compute(r = scale(x) / z)",
+            "compute(band = cut(z, 3))",
+            "top(many, 20)",
+        ],
         "formula": "y ~ r + band",
         "exclude": "1-30",
     },

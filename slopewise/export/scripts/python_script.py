@@ -4,7 +4,7 @@ It builds the model's columns with pandas. statsmodels' formula interface would 
 some terms differently from R.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
 
 import numpy as np
@@ -15,7 +15,7 @@ from slopewise.export.scripts.python_code import HELPERS, Python, string, string
 from slopewise.formula.tree import column_names
 from slopewise.stats.design import INTERCEPT, Part
 from slopewise.tables.evaluate import Evaluator
-from slopewise.tables.steps import Compute, Filter, Summarise, Summary, Top
+from slopewise.tables.steps import Compute, Exclude, Filter, Summarise, Summary, Top
 from slopewise.tables.values import Numbers
 
 _INDENT = "    "
@@ -103,6 +103,8 @@ def _step(stage: Stage, helpers: set[str]) -> Iterator[str]:
                 "data = pd.DataFrame({", map(_summary, summaries), "}).astype(float).reset_index()", _INDENT
             )
             yield "data.index += 1"
+        case Exclude(ids):
+            yield _without_rows(ids)
         case Top(column, count, by):
             measure = f"[{string(by)}].sum()" if by else ".size()"
             yield f"totals = data.groupby({string(column)}, observed=True){measure}"
@@ -114,10 +116,14 @@ def _summary(summary: Summary) -> str:
     return f"{string(summary.name)}: groups" + (f"[{string(summary.column)}].{call}" if summary.column else ".size()")
 
 
+def _without_rows(ids: Iterable[int]) -> str:
+    return bracketed("data = data[~data.index.isin([", map(str, ids), "])]", _INDENT)
+
+
 def _leaving_out(plan: Plan, table: CleanTable) -> Iterator[str]:
     if plan.excluded:
         yield plan.exclusion_comment()
-        yield bracketed("data = data[~data.index.isin([", map(str, plan.excluded), "])]", _INDENT)
+        yield _without_rows(plan.excluded)
     if table.shared:
         yield comment("Keep the rows that this model shares with those that it was compared with")
         yield f"data = data[data[{string(table.shared)}]]"

@@ -1,7 +1,7 @@
 """The R script, which needs base R only."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from slopewise.export.scripts.clean_table import GUARD_NOTE, CleanTable
 from slopewise.export.scripts.plan import Plan, Stage, bracketed, comment
@@ -10,7 +10,7 @@ from slopewise.formula.parser import parse, summands
 from slopewise.formula.terms import write_formula
 from slopewise.formula.tree import Literal, Node, Operation
 from slopewise.tables.evaluate import Evaluator
-from slopewise.tables.steps import Compute, Filter, Summarise, Summary, Top
+from slopewise.tables.steps import Compute, Exclude, Filter, Summarise, Summary, Top
 
 _INDENT = "  "
 _CLASSES = {"number": "numeric", "logical": "logical", "date": "character", "category": "character"}
@@ -78,6 +78,8 @@ def _step(stage: Stage, helpers: set[str]) -> Iterator[str]:
             helpers.add("summarise")
             opening = f"data <- summarise(data, {strings(list(map(usable, by)))}, function(rows) list("
             yield bracketed(opening, (_summary(summary, r) for summary in summaries), "))", _INDENT)
+        case Exclude(ids):
+            yield from _without_rows(ids)
         case Top(column, count, by):
             cells = f"data${symbol(column)}"
             measure = f"tapply(data${symbol(by)}, group, sum, na.rm = TRUE)" if by else "table(group)"
@@ -97,11 +99,15 @@ def _summary(summary: Summary, r: R) -> str:
     return f"{symbol(summary.name)} = {call}"
 
 
+def _without_rows(ids: Iterable[int]) -> Iterator[str]:
+    yield bracketed("excluded <- c(", map(str, ids), ")", _INDENT)
+    yield "data <- data[!as.integer(rownames(data)) %in% excluded, , drop = FALSE]"
+
+
 def _leaving_out(plan: Plan, table: CleanTable) -> Iterator[str]:
     if plan.excluded:
         yield plan.exclusion_comment()
-        yield bracketed("excluded <- c(", map(str, plan.excluded), ")", _INDENT)
-        yield "data <- data[!as.integer(rownames(data)) %in% excluded, , drop = FALSE]"
+        yield from _without_rows(plan.excluded)
     if table.shared:
         yield comment("Keep the rows that this model shares with those that it was compared with")
         yield f"data <- subset(data, {symbol(table.shared)})"
