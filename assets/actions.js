@@ -6,7 +6,7 @@ slopewise.refuse = (sentence) => slopewise.gesture("refusal", sentence);
 slopewise.dialog = (title, html) => {
   const dialog = document.createElement("dialog");
   dialog.setAttribute("aria-label", title);
-  dialog.innerHTML = `<form method="dialog"><h2></h2><button class="button">Close</button></form>${html}`;
+  dialog.innerHTML = `<div class="dialog-head"><h2></h2><button class="button" data-action="close">Close</button></div>${html}`;
   dialog.querySelector("h2").textContent = title;
   dialog.onclose = () => dialog.remove();
   dialog.onclick = (event) => event.target === dialog && dialog.close();
@@ -14,11 +14,35 @@ slopewise.dialog = (title, html) => {
   dialog.showModal();
 };
 
+// Shows on the button that work is under way, and says why if it fails.
+slopewise.working = async (button, work) => {
+  if (button.ariaBusy) return;
+  button.ariaBusy = "true";
+  slopewise.report("");
+  try {
+    await work();
+  } catch (error) {
+    button.closest("dialog")?.close();
+    slopewise.report(error.message);
+  } finally {
+    button.ariaBusy = null;
+  }
+};
+
+// A header button's value, once any change that is on its way has been drawn.
+slopewise.drawnValue = async (action) => {
+  do await new Promise((done) => setTimeout(done, 50));
+  while (document.querySelector("#view[data-dash-is-loading]"));
+  return document.querySelector(`#header [data-action="${action}"]`).dataset.value;
+};
+
 slopewise.actions = Object.assign(slopewise.actions || {}, {
-  async share(address) {
-    const answer = await fetch("share", {method: "POST", body: new URL(address, location).href});
-    slopewise.dialog("Share this analysis", await answer.text());
-  },
+  close: (_, button) => button.closest("dialog").close(),
+
+  share: (_, button) => slopewise.working(button, async () => {
+    const body = new URL(await slopewise.drawnValue("share"), location).href;
+    slopewise.dialog("Share this analysis", await (await slopewise.fetched("share", {method: "POST", body})).text());
+  }),
 
   copy(text, button) {
     // The clipboard API exists only under HTTPS and on localhost, and an internal URL is often neither.
@@ -29,11 +53,11 @@ slopewise.actions = Object.assign(slopewise.actions || {}, {
     setTimeout(() => (button.textContent = label), 1500);
   },
 
-  async delete(id) {
+  delete: (id, button) => slopewise.working(button, async () => {
     if (!confirm("Delete this file from the server? Links to it will stop working.")) return;
-    const answer = await fetch(`upload/${id}`, {method: "DELETE"});
-    answer.ok ? slopewise.go("?") : slopewise.refuse((await answer.json()).error);
-  },
+    await slopewise.fetched(`upload/${id}`, {method: "DELETE"});
+    slopewise.go("?");
+  }),
 });
 
 document.addEventListener("click", (event) => {

@@ -1,34 +1,15 @@
 // The Export dialog, and saving a chart as a picture.
 window.slopewise = window.slopewise || {};
 
-slopewise.fetched = async (address) => {
-  const answer = await fetch(address).catch(() => null);
-  if (answer?.ok) return answer;
-  throw new Error(answer?.status === 422 ? await answer.text() : "The server did not answer. Reload the page.");
-};
-
 slopewise.save = (blob, name) => {
   const link = Object.assign(document.createElement("a"), {href: URL.createObjectURL(blob), download: name});
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 };
 
-// Shows on the button that work is under way, and turns a refusal into the page's notice.
-slopewise.working = async (button, work) => {
-  if (button.ariaBusy) return;
-  button.ariaBusy = "true";
-  try {
-    await work();
-  } catch (error) {
-    button.closest("dialog")?.close();
-    slopewise.refuse(error.message);
-  } finally {
-    button.ariaBusy = null;
-  }
-};
-
 slopewise.actions = Object.assign(slopewise.actions || {}, {
-  export: (address, button) => slopewise.working(button, async () => {
+  export: (_, button) => slopewise.working(button, async () => {
+    const address = await slopewise.drawnValue("export");
     slopewise.dialog("Export", await (await slopewise.fetched(`download/menu.html${address}`)).text());
   }),
 

@@ -15,15 +15,32 @@ slopewise.Markup = function Markup({html, className}) {
   return React.createElement("div", {className, ref: box});
 };
 
-slopewise.go = (address) => {
-  if (new URL(address, location).href.replace(/\?$/, "") === location.href.replace(/\?$/, "")) return;
-  history.pushState({}, "", address);
-  dispatchEvent(new PopStateEvent("popstate"));
+// A link goes to the server as a gesture, so that it joins whatever was typed or pressed just before it.
+slopewise.go = (address, gesture = "link") => {
+  const {search, hash} = new URL(address, location);
+  slopewise.destination = hash.slice(1);
+  slopewise.gesture(gesture, search || "?");
 };
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest?.('a[href^="?"]');
   if (!link || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
-  slopewise.go(link.href);
+  slopewise.go(link.href, link.closest("#notices .error") ? "remedy" : "link");
 });
+
+(slopewise.afterChange = slopewise.afterChange || []).push(() => {
+  const card = document.getElementById(slopewise.destination);
+  if (!card || document.querySelector(".card.waiting")) return;
+  slopewise.destination = "";
+  card.scrollIntoView({block: "center"});
+});
+
+// Leaving a text box redraws the page, which could replace a link between the press and the release.
+// So the box keeps the focus until the click, and then its text and the click go together.
+{
+  const typing = () => document.querySelector(".dash-input-element:focus");
+  const pressed = (event) => event.target.closest?.('a[href^="?"], [data-action]');
+  document.addEventListener("mousedown", (event) => pressed(event) && typing() && event.preventDefault());
+  document.addEventListener("click", (event) => pressed(event) && typing()?.blur(), true);
+}

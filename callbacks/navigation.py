@@ -4,7 +4,6 @@ Two callbacks, one in each direction, would be a cycle. This one compares all th
 last sent. It never asks what triggered it, because Dash drops a request when a newer one overtakes it.
 """
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,20 +14,10 @@ from dash.exceptions import PreventUpdate
 
 from slopewise.callbacks.drawing import REGIONS, Drawing
 from slopewise.callbacks.shown import Shown
-from slopewise.errors import SlopewiseError
 from slopewise.figures.theme import Look
 from slopewise.state import State
-from slopewise.views.edits import edited
-from slopewise.views.refusals import bugs_as_refusals, refusal
-from slopewise.views.screen import Screen, open_screen
+from slopewise.views.visit import Change, Visit, arrive, respond
 from slopewise.workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Change:
-    key: str
-    value: Any
-    default: Any = None
 
 
 def register(app: Dash, workspace: Workspace) -> None:
@@ -63,22 +52,24 @@ def register(app: Dash, workspace: Workspace) -> None:
             changes.insert(0, Change("formula", formula))
         if gesture and gesture["stamp"] != before.gesture:
             changes.append(Change(gesture["key"], gesture["value"]))
-        navigated = search != before.search
-        screen, asked = _open(workspace, before, search, [] if navigated else changes)
-        context = screen.context
-        dark = {"dark": True, "light": False}.get(context.state.get("theme"), bool(system and system["dark"]))
+        navigated, state = search != before.search, None if before.state is None else State.from_address(before.state)
+        if navigated or state is None:
+            visit, changes = arrive(workspace, search, state), []
+        else:
+            visit = respond(workspace, state, before.unapplied, changes)
+        screen = visit.screen
+        dark = {"dark": True, "light": False}.get(screen.state.get("theme"), bool(system and system["dark"]))
         narrow = bool(system and system["narrow"])
-        look = Look(dark, context.state.present and not narrow, narrow)
+        look = Look(dark, screen.state.present and not narrow, narrow)
         if not (navigated or changes or vars(look) != before.look):
             raise PreventUpdate
-        if changes and not navigated and not screen.refused:
-            search = context.address_of(context.state).removesuffix("?")
-        # A refused formula stays in the box, to be corrected.
-        typed = navigated or any(change.key == "formula" for change in changes)
-        text = asked.formula if screen.refused and typed and asked.formula else context.state.formula
-        drawing, touched = _drawing(screen, look, before, changes), [change.key for change in changes]
-        stamp = gesture and gesture["stamp"]
-        after = Shown(search, context.state.address, text, stamp, vars(look), drawing.checksums, drawing.axes)
+        if changes and not (screen.refused and screen.state == state):
+            search = screen.address.removesuffix("?")
+
+        text = visit.unapplied.get("formula", screen.state.formula)
+        drawing, touched = _drawing(visit, look, before, changes), [change.key for change in changes]
+        stamp, unapplied = gesture and gesture["stamp"], dict(visit.unapplied)
+        after = Shown(search, screen.state.address, text, stamp, vars(look), drawing.checksums, drawing.axes, unapplied)
         return {region: drawing.children(region, before.parts.get(region), touched) for region in REGIONS} | {
             "look": " ".join(["dark" if look.dark else "light", *screen.looks]),
             "search": no_update if navigated or search == before.search else search,
@@ -87,27 +78,10 @@ def register(app: Dash, workspace: Workspace) -> None:
         }
 
 
-def _open(workspace: Workspace, before: Shown, search: str, changes: list[Change]) -> tuple[Screen, State]:
-    """The screen, and the state that was asked for."""
-    last_good = None if before.state is None else State.from_address(before.state)
-    asked = last_good or State()
-    try:
-        with bugs_as_refusals():
-            if search != before.search:
-                asked = State.from_address(search)
-            for change in changes:
-                if change.key == "formula" and not str(change.value or "").strip():
-                    raise SlopewiseError("The formula is empty. Write one such as y ~ x + z.")
-                if change.key == "data":
-                    asked = asked.changed({"data": str(change.value)})
-                    break
-                asked = edited(asked, workspace.dataset(asked).table, change.key, change.value, change.default)
-    except SlopewiseError as error:
-        return open_screen(workspace, last_good or State(), None, refusal(error, asked)), asked
-    return open_screen(workspace, asked, last_good), asked
-
-
-def _drawing(screen: Screen, look: Look, before: Shown, changes: list[Change]) -> Drawing:
-    typed = {change.key: str(change.value or "") for change in changes if screen.refused}
-    draw = partial(Drawing, screen, look, before.axes, typed)
-    return screen.context.remember((screen, look, orjson.dumps(before.axes)), draw, size=0) if screen.shared else draw()
+def _drawing(visit: Visit, look: Look, before: Shown, changes: list[Change]) -> Drawing:
+    screen = visit.screen
+    typed = {change.key: str(change.value or "") for change in changes if screen.refused and change.key != "where"}
+    draw = partial(Drawing, screen, look, before.axes, typed | dict(visit.unapplied))
+    if screen.shared and screen.context:
+        return screen.context.remember((screen, look, orjson.dumps(before.axes)), draw, size=0)
+    return draw()

@@ -17,3 +17,5 @@ class Shown:
     """A checksum for each part of each region."""
     axes: dict[str, list[Any]] = field(default_factory=dict)
     """The title and range of each axis."""
+    unapplied: dict[str, str] = field(default_factory=dict)
+    """Refused text that is still in its box, by key."""

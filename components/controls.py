@@ -5,27 +5,37 @@ from typing import Any
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from slopewise.views.blocks import Choice, Control, Dropdown, Entry, Several, Slider, Switch
+from slopewise.formula.tree import number_text
+from slopewise.views.blocks import NUMBER_BOX, Choice, Control, Dropdown, Entry, Several, Slider, Switch
 
 _SEARCHABLE_FROM = 12
 
 
 def control(block: Control) -> Component:
-    widget = _widget(block).to_plotly_json()
-    props = widget["props"]
-    props["id"] = {"control": block.key}
-    # The callback compares each value with the one that was drawn, so that no click is lost in a quick run of them.
-    props["drawn"] = {"value": props.get("value"), "default": block.default}
+    widgets = [_wired(_widget(block), block.key, block.default)]
+    if isinstance(block, Slider):
+        # Dash's own box ignores Enter, and moves what was typed onto the slider's steps.
+        box = dcc.Input(number_text(block.value), debounce=True, disabled=bool(block.unavailable))
+        widgets.append(_wired(box, f"{NUMBER_BOX}:{block.key}", block.default))
     labelled = not (block.hide_label or isinstance(block, Switch))
     field: dict[str, Any] = {"aria-label": block.label, "title": block.unavailable or None}
     if isinstance(block, Choice) and block.id:
         field["id"] = block.id
     return html.Div(
-        [html.Span(block.label, className="label"), widget] if labelled else [widget],
+        [html.Span(block.label, className="label"), *widgets] if labelled else widgets,
         className=f"field {type(block).__name__.lower()}{' unavailable' if block.unavailable else ''}",
         role="group",
         **field,
     )
+
+
+def _wired(component: Component, key: str, default: object) -> Any:
+    widget = component.to_plotly_json()
+    props = widget["props"]
+    props["id"] = {"control": key}
+    # The callback compares each value with the one that was drawn, so that no click is lost in a quick run of them.
+    props["drawn"] = {"value": props.get("value"), "default": default}
+    return widget
 
 
 def _widget(block: Control) -> Component:
@@ -56,7 +66,15 @@ def _widget(block: Control) -> Component:
                 maxHeight=460,
             )
         case Slider():
-            return dcc.Slider(block.low, block.high, block.step, value=block.value, marks=None, disabled=disabled)
+            return dcc.Slider(
+                block.low,
+                block.high,
+                block.step,
+                value=block.value,
+                marks=None,
+                disabled=disabled,
+                allow_direct_input=False,
+            )
         case Entry():
             return dcc.Input(
                 block.value, debounce=True, placeholder=block.placeholder, disabled=disabled, spellCheck=False

@@ -7,15 +7,23 @@ from itertools import groupby
 from urllib.parse import parse_qsl, quote, urlencode
 
 from slopewise.errors import SlopewiseError
+from slopewise.formula.parser import parse
+from slopewise.formula.tree import column_names
 
+MAX_PINS = 6
 MAX_ROW_IDS = 20_000
 MAX_ADDRESS = 60_000
 
 # The keys that say which model is fitted come first in an address. Any other key is an option of some view.
 MODEL_KEYS = ("data", "step", "formula", "where", "weights", "se", "exclude")
 _KEPT_ACROSS_DATA = ("view", "present", "theme")
+_ON_THE_ROWS = ("line", "point", "guess")
+_ON_THE_PREDICTOR = ("degree", "upto")
 _DEPENDANTS = {
-    "formula": ("searched", "line", "point", "guess"),
+    **dict.fromkeys(("where", "exclude", "weights"), _ON_THE_ROWS),
+    "step": (*_ON_THE_ROWS, *_ON_THE_PREDICTOR),
+    "formula": (*_ON_THE_ROWS, *_ON_THE_PREDICTOR),
+    "vary": _ON_THE_PREDICTOR,
     "view": ("slide", "part"),
     "activity": ("slide", "part"),
     "present": ("slide", "part"),
@@ -68,11 +76,16 @@ class State:
             settings = {key: self.all(key) for key in _KEPT_ACROSS_DATA}
         elif "read.sheet" in different:
             settings = {key: self.all(key) for key in ("data", *_KEPT_ACROSS_DATA)}
-        elif any(key.startswith("read.") and not key.startswith("read.kind.") for key in different):
-            settings |= {"exclude": None, "mark": None}
         for key in different:
-            settings |= dict.fromkeys(_DEPENDANTS.get(key, ()))
+            # Reading the file anew changes the table, as a step does.
+            settings |= dict.fromkeys(_DEPENDANTS.get("step" if key.startswith("read.") else key, ()))
+        if self.searched and "formula" in different and not _descends(str(changes["formula"] or ""), self.formula):
+            settings["searched"] = None
         return State.of(settings | dict(changes))
+
+    def on_same_table(self, other: "State") -> bool:
+        """Whether both are of one file and sheet. Both have to name their data."""
+        return (self.data, self.get("read.sheet")) == (other.data, other.get("read.sheet"))
 
     @property
     def data(self) -> str:
@@ -105,6 +118,18 @@ class State:
         """Whether the model was chosen by a search, which makes its p-values optimistic."""
         return self.get("searched") == "1"
 
+    def pinning(self, formula: str) -> "State":
+        """A pin remembers that a search chose it. `formula` is the current model, or one made from it."""
+        found = [*self.all("found"), *[formula] * self.searched]
+        return self.changed({"pin": list(dict.fromkeys([*self.pins, formula])), "found": list(dict.fromkeys(found))})
+
+    def unpinning(self, formula: str) -> "State":
+        return self.changed({key: [pin for pin in self.all(key) if pin != formula] for key in ("pin", "found")})
+
+    def was_searched(self, formula: str) -> bool:
+        """Whether a search lies behind the current model, a pinned one, or a neighbour of the current one."""
+        return formula in self.all("found") if formula in self.pins and formula != self.formula else self.searched
+
     @property
     def present(self) -> bool:
         return self.get("present") == "1"
@@ -126,6 +151,16 @@ class State:
 def write_row_ids(ids: Iterable[int]) -> str:
     runs = ([id_ for _, id_ in run] for _, run in groupby(enumerate(sorted(set(ids))), lambda pair: pair[1] - pair[0]))
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def _descends(formula: str, source: str) -> bool:
+    """Whether a formula predicts the same column as another, from at least one of the same columns."""
+    try:
+        sides = [[set(column_names(side)) for side in parse(text).children] for text in (formula, source)]
+        (response, predictors), (old_response, old_predictors) = sides
+    except (SlopewiseError, ValueError):
+        return False
+    return response == old_response and bool(predictors & old_predictors)
 
 
 def _values(key: str, setting: Setting) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import gc
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from slopewise.state import State
 from slopewise.stats.fit import Fit, fit_model
 from slopewise.stats.spec import Model
 from slopewise.tables.bundled import catalogue, load_bundled
+from slopewise.tables.first_model import first_formula
 from slopewise.tables.reading import Reading, read_file
 from slopewise.tables.retyping import with_kinds
 from slopewise.tables.simulated import is_simulated, simulate
@@ -89,6 +91,13 @@ class Workspace:
             | uploads
             | {k: v for k, v in bundled.items() if k not in self.published}
         )
+
+    def completed(self, state: State) -> State:
+        """With the data, and where possible the formula, that an address may leave out."""
+        settings = dict(state.items) | {"data": (state.data or self.opening,)}
+        with suppress(SlopewiseError):
+            settings["formula"] = (state.formula or first_formula(self.dataset(state).table),)
+        return State.of(settings)
 
     def dataset(self, state: State) -> Dataset:
         if len(state.steps) > MAX_STEPS:

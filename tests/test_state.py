@@ -39,4 +39,4 @@ def test_a_change_drops_what_it_makes_meaningless():
     state = State.of({"data": "a", "formula": "y ~ x", "searched": 1, "exclude": 3, "view": "check"})
     assert state.changed({"data": "b"}) == State.of({"data": "b", "view": "check"})
     assert not state.changed({"formula": "y ~ z"}).searched
-    assert state.changed({"read.header": 2}).row_ids("exclude") == ()
+    assert state.changed({"formula": "log(y) ~ x + z"}).searched

@@ -8,7 +8,7 @@ from slopewise.export.menu import menu_html
 from slopewise.export.pictures import slide_json
 from slopewise.export.report import report_html
 from slopewise.export.sheets import csv_bytes, workbook_bytes
-from slopewise.export.tables import rows_table
+from slopewise.export.tables import coefficients_table, rows_table
 from slopewise.views.context import Context
 from slopewise.views.predict_file import predictions
 
@@ -21,8 +21,8 @@ class Download:
 
 DOWNLOADS = (
     Download("predictions.csv", lambda context: csv_bytes(predictions(context))),
-    Download("coefficients.csv", lambda context: csv_bytes(context.fit.tidy())),
-    Download("coefficients.xlsx", lambda context: workbook_bytes(context.fit.tidy(), "Coefficients")),
+    Download("coefficients.csv", lambda context: csv_bytes(coefficients_table(context))),
+    Download("coefficients.xlsx", lambda context: workbook_bytes(coefficients_table(context), "Coefficients")),
     Download("rows.csv", lambda context: csv_bytes(rows_table(context.fit))),
     Download("rows.xlsx", lambda context: workbook_bytes(rows_table(context.fit), "Rows")),
     Download("report.html", report_html),

@@ -67,7 +67,7 @@ def pictures(context: Context, cards: Iterable[Card]) -> Iterator[Picture]:
         for chart, after in pairwise([*blocks, None]):
             if isinstance(chart, Chart):
                 borrowed = (legend for legend in legends if _explains(legend, chart))
-                notes = [context.fit.formula.text, *([] if card.hint.startswith("Good") else [card.hint])]
+                notes = [context.fit.formula.text, *([] if card.hint.startswith("Look for") else [card.hint])]
                 if isinstance(after, Text) and after.tone == "quiet":
                     notes.append(after.text.striptags() if isinstance(after.text, Markup) else after.text)
                 title = chart.alt if len(chart.alt) <= _LONGEST_TITLE else card.title

@@ -31,6 +31,12 @@ def rows_table(fit: Fit) -> pd.DataFrame:
     return pd.concat([rows, found], axis=1)
 
 
+def coefficients_table(context: Context) -> pd.DataFrame:
+    """A searched model's mark goes with it, on every row, since rows get copied alone."""
+    table = context.fit.tidy()
+    return table.assign(note="optimistic: a search chose this model") if context.state.searched else table
+
+
 def _shown(context: Context) -> list[list[str]]:
     """The coefficient table as the page shows it, header first."""
 

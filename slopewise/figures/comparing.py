@@ -16,9 +16,9 @@ from slopewise.stats.prediction import band, new_rows
 from slopewise.stats.profile import CategoryPredictor, NumberPredictor
 from slopewise.tables.values import Numbers
 
-# The last is grey, because the palette's sixth colour is a second blue.
-STYLES = (*map(style_of, range(5)), Style(COLOURS[-1], SYMBOLS[5]))
-_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "solid")
+# The sixth is grey, because the palette's sixth colour is a second blue.
+STYLES = (*map(style_of, range(5)), Style(COLOURS[-1], SYMBOLS[5]), style_of(6))
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "solid", "longdashdot")
 
 
 @dataclass(frozen=True, eq=False)

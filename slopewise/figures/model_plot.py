@@ -1,10 +1,11 @@
 """The data, with the model that was fitted to them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from slopewise.figures.cloud import Plotted, cloud, largest, points
+from slopewise.figures.cloud import Plotted, cloud, largest, points, rings
 from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import estimates, joined, labels, line, ribbon, segments
 from slopewise.figures.scene import NO_COLOUR, Scene, Track
@@ -87,6 +88,7 @@ def model_plot(
     residuals: bool = False,
     adjusted: bool = False,
     whole: Fit | None = None,
+    marked: Sequence[int] = (),
 ) -> Figure:
     """`adjusted` moves each point to where it would be at the held values. `whole` is the fit with no exclusions."""
     fit = scene.fit
@@ -96,7 +98,7 @@ def model_plot(
     x, y = scene.x_axis, y_axis(scene, ys, found)
     excluded: list[Trace] = []
     if whole is not None:
-        x, y, excluded = _with_excluded(scene, whole, x, y)
+        x, y, excluded = _with_excluded(scene, whole, marked, x, y)
     under, over = curve_traces(scene, found, x, y)
     under += excluded
     if residuals:
@@ -105,7 +107,7 @@ def model_plot(
     return figure([*under, *cloud(scene.xs, ys, x, y, rows, scene.groups), *over, *names], x, y)
 
 
-def _with_excluded(scene: Scene, whole: Fit, x: Axis, y: Axis) -> tuple[Axis, Axis, list[Trace]]:
+def _with_excluded(scene: Scene, whole: Fit, marked: Sequence[int], x: Axis, y: Axis) -> tuple[Axis, Axis, list[Trace]]:
     """The excluded rows as crosses and the fit with them as dashed lines, on axes that have room for both."""
     full = Scene.of(
         whole, scene.x.name if scene.x else "", scene.colour.name if scene.colour else NO_COLOUR, scene.model_scale
@@ -121,8 +123,8 @@ def _with_excluded(scene: Scene, whole: Fit, x: Axis, y: Axis) -> tuple[Axis, Ax
     dashed = curve_traces(scene, curves(reaching, "none", whole), x, y, dash="dash")[1]
     cross = {"marker": {"symbol": "x-thin", "size": 8, "line": {"color": MUTED, "width": 1.8}}}
     crosses = points(xs, full.ys, x, y, rows, np.isin(rows.drawn, left_out), "excluded") | cross
-    del crosses["customdata"]
-    return x, y, [*(trace | {"opacity": 0.6} for trace in dashed), crosses]
+    picked = replace(rows, marked=left_out[np.isin(rows.positions[left_out], marked)])
+    return x, y, [*(trace | {"opacity": 0.6} for trace in dashed), crosses, *rings(xs, full.ys, x, y, picked, 8)]
 
 
 def _names_of_far_rows(fit: Fit, xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted) -> list[Trace]:

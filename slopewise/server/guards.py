@@ -110,7 +110,7 @@ def _redirect_without_key() -> Response:
 
 
 def _refusal(status: int, sentence: str) -> Response:
-    if request.method not in ("GET", "HEAD"):
+    if request.method not in ("GET", "HEAD") or request.accept_mimetypes.best == "application/json":
         response = jsonify(error=sentence)
         response.status_code = status
         return response

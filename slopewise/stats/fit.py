@@ -79,7 +79,9 @@ class Fit(Estimate):
 
     def refit(self, within: np.ndarray | None = None, **changes: Any) -> "Fit":
         """Another model on the same table: `changes` are fields of `Model`, and `within` some of its positions."""
-        return fit_model(self.table, replace(self.model, **changes), within)
+        fit = fit_model(self.table, replace(self.model, **changes), within)
+        fit.searched = self.searched
+        return fit
 
     def __str__(self) -> str:
         return summary_text(self)

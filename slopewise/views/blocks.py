@@ -149,8 +149,14 @@ class Switch(Control):
     value: bool
 
 
+NUMBER_BOX = "number"
+"""The box beside a slider has the key `number:` and the slider's own."""
+
+
 @dataclass(frozen=True)
 class Slider(Control):
+    """Its box takes any number, on a step or between two."""
+
     low: float
     high: float
     step: float

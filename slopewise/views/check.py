@@ -7,6 +7,7 @@ from slopewise.views.check_tables import anova_card, formal_tests_card, inflatio
 from slopewise.views.context import Context
 from slopewise.views.findings import LABELS, causes, finding_text, findings_of, fix_blocks, order_picker
 from slopewise.views.inline import element, join, strong
+from slopewise.views.marked import exclusion_card, with_all_rows
 
 _STATUSES = {"concern": "Concern", "unknown": "Unknown", "clear": "Clear"}
 
@@ -15,12 +16,14 @@ def cards(context: Context) -> list[Card | Later]:
     checks = Later(checks_card, "Every check", 7)
     if context.fit.exact:
         return [checks, overall_card(context), Later(inflation_card, "Collinearity", 12)]
+    whole = with_all_rows(context)
     return [
         checks,
         overall_card(context),
         *([Later(predictor_card, "One predictor at a time")] if context.fit.formula.terms else []),
         Later(unused_card, "Columns that are not in the model"),
         Later(influence_card, "The most influential rows"),
+        *([exclusion_card(context, whole)] if whole else []),
         *(
             [Later(anova_card, "Type II ANOVA", 6), Later(inflation_card, "Collinearity", 6)]
             if context.fit.formula.terms

@@ -43,9 +43,11 @@ def overall_card(context: Context) -> Card:
         notes.append(f"Shading is the density of all {fit.nobs:,} rows; points are the most extreme.")
     leverage = leverage_plot(fit, rows, scene.groups)
     in_sight = any(trace.get("line", {}).get("dash") == "dot" for trace in leverage["data"])
-    contours = "Good: inside the dotted Cook's distances" if in_sight else "Good: no lone point far right, high or low"
+    contours = "Look for points beyond the dotted Cook's distances" if in_sight else "Look for a lone point far right"
     blocks: list[Block] = [
-        _panel("scale-location", "Scale-location", "Good: a level trend", scale_location(fit, rows, scene.groups)),
+        _panel(
+            "scale-location", "Scale-location", "Look for a rise or a fall", scale_location(fit, rows, scene.groups)
+        ),
         _panel("leverage", "Leverage", contours, leverage),
         *([legend(scene)] if scene.groups else []),
         *([Text(" ".join(notes), "quiet")] if notes else []),
@@ -60,8 +62,10 @@ def predictor_card(context: Context) -> Card:
     predictor = fit.profile.predictors[name]
     column = predictor.category if isinstance(predictor, CategoryPredictor) else predictor.column
     panels = [
-        _panel("by-predictor", "Residuals", "Good: a flat, even band", residuals_by(fit, rows, name, column)),
-        _panel("partial", "Partial residuals", "Good: points follow the model", partial_residuals(fit, rows, name)),
+        _panel("by-predictor", "Residuals", "Look for a curve or a funnel", residuals_by(fit, rows, name, column)),
+        _panel(
+            "partial", "Partial residuals", "Look for a bend away from the model", partial_residuals(fit, rows, name)
+        ),
     ]
     tools: list[Block] = [picker] if len(picker.options) > 1 else []
     involved = {c for term in fit.design.terms if name in column_names(*term.term) for c in term.columns}
@@ -69,7 +73,7 @@ def predictor_card(context: Context) -> Card:
     if places:
         coefficient = context.dropdown("coefficient", "Coefficient", list(places))
         figure = added_variable_plot(fit, rows, places[coefficient.value])
-        panels.append(_panel("added", "Added variable", "Good: many rows share the slope", figure))
+        panels.append(_panel("added", "Added variable", "Look for a slope that a few rows make", figure))
         tools += [coefficient] if len(places) > 1 else []
     held = ", with the other predictors held at typical values" * (len(picker.options) > 1)
     hint = f"Blue is the model{held}. Other lines follow the points"
@@ -92,6 +96,6 @@ def unused_card(context: Context) -> Card:
         share = percent(round(shares[name], 2)) if shares[name] >= 0.01 else "under 1%"
         add = Buttons([Button(f"Add {name}", context.href(formula=wider))])
         panels.append(_panel(f"unused-{place}", name, f"tracks {share} of residual variance", figure, add))
-    hint = "Good: no pattern. Add one only if it makes sense as a predictor"
+    hint = "Look for a pattern. Add one only if it makes sense as a predictor"
     tools = [Group("toolbar", [picker])] if len(shares) > _MOST_UNUSED else []
     return Card(title, [Group("columns", panels)], hint, tools=tools, id="unused")

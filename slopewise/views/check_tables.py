@@ -53,7 +53,16 @@ def influence_card(context: Context) -> Card:
         text = alike([estimates[place], estimates[place] + change], errors[place])[1]
         return strong(text, " (changes sign)") if estimates[place] * (estimates[place] + change) < 0 else text
 
-    rows: list[list[str]] = [["With every row", "", "", "", *(coefficient(place, 0) for place in shown), ""]]
+    rows: list[list[str]] = [
+        [
+            "As fitted" if fit.model.exclude else "With every row",
+            "",
+            "",
+            "",
+            *(coefficient(place, 0) for place in shown),
+            "",
+        ]
+    ]
     for row, position, name, deletion in zip(worst, positions, distinct_names(fit, worst), deletions, strict=True):
         alone = deletion.loses_a_coefficient
         without = context.href_to_model({"exclude": (*fit.model.exclude, int(position))})
@@ -101,7 +110,7 @@ def inflation_card(context: Context) -> Card:
     ]
     tones = {place: "concern" for place, each in enumerate(found) if each.net_error_factor >= WIDEST}
     listing = Listing(_headers("Term", "df", "GVIF", "GVIF^(1/2df)", "Net of centring"), rows, tones=tones, id="gvif")
-    return Card("Collinearity", [listing], "Good: the last column near 1", 6)
+    return Card("Collinearity", [listing], "Look for values well above 1 in the last column", 6)
 
 
 def formal_tests_card(context: Context) -> Card:

@@ -13,6 +13,7 @@ from slopewise.figures.comparing import STYLES, Rival, coefficient_panel, overla
 from slopewise.figures.scene import NO_COLOUR, Scene
 from slopewise.figures.theme import INK, Style
 from slopewise.formula.tree import column_names
+from slopewise.state import MAX_PINS
 from slopewise.stats.comparison import Comparison
 from slopewise.stats.fit import Fit
 from slopewise.stats.inference import coefficient_columns
@@ -21,7 +22,6 @@ from slopewise.views.blocks import Block, Button, Card, Chart, Group, Key, Later
 from slopewise.views.compare_table import NAMES, scores_blocks
 from slopewise.views.context import Context
 from slopewise.views.inline import strong
-from slopewise.views.model_bar import MAX_PINS
 from slopewise.views.scene import legend, scene_notes
 from slopewise.workspace import fit_bytes
 
@@ -46,7 +46,7 @@ def lineup(context: Context) -> Lineup:
     """The current model and the pinned ones or, with no other pinned, its neighbours."""
     pins = list(dict.fromkeys(context.state.pins))[:MAX_PINS]
     current = context.state.formula
-    formulas = pins if current in pins or len(pins) == MAX_PINS else [*pins, current]
+    formulas = pins if current in pins else [*pins, current]
 
     def compute() -> Lineup:
         fits: list[Fit] = []
@@ -76,7 +76,7 @@ def scores_card(context: Context) -> Card:
     found, pins = lineup(context), context.state.pins
     blocks = scores_blocks(context, found.comparison)
     for formula, reason in found.refused.items():
-        unpin = Button("Unpin it", context.href(pin=[pin for pin in pins if pin != formula]))
+        unpin = Button("Unpin it", context.address_of(context.state.unpinning(formula)))
         blocks.append(Notice(f"{formula[:120]} is pinned, but cannot be fitted here. {reason}", "concern", [unpin]))
     pinned = sum(entry.fit.model.formula in pins for entry in found.comparison.entries)
     chosen = pinned and len(found.comparison.entries) - pinned <= 1
@@ -106,7 +106,9 @@ def fits_card(context: Context) -> Card:
         panels.append(Group("stack", [*title, Chart(f"fits-{place}", panel, alt, "tall")]))
     shown = {predictor.name for predictor in (scene.x, scene.colour) if predictor}
     held = any(set(rival.fit.formula.predictors) - shown for rival in rivals)
-    hint = "Good: a fit that follows the points" + (". Other predictors are held at typical values" if held else "")
+    hint = "Look for the fit that follows the points" + (
+        ". Other predictors are held at typical values" if held else ""
+    )
     keys = Legend([Key(rival.name, rival.style) for rival in rivals])
     tools = [Group("toolbar", [keys, *([along] if len(along.options) > 1 else [])])]
     return Card("The fits", [Group("fit-panels", panels)], hint, tools=tools)
@@ -174,7 +176,9 @@ def coefficients_card(context: Context) -> Card:
         )
     blocks: list[Block] = [Group("small-panels", panels), *([Text(" ".join(notes), "quiet")] if notes else [])]
     tools = [Group("toolbar", [chooser])] if len(terms) > _USUAL_COEFFICIENTS or chooser.value else []
-    return Card("Coefficients", blocks, "With 95% intervals. Good: alike from model to model", tools=tools)
+    return Card(
+        "Coefficients", blocks, "With 95% intervals. Look for those that change from model to model", tools=tools
+    )
 
 
 VIEW = View(

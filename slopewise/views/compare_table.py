@@ -5,14 +5,14 @@ import math
 from slopewise.explain.comparing import SEARCHED, rows_note, scale_note, verdict, written_errors
 from slopewise.explain.naming import titled, unit_of
 from slopewise.explain.numbers import fixed, number, p_value
+from slopewise.state import MAX_PINS
 from slopewise.stats.comparison import SCORES, Comparison
 from slopewise.views.blocks import Block, Disclosure, Listing, Notice, Text
 from slopewise.views.context import Context
 from slopewise.views.inline import code, element, explained, join, link, quiet, strong
 from slopewise.views.meanings import MEANINGS, term
-from slopewise.views.model_bar import MAX_PINS
 
-NAMES = "ABCDEF"
+NAMES = "ABCDEFG"
 CV_MEANING = (
     "Cross-validated root mean squared error: the typical miss on rows that the model was not fitted to, "
     "over ten folds. Lower is better."
@@ -48,7 +48,7 @@ def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
     ]
     if note := rows_note(comparison):
         blocks.append(Notice(note))
-    if context.state.searched:
+    if any(context.state.was_searched(entry.fit.model.formula) for entry in comparison.entries):
         blocks.append(Notice(SEARCHED, "concern"))
     reasons = [
         f"{name}: {reason}"
@@ -79,14 +79,16 @@ def _row(context: Context, comparison: Comparison, place: int, error: str) -> li
         decimals = 1 - math.floor(math.log10(max(spread, gap / 100, 1e-6 * scores["cv_rmse"]) or 1))
         decimals, ordinary = min(max(decimals, 0), 12), 1e-10 < gap + spread < 1e12
         difference = " ± ".join(fixed(value, decimals) if ordinary else number(value, 2) for value in (gap, spread))
-    pins = context.state.pins
-    actions = [quiet("current") if formula == context.state.formula else link("Use", context.href(formula=formula))]
+    state, pins, searched = context.state, context.state.pins, context.state.was_searched(formula)
+    use = link("Use", context.href(formula=formula, searched=1 if searched else None))
+    actions = [quiet("current") if formula == state.formula else use]
     if formula in pins:
-        actions.append(link("Unpin", context.href(pin=[pin for pin in pins if pin != formula])))
+        actions.append(link("Unpin", context.address_of(state.unpinning(formula))))
     elif len(pins) < MAX_PINS:
-        actions.append(link("Pin", context.href(pin=[*pins, formula])))
+        actions.append(link("Pin", context.address_of(state.pinning(formula))))
     shown = formula if len(formula) <= _LONGEST_FORMULA else formula[:_LONGEST_FORMULA] + "…"
     name = join(element("span", NAMES[place], class_=f"model-name model-{place}"), code(shown))
+    name = join(name, " ", quiet("searched")) if searched else name
     return [name, *cells, difference, join(*actions, between=" · ")]
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from slopewise.errors import SlopewiseError
+from slopewise.explain.numbers import plain
 from slopewise.figures.cloud import Plotted
 from slopewise.once import once
 from slopewise.state import MODEL_KEYS, Setting, State, write_row_ids
@@ -137,7 +138,13 @@ class Context:
         return Switch(key, label, value, **more)
 
     def slider(self, key: str, label: str, low: float, high: float, step: float, default: float, **more: Any) -> Slider:
-        return Slider(key, label, low, high, step, self.number(key, default, low, high), default=default, **more)
+        """A step of the integer 1 makes it a count."""
+        asked = self.number(key, default)
+        value = min(max(round(asked) if isinstance(step, int) and step == 1 else asked, low), high)
+        if self.state.get(key) and value != asked:
+            allowed = f"{'a whole number ' * (low <= asked <= high)}from {plain(low)} to {plain(high)}"
+            self.complaints.append(f"“{label}” has to be {allowed}, so {plain(value)} is shown for {plain(asked, 7)}.")
+        return Slider(key, label, low, high, step, value, default=default, **more)
 
     def number(self, key: str, default: float, low: float = -math.inf, high: float = math.inf) -> float:
         """A number from the address, brought within bounds."""

@@ -7,7 +7,6 @@ from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.formula.parser import parse
 from slopewise.formula.tokens import tokenize
-from slopewise.formula.tree import column_names
 from slopewise.state import Setting, State
 from slopewise.tables.steps import SUMMARIES, Compute, Filter, Step, Summarise, Summary, Top
 from slopewise.tables.table import Table
@@ -18,8 +17,6 @@ from slopewise.views.inline import link, quiet
 _KINDS = {"filter": "Filter rows", "compute": "Add a column", "summarise": "Summarise", "top": "Keep top levels"}
 _BY_ROWS = "(rows)"
 _DRAFT = dict.fromkeys(("new-by", "new-function", "new-of", "new-name", "new-column", "new-count", "new-measure"))
-# Summarising makes new rows and columns, so nothing that named the old ones still holds.
-_FRESH_MODEL = dict.fromkeys(("formula", "where", "weights", "exclude", "mark", "pin", "sort"))
 
 
 def steps_card(context: Context) -> Card:
@@ -35,14 +32,8 @@ def steps_card(context: Context) -> Card:
 
 
 def _without(context: Context, place: int) -> str:
-    step, steps, model = context.dataset.steps[place], context.state.steps, context.model
-    used = (*column_names(*(parse(text) for text in (model.formula, model.where) if text)), model.weights)
-    changes: dict[str, Setting] = {"step": [*steps[:place], *steps[place + 1 :]]}
-    if isinstance(step, Summarise) or (isinstance(step, Compute) and step.name in used):
-        changes |= _FRESH_MODEL
-    elif any(isinstance(later, Summarise) for later in context.dataset.steps[place:]):
-        changes |= {"exclude": None, "mark": None}
-    return context.href(changes)
+    steps = context.state.steps
+    return context.href(step=[*steps[:place], *steps[place + 1 :]])
 
 
 def _filter_form(context: Context) -> list[Block]:
@@ -78,7 +69,7 @@ def _top_form(context: Context) -> list[Block]:
 
 
 def _adding(state: State, step: Step) -> Mapping[str, Setting]:
-    return {**_DRAFT, **(_FRESH_MODEL if isinstance(step, Summarise) else {}), "step": [*state.steps, str(step)]}
+    return {**_DRAFT, "step": [*state.steps, str(step)]}
 
 
 def add_filter(state: State, table: Table, _: str, value: Any) -> Mapping[str, Setting]:

@@ -1,5 +1,6 @@
 """What a change to a control does to the state."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,25 +10,44 @@ from slopewise.formula.parser import parse
 from slopewise.formula.picks import FORMS, Pick, Picks, read_picks, recognise
 from slopewise.formula.terms import read_formula
 from slopewise.formula.tree import column_names
-from slopewise.state import Setting, State, write_row_ids
+from slopewise.state import MAX_PINS, Setting, State, write_row_ids
 from slopewise.tables.table import Table
+from slopewise.views.blocks import NUMBER_BOX
 from slopewise.views.data_steps import add_column, add_filter, add_summary, add_top
+from slopewise.workspace import Workspace
 
 Changes = Mapping[str, Setting]
 Edit = Callable[[State, Table, str, Any], Changes]
 """From the state, its table, the column in the control's key and the new value, to changes of the address."""
 
 
-def edited(state: State, table: Table, key: str, value: Any, default: Any = None) -> State:
+def edited(workspace: Workspace, state: State, key: str, value: Any, default: Any = None) -> State:
     """The value comes from a browser, so it may be anything at all."""
     kind, _, column = key.partition(":")
     if isinstance(value, list):
         value = [str(member) for member in value]
     elif not isinstance(value, str | int | float | None):
         raise SlopewiseError("That control sent a value that makes no sense. Reload the page.")
+    if kind == "refusal":
+        # An upload's refusal, which the browser passes on so that it is shown like any other.
+        raise SlopewiseError(str(value)[:600])
+    if kind == NUMBER_BOX:
+        return edited(workspace, state, column, _typed_number(value), default)
+    if kind == "formula" and not str(value or "").strip():
+        raise SlopewiseError("The formula is empty. Write one such as y ~ x + z.")
     if kind in EDITS:
-        return state.changed(EDITS[kind](state, table, column, value))
+        return state.changed(EDITS[kind](state, workspace.dataset(state).table, column, value))
     return state.changed({key: None if value == default else value})
+
+
+def _typed_number(text: Any) -> float:
+    try:
+        number = float(str(text).replace("−", "-"))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise SlopewiseError(f"“{str(text or '')[:40]}” is not a number. Write one such as 1250 or 3.5.")
+    return int(number) if number.is_integer() and abs(number) < 1e15 else number
 
 
 def _texts(value: Any) -> list[str]:
@@ -87,8 +107,9 @@ def _predictor_form(picks: Picks, _table: Table, column: str, value: Any) -> Pic
 
 def _setting(picks: Picks, _table: Table, column: str, value: Any) -> Picks:
     pick = next((pick for pick in picks.predictors if pick.column == column), None)
-    usable = pick and isinstance(value, int | float) and 0 < value < 10_000
-    return picks.with_pick(replace(pick, setting=float(value))) if pick and usable else picks
+    if not (pick and isinstance(value, int | float) and 0 < value < 10_000):
+        raise SlopewiseError(f"{str(value)[:40]} cannot be the degree or the number of intervals of {column}.")
+    return picks.with_pick(replace(pick, setting=float(value)))
 
 
 def _baseline(picks: Picks, table: Table, column: str, value: Any) -> Picks:
@@ -104,9 +125,12 @@ def _mark(state: State, table: Table, how: str, value: Any) -> Changes:
     return {"mark": write_row_ids(ids ^ set(state.row_ids("mark")) if how == "click" else ids)}
 
 
-def _refusal(state: State, table: Table, _: str, value: Any) -> Changes:
-    """An upload's refusal, which the browser passes on so that it is shown like any other."""
-    raise SlopewiseError(str(value)[:600])
+def _pin(state: State, table: Table, _: str, value: Any) -> Changes:
+    """An edit and not a link, so that it pins a formula that was typed just before."""
+    if state.formula not in state.pins and len(state.pins) >= MAX_PINS:
+        raise SlopewiseError(f"{MAX_PINS} models are pinned, which is the limit. Unpin one in Compare.")
+    pinned = state.unpinning(state.formula) if value == state.formula else state.pinning(state.formula)
+    return {key: pinned.all(key) for key in ("pin", "found")}
 
 
 EDITS: dict[str, Edit] = {
@@ -125,5 +149,5 @@ EDITS: dict[str, Edit] = {
     "add-column": add_column,
     "add-summary": add_summary,
     "add-top": add_top,
-    "refusal": _refusal,
+    "pin": _pin,
 }

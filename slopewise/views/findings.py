@@ -57,7 +57,7 @@ def finding_text(context: Context, finding: Finding, titled: bool = True) -> Tex
         label = "Mark it" if len(finding.positions) == 1 else "Mark them"
         parts.append(link(label, context.href(mark=context.row_ids(finding.positions))))
     elif finding.column in context.fit.formula.predictors and context.state.view != "check":
-        parts.append(link("Show me", context.href(view="check", predictor=finding.column)))
+        parts.append(link("Show me", context.href(view="check", predictor=finding.column) + "#by-predictor"))
     return Text(join(*parts, between=" "))
 
 

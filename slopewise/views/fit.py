@@ -22,9 +22,9 @@ from slopewise.views.words import WORDS, words_card
 
 _BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "No band"}
 _RESIDUAL_PLOTS = (
-    ("residuals", "Residuals vs fitted", "Good: a flat, even band"),
-    ("histogram", "Residual histogram", "Good: one even bell"),
-    ("qq", "Normal Q-Q", "Good: mostly inside the band"),
+    ("residuals", "Residuals vs fitted", "Look for a curve or a funnel"),
+    ("histogram", "Residual histogram", "Look for skew or a second peak"),
+    ("qq", "Normal Q-Q", "Look for runs outside the band"),
 )
 
 
@@ -54,10 +54,18 @@ def model_card(context: Context, scene: Scene, controls: list[Block], whole: Fit
     # A presenter reveals the residuals as a stage of their own.
     segments = residuals.value or (context.state.present and not context.state.get("lesson"))
     moved = adjusted.value and bool(scene.held)
-    figure = model_plot(scene, context.rows, interval=interval.value, residuals=segments, adjusted=moved, whole=whole)
+    figure = model_plot(
+        scene,
+        context.rows,
+        interval=interval.value,
+        residuals=segments,
+        adjusted=moved,
+        whole=whole,
+        marked=context.marked,
+    )
     notes = scene_notes(scene, context.rows)
     if whole:
-        notes.append("Crosses are the excluded rows, and the faint dashed model is the fit with them.")
+        notes.append("Crosses are the excluded rows: click one to restore it. The faint dashes are the fit with them.")
     blocks: list[Block] = [
         Chart("model", figure, f"{scene.y_title} against {scene.x_axis.title}, with the fitted model", "tall"),
         *([Text(" ".join(notes), "quiet")] if notes else []),
@@ -69,7 +77,7 @@ def model_card(context: Context, scene: Scene, controls: list[Block], whole: Fit
 def _band_wording(scene: Scene, interval: str) -> str:
     fit = scene.fit
     if interval == "none" or fit.exact:
-        return "Good: points close to the model, on both sides"
+        return "Look for places where the points leave the model"
     marks = "Bars" if scene.x_axis.ticks else "Bands"
     if interval == "prediction":
         weight = f" of weight {plain(typical_weight(fit))}" if fit.model.weights else ""

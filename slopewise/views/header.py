@@ -2,6 +2,7 @@
 
 from markupsafe import Markup
 
+from slopewise.state import State
 from slopewise.views import VIEWS
 from slopewise.views.blocks import Button, View
 from slopewise.views.context import Context
@@ -28,6 +29,17 @@ def theme_link(context: Context) -> Markup:
     )
 
 
+def _logo(state: State) -> Markup:
+    return element("h1", element("a", "Slopewise", href=State.of({"theme": state.get("theme")}).address))
+
+
+def bare_header_html(state: State) -> Markup:
+    """With no table, there is nothing to view, export or share."""
+    return join(
+        _logo(state), element("button", "Choose data", class_="button primary sheet-toggle", data_action="drawer")
+    )
+
+
 def header_html(context: Context, current: View) -> Markup:
     tabs = (
         element(
@@ -45,7 +57,7 @@ def header_html(context: Context, current: View) -> Markup:
     lessons = Button("Lessons", context.href(view="lessons", lesson=None))
     present = element("a", "Present", href=context.href(present=1), class_="button", data_key="p", title="Key: P")
     return join(
-        element("h1", element("a", "Slopewise", href="?")),
+        _logo(context.state),
         element("button", "Change the model", class_="button primary sheet-toggle", data_action="drawer"),
         element("nav", *tabs, aria_label="Views"),
         element(

@@ -27,15 +27,22 @@ def _names(context: Context, positions: tuple[int, ...]) -> list[Block]:
 
 
 def marked_bar(context: Context) -> list[Block]:
-    """It floats over the page, so that the plots do not move under the pointer."""
+    """It docks at the foot of the window, so that the plots do not move under the pointer."""
     marked = context.marked
     if not marked:
         return []
-    without = context.href_to_model({"exclude": (*context.model.exclude, *marked)}, mark=None, view="fit")
-    buttons = [
-        Button("Without these rows" if len(marked) > 1 else "Without this row", without, primary=True),
-        Button("Clear", context.href(mark=None)),
-    ]
+    excluded = set(context.model.exclude)
+    buttons = []
+    if used := set(marked) - excluded:
+        view = context.state.view if context.state.view == "check" else "fit"
+        without = context.href_to_model({"exclude": (*excluded, *used)}, mark=None, view=view)
+        buttons.append(Button("Without these rows" if len(used) > 1 else "Without this row", without, primary=True))
+    if back := set(marked) & excluded:
+        restored = context.href_to_model({"exclude": tuple(excluded - back)}, mark=None)
+        buttons.append(
+            Button("Restore these rows" if len(back) > 1 else "Restore this row", restored, primary=not used)
+        )
+    buttons.append(Button("Clear", context.href(mark=None)))
     title = Text(strong(f"{counted(len(marked), 'row')} marked"))
     return [Group("marked-bar", [title, *_names(context, marked), Buttons(buttons)])]
 

@@ -2,13 +2,12 @@
 
 from slopewise.explain.naming import residual_unit
 from slopewise.explain.numbers import fixed, number, with_unit
+from slopewise.state import MAX_PINS
 from slopewise.stats.summary import caveats
 from slopewise.views.blocks import Block, Button, Buttons, Notice, Stat, Stats
 from slopewise.views.context import Context
 from slopewise.views.marked import marked_bar
 from slopewise.views.meanings import MEANINGS
-
-MAX_PINS = 6
 
 
 def headline(context: Context) -> list[Block]:
@@ -34,10 +33,10 @@ def headline(context: Context) -> list[Block]:
 def _pin_button(context: Context) -> Button:
     pins, formula = context.state.pins, context.state.formula
     if formula in pins:
-        return Button("Unpin", context.href(pin=[pin for pin in pins if pin != formula]))
+        return Button("Unpin", action="pin", value=formula)
     if len(pins) >= MAX_PINS:
         return Button("Six are pinned", context.href(view="compare"))
-    return Button("Pin to compare", context.href(pin=[*pins, formula]))
+    return Button("Pin to compare", action="pin")
 
 
 def notices(context: Context) -> list[Block]:

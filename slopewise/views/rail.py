@@ -8,6 +8,7 @@ from slopewise.stats.spec import STANDARD_ERRORS
 from slopewise.views.blocks import Block, Choice, Disclosure, Dropdown, Entry, Group, Several, Slider, Text, Upload
 from slopewise.views.context import Context
 from slopewise.views.inline import join, link, quiet, strong
+from slopewise.workspace import Workspace
 
 RESPONSE_FORMS = {"plain": "y", "log": "log", "sqrt": "√", "cbrt": "∛", "reciprocal": "1/y"}
 _QUICK_FORMS = {"plain": "x", "log": "log", "sqrt": "√", "square": "x²"}
@@ -44,14 +45,19 @@ def rail(context: Context) -> list[Block]:
 
 def _data(context: Context) -> list[Block]:
     table = context.table
-    titles = {context.state.data: table.title} | context.workspace.titles()
     about = f"{len(table):,} {table.noun(len(table))}"
     if steps := context.dataset.steps:
         about = join(f"{about} after ", link(counted(len(steps), "step"), context.href(view="data")))
     elif remarks := context.dataset.reading.notes:
         about = join(f"{about}, ", link(counted(len(remarks), "note"), context.href(view="data")))
-    own = Upload("data", "Open your own file", "link")
-    return [Dropdown("data", "Data", titles, context.state.data), Group("about", [Text(about, "quiet"), own])]
+    return data_picker(context.workspace, context.state.data, table.title, about)
+
+
+def data_picker(workspace: Workspace, data: str, title: str = "", about: str = "") -> list[Block]:
+    """`title` names a table that is not on this visitor's own list, such as a colleague's upload."""
+    titles = ({data: title} if title else {}) | workspace.titles()
+    picker = Dropdown("data", "Data", titles, data if data in titles else "", "Choose a table")
+    return [picker, Group("about", [Text(about, "quiet"), Upload("data", "Open your own file", "link")])]
 
 
 def _response(context: Context) -> list[Block]:

@@ -8,63 +8,95 @@ from markupsafe import Markup
 from slopewise.errors import SlopewiseError, did_you_mean, nearest
 from slopewise.state import MODEL_KEYS, State
 from slopewise.views import VIEWS
-from slopewise.views.blocks import Block, Card, Later, Notice, View
+from slopewise.views.blocks import Block, Card, Group, Later, Notice, View
 from slopewise.views.context import Context
-from slopewise.views.header import header_html
+from slopewise.views.header import bare_header_html, header_html
 from slopewise.views.lesson import Place, lesson_blocks, place_of
 from slopewise.views.model_bar import headline, notices
 from slopewise.views.presenter import bar_html, folded_rail, main_toggles
-from slopewise.views.rail import rail
+from slopewise.views.rail import data_picker, rail
 from slopewise.views.refusals import bugs_as_refusals, refusal
 from slopewise.views.showing import in_sight
-from slopewise.workspace import FIRST_EXAMPLE, Workspace
+from slopewise.views.unopened import unopened_cards
+from slopewise.workspace import Workspace
 
 _FORMULA_ROOM = 52
 
 
 @dataclass(frozen=True, eq=False)
 class Screen:
-    """`looks` are the page's CSS classes."""
+    """`looks` are the page's CSS classes. There is no `context` where the table does not open."""
 
-    context: Context
+    context: Context | None
+    state: State
     looks: Sequence[str]
     header: Markup
     rail: Sequence[Block]
-    headline: Sequence[Block]
-    lesson: Sequence[Block]
-    notices: Sequence[Block]
-    cards: Sequence[Card | Later]
-    refused: bool
+    headline: Sequence[Block] = ()
+    lesson: Sequence[Block] = ()
+    notices: Sequence[Block] = ()
+    cards: Sequence[Card | Later] = ()
+    refused: bool = False
     shared: bool = False
 
+    @property
+    def address(self) -> str:
+        return self.context.address_of(self.state) if self.context else self.state.address
 
-def open_screen(workspace: Workspace, state: State, last_good: State | None, error: Notice | None = None) -> Screen:
-    """Where `state` is refused, the last good one stays or, on a first visit, the nearest that opens."""
-    on_same_data = State.of({key: values for key, values in state.items if key == "data" or key.startswith("read.")})
-    nearer = [] if last_good is None else [last_good]
-    nearer += [state.changed(dict.fromkeys((*MODEL_KEYS[2:], "mark", "lesson"))), on_same_data, State()]
-    for candidate in (state, *nearer, State.of({"data": FIRST_EXAMPLE})):
-        try:
-            with bugs_as_refusals():
-                place = place_of(workspace.lessons, candidate)
-                # A link that names only the lesson opens at its start.
-                opened = place.state(candidate) if place and not candidate.get("at") else candidate
-                return _shared_screen(Context(workspace, opened), place, error)
-        except SlopewiseError as refused:
-            error = error or refusal(refused, state)
-    raise RuntimeError("Not even the bundled example opens.")
+    def with_notice(self, notice: Notice) -> "Screen":
+        refused = self.refused or notice.tone == "error"
+        return replace(self, notices=[notice, *self.notices], refused=refused, shared=False)
 
 
-def _shared_screen(context: Context, place: Place | None, error: Notice | None) -> Screen:
+def screen_of(workspace: Workspace, state: State) -> Screen:
+    """It raises whatever the table or the model refuses."""
+    place = place_of(workspace.lessons, state)
+    # A link that names only the lesson opens at its start.
+    context = Context(workspace, place.state(state) if place and not state.get("at") else state)
     view = view_of(context)
-    if error or not view.repeatable:
-        return _screen(context, view, place, error)
+    if not view.repeatable:
+        return _screen(context, view, place)
     # The rail lists a visitor's own uploads.
     key = ("screen", context.state, tuple(context.workspace.titles()))
-    return context.remember(key, lambda: replace(_screen(context, view, place, None), shared=True), size=0)
+    return context.remember(key, lambda: replace(_screen(context, view, place), shared=True), size=0)
 
 
-def _screen(context: Context, view: View, place: Place | None, error: Notice | None) -> Screen:
+def open_screen(workspace: Workspace, state: State, error: Notice | None = None) -> Screen:
+    """Where `state` is refused, the nearest that opens on the same table. No other table is ever shown in its place."""
+    try:
+        with bugs_as_refusals():
+            workspace.loaded(state.data or workspace.opening, state.reading)
+    except SlopewiseError as refused:
+        return _unopened(workspace, state, refused, error)
+    first = None
+    for candidate in _nearer(state):
+        try:
+            with bugs_as_refusals():
+                screen = screen_of(workspace, candidate)
+        except SlopewiseError as refused:
+            first = first or refused
+            continue
+        notice = error or (refusal(first, state) if first else None)
+        return screen.with_notice(notice) if notice else screen
+    assert first
+    return _unopened(workspace, state, first, error)
+
+
+def _nearer(state: State) -> list[State]:
+    """The state, then the state without any one thing that may be at fault, and then without them all."""
+    suspects = ["lesson", "mark", *reversed(MODEL_KEYS[2:])]
+    omitted = [[], *([key] for key in suspects), suspects, [*suspects, "step"]]
+    return list(dict.fromkeys(state.changed(dict.fromkeys(keys)) for keys in omitted))
+
+
+def _unopened(workspace: Workspace, state: State, cause: SlopewiseError, error: Notice | None) -> Screen:
+    state = State.of(dict(state.items) | {"data": state.data or workspace.opening})
+    header, cards = bare_header_html(state), unopened_cards(workspace, state, cause)
+    rail = [Group("section", data_picker(workspace, state.data))]
+    return Screen(None, state, ["unopened"], header, rail, notices=[error] if error else [], cards=cards, refused=True)
+
+
+def _screen(context: Context, view: View, place: Place | None) -> Screen:
     present = context.state.present
     for key, _ in context.state.items:
         if len(key) > 4 and key not in MODEL_KEYS and nearest(key, MODEL_KEYS, cutoff=0.8):
@@ -75,14 +107,14 @@ def _screen(context: Context, view: View, place: Place | None, error: Notice | N
     long_formula = ["long-formula"] * (len(context.state.formula) > _FORMULA_ROOM)
     screen = Screen(
         context,
+        context.state,
         [f"view-{view.key}", *["stage"] * showing.staged, *["present"] * present, *long_formula],
         bar_html(context, view, showing) if present else header_html(context, view),
         rail(context),
         headline(context),
         lesson_blocks(context, place) if place else [],
-        [*([error] if error else []), *notices(context)],
+        notices(context),
         showing.cards,
-        error is not None,
     )
     if not present:
         return screen

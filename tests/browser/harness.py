@@ -96,7 +96,6 @@ class Dashboard:
         box = self.field(label).locator("input:visible").last
         box.fill(str(text))
         box.press("Enter")
-        box.blur()
         return self.settle()
 
     def choose(self, label, option):
@@ -118,6 +117,16 @@ class Dashboard:
 
     def follow(self, name, within="body"):
         self.page.locator(within).get_by_role("link", name=name, exact=True).first.click()
+        return self.settle()
+
+    def press(self, name, within="body"):
+        self.page.locator(within).get_by_role("button", name=name, exact=True).first.click()
+        return self.settle()
+
+    def go(self, **keys):
+        """Change the address as Back or Forward would, which is much quicker than loading the page."""
+        script = "address => { history.pushState({}, '', address); dispatchEvent(new PopStateEvent('popstate')); }"
+        self.page.evaluate(script, f"?{urlencode(keys, doseq=True)}")
         return self.settle()
 
     def back(self):

@@ -22,7 +22,7 @@ def test_with_nothing_pinned_it_compares_neighbours(app):
 def test_pinned_models_stand_side_by_side(app):
     app.open(data="hsb2", formula="math ~ ses", view="compare")
     for formula in ("math ~ prog", "math ~ ses + prog", "math ~ ses * prog"):
-        app.follow("Pin to compare").type_formula(formula)
+        app.press("Pin to compare").type_formula(formula)
     assert column(app, 2) == ["0.065", "0.221", "0.244", "0.230"]
     app.page.get_by_text("F tests for nested models").click()
     assert [row[0] for row in app.table("#f-tests")] == [f"{a} inside {b}" for a, b in ("AC", "AD", "BC", "BD", "CD")]

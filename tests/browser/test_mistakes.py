@@ -19,7 +19,8 @@ def test_a_refused_formula_stays_in_the_box_and_the_last_model_stays(app):
     app.type_formula("mpg ~ wtt")
     assert app.text("#notices mark") == "wtt"
     app.choose("Transform hp", "log")
-    assert (app.formula, app.text("#notices")) == ("mpg ~ log(hp)", "")
+    assert app.formula == "mpg ~ log(hp)"
+    assert app.text("#notices p") == "What you had typed, mpg ~ wtt, was not used."
 
 
 def test_log_of_zero_offers_its_remedies(app):
@@ -40,8 +41,6 @@ def test_a_filter_that_leaves_no_rows(app):
     ("address", "says"),
     [
         ("formula=drv~displ", "The response drv is text"),
-        ("data=mtcar", "There is no data set called mtcar. Did you mean mtcars?"),
-        ("data=../../etc/passwd", "There is no data set called"),
         ("view=fitt", "There is no view called fitt"),
         ("formla=hwy~cty", "Did you mean formula?"),
         ("se=HC9&band=wide", "classical or HC3"),
@@ -56,6 +55,17 @@ def test_a_mangled_address(app, address, says):
     app.open(address)
     assert says in app.text("#notices")
     assert app.table()[0][0] == "(Intercept)"
+
+
+@pytest.mark.parametrize(
+    ("data", "says"),
+    [("mtcar", "Did you mean mtcars?"), ("../../etc/passwd", "There is no data set called"), ("upload-0", "upload")],
+)
+def test_a_link_to_no_table_shows_no_numbers(app, data, says):
+    app.open(data=data, formula="sales ~ price")
+    assert says in app.text("#unopened")
+    assert app.page.locator("#coefficients, #rows-used, [data-action=export]").count() == 0
+    assert app.pick("Data", "Motor Trend cars (mtcars)").text("#rows-used") == "32 of 32"
 
 
 def test_slow_work_shows_progress_and_a_lost_server_is_reported(app):

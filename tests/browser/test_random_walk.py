@@ -7,8 +7,8 @@ import pytest
 from slopewise.formula.picks import read_picks
 from slopewise.state import State
 from slopewise.tables.bundled import catalogue
-from slopewise.views.context import Context
 from slopewise.workspace import Workspace
+from tests.fresh import fresh_fit
 
 WORKSPACE = Workspace()
 TOGGLES = "#page .segments input:enabled, #page .ticks input:enabled"
@@ -37,21 +37,27 @@ def pick_any(app, rng, within):
 
 
 def assert_agrees(app):
+    """Refusals included: what is drawn is the address's model, and a box that differs from it says so."""
     page = app.page
     assert "went wrong" not in app.text("#page")
-    if page.locator("#notices [role=alert]").count():
-        return
-    context = Context(WORKSPACE, State.from_address(page.evaluate("location.search")))
-    fit = context.fit
-    assert app.formula == context.state.formula
-    assert app.text("#rows-used") == f"{fit.nobs:,} of {len(context.table):,}"
+    address, looks = page.evaluate("location.search"), page.get_attribute("#page", "class")
+    state = WORKSPACE.completed(State.from_address(address))
+    if "unapplied" in looks:
+        assert f"the page shows {state.formula}" in app.text("#notices [role=alert]")
+    assert app.formula == state.formula or "unapplied-formula" in looks
+    assert app.field("Rows").locator("input").input_value() == state.get("where") or "unapplied-where" in looks
+    fit, loaded = fresh_fit(address, state.formula)
+    assert app.text("#rows-used") == f"{fit.nobs:,} of {loaded:,}"
     assert page.locator("#effects input").last.is_checked() == any(len(term) > 1 for term in fit.formula.terms)
-    assert app.text("#header [aria-current]").lower() == context.state.view
+    assert app.text("#header [aria-current]").lower() == state.view
     for pick in getattr(read_picks(fit.formula), "predictors", ()):
         checked = app.field(f"Transform {pick.column}").locator("input:checked")
         assert checked.count() == 0 or checked.get_attribute("value") == pick.form
-    if context.state.view == "fit":
-        assert [row[0] for row in app.table()] == fit.tidy()["term"].tolist()
+    if state.view == "fit":
+        tidy, shown = fit.tidy(), app.table()
+        assert [row[0] for row in shown] == tidy["term"].tolist()
+        for row, t in zip(shown, tidy["statistic"], strict=True):
+            assert not abs(t) < 1e4 or float(row[4].replace("−", "-").replace(",", "")) == pytest.approx(t, abs=0.051)
 
 
 @pytest.mark.parametrize("data", catalogue())
@@ -66,6 +72,8 @@ def test_random_walk(app, data):
         lambda: click_any(app, rng, LINKS),
         lambda: pick_any(app, rng, "#rail"),
         lambda: pick_any(app, rng, "#view"),
+        lambda: app.type_formula(app.formula + rng.choice([" +", " + nothing", " + 0"])),
+        lambda: app.enter("Rows", rng.choice(["nothing > 1", "", f"!is.na({app.formula.partition(' ~')[0]})"])),
         lambda: app.page.url != start and app.page.go_back(),
     ]
     for _ in range(16):

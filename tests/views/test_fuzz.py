@@ -51,7 +51,7 @@ def test_any_address_gives_a_screen(caplog, view, keys):
         screen = open_screen(
             WORKSPACE, State.of({"data": "mtcars", "formula": "mpg ~ wt + cyl", "view": view} | keys), None
         )
-        assert [screen.context.built(card) for card in screen.cards]
+        assert [screen.context.built(card) for card in screen.cards] if screen.context else screen.refused
     assert not caplog.text
 
 
@@ -65,4 +65,4 @@ def test_any_address_gives_a_screen(caplog, view, keys):
 def test_any_value_of_a_control_is_taken_or_refused(kind, column, value):
     state = State.of({"data": "mtcars", "formula": "mpg ~ poly(wt, 2) + cyl"})
     with contextlib.suppress(SlopewiseError):
-        assert edited(state, WORKSPACE.dataset(state).table, f"{kind}:{column}", value).data == "mtcars"
+        assert edited(WORKSPACE, state, f"{kind}:{column}", value).data == "mtcars"

@@ -1,0 +1,126 @@
+"""Find every control of every view and dialog, press it, and see that it does something."""
+
+from pathlib import Path
+
+import pytest
+
+from slopewise.views import VIEWS
+from slopewise.views.hands_on import ACTIVITIES
+
+FIND = Path(__file__).with_name("controls.js").read_text()
+# A model with findings, a category, gaps, a pin, a step and picked rows, so that every kind of control appears.
+ANALYSIS = {
+    "data": "penguins",
+    "step": "filter(year > 2008)",
+    "formula": "body_mass_g ~ bill_depth_mm + bill_length_mm + sex",
+    "pin": "body_mass_g ~ bill_depth_mm",
+    "exclude": "101",
+    "mark": "102",
+}
+TYPED = {"Rows": "bill_depth_mm < 20", "Keep the rows where": "bill_depth_mm < 20", "": "body_mass_g ~ island"}
+# All that a user can see change. A control's own value and focus are no effect, so they are left out.
+SIGHT = """() => JSON.stringify([
+  ...['main', '#rail', '#header', 'dialog'].map(part => document.querySelector(part)?.innerText),
+  document.getElementById('page').className, document.querySelectorAll('details[open], [data-drawer]').length,
+  [...document.querySelectorAll('.js-plotly-plot')].map(plot => plot.data),
+  document.querySelector('.sandbox')?.innerHTML,
+])"""
+# Choices that are taken, but need not change what is in sight: they fill in a form, or the result may be the same.
+QUIET = ("dropdown|Order|", "click|Rows|column", "click|rows|")
+
+
+def press(app, name, control):
+    page, (kind, place, _) = app.page, name.split("|", 2)
+    if kind == "download":
+        with page.expect_download() as download:
+            control.click()
+        return Path(download.value.path()).stat().st_size > 100
+    if kind == "upload":
+        with page.expect_file_chooser() as chooser:
+            control.click()
+        return chooser.value is not None
+    sight, address = page.evaluate(SIGHT), page.url
+    if kind == "dropdown":
+        control.click()
+        page.locator(".dash-dropdown-content label:not(:has(:checked))").last.click()
+        app.settle().page.keyboard.press("Escape")
+    elif kind == "slider":
+        at_top = control.evaluate("s => +(s.ariaValueNow ?? s.value) >= +(s.ariaValueMax ?? s.max)")
+        control.press("Home" if at_top else "End")
+    elif kind == "box":
+        control.fill(TYPED.get(place) or str(int(float(control.input_value())) + 1))
+        control.press("Enter")
+    else:
+        control.click()
+    if app.settle().page.url != address and name.startswith(QUIET):
+        return True
+    page.wait_for_function(f"before => ({SIGHT})() !== before", arg=sight, timeout=15_000)
+    return kind == "click" or page.url != address
+
+
+def press_all(app, keys, within, done, prepare=lambda: None):
+    """Each control is pressed on the screen as `keys` and `prepare` leave it."""
+
+    def reset():
+        app.page.evaluate("""() => {
+          document.querySelector('dialog')?.close();
+          document.activeElement.blur();
+          document.getElementById('page').removeAttribute('data-drawer');
+          document.querySelectorAll('details').forEach(each => (each.open = false));
+        }""")
+        app.go(**keys)
+        prepare()
+        return app.page.evaluate(FIND, within)
+
+    for name in [name for name in reset() if name not in done]:
+        done.add(name)
+        control = app.page.locator(f'[data-press="{reset().index(name)}"]')
+        try:
+            assert press(app, name, control)
+        except Exception as error:
+            raise AssertionError(f"{name} did nothing at {keys}") from error
+        assert "went wrong" not in app.text("#page"), name
+
+
+def unfolded(app, within):
+    def prepare():
+        app.page.evaluate(f"document.querySelectorAll('{within} details').forEach(each => (each.open = true))")
+
+    return prepare
+
+
+SCREENS = [{"view": view.key} for view in VIEWS] + [{"view": "hands-on", "activity": a.key} for a in ACTIVITIES[1:]]
+
+
+@pytest.mark.parametrize("screen", SCREENS, ids=lambda screen: "-".join(screen.values()))
+def test_every_control_of_a_view_in_the_window_and_on_its_slides(app, screen):
+    keys, done = ANALYSIS | screen, set()
+    press_all(app.open(**keys), keys, "#view", done, unfolded(app, "#view"))
+    assert done
+
+    done, keys = set(), keys | {"present": 1, "mark": ""}
+    while True:
+        press_all(app, keys, "#view", done)
+        address = app.go(**keys).page.locator("#header .next").get_attribute("href")
+        if not address:
+            break
+        app.page.evaluate("address => slopewise.go(address)", address)
+        keys = app.settle().address
+
+
+@pytest.mark.parametrize("present", [0, 1], ids=["window", "presenter"])
+def test_every_control_around_the_view(app, present):
+    keys, done = ANALYSIS | {"view": "facets", "present": present, "slide": 2 * present or ""}, set()
+    press_all(app.open(**keys), keys, "#header, .model-bar, #notices", done)
+
+    def open_the_rail():
+        if present:
+            app.press("Controls")
+        unfolded(app, "#rail")()
+
+    press_all(app, keys, "#rail", done, open_the_rail)
+    for dialog in ("QR",) if present else ("Share", "Export"):
+        in_dialog = set()
+        press_all(app, keys, "dialog", in_dialog, lambda d=dialog: app.press(d).page.wait_for_selector("dialog"))
+        assert "click||Close" in in_dialog
+    assert len(done) > 25
