@@ -66,7 +66,7 @@ class AddedMemory:
     def __init__(self, process: psutil.Process) -> None:
         self.process, self.bytes, self._done = process, 0, threading.Event()
 
-    def __enter__(self) -> "AddedMemory":
+    def __enter__(self) -> AddedMemory:
         self._start = self.process.memory_info().rss
         self._thread = threading.Thread(target=self._watch)
         self._thread.start()

@@ -99,7 +99,7 @@ def report(fit: Fit, path: str | os.PathLike[str]) -> list[Path]:
     return write_files(FitContext(fit), checked_path(path))
 
 
-def plots(fit: Fit) -> dict[str, "Figure"]:
+def plots(fit: Fit) -> dict[str, Figure]:
     """The plots of the Fit and Check views as Plotly figures, by name."""
     from slopewise.export.fit_context import FitContext
     from slopewise.export.pictures import plotly_figures
@@ -117,7 +117,7 @@ def explore(
     se: str = "classical",
     port: int = 0,
     height: int = 800,
-) -> "Dashboard":
+) -> Dashboard:
     """Open the dashboard on a DataFrame: inline in a notebook, and otherwise in the browser. Port 0 is any free one."""
     from slopewise.server import notebook
 

@@ -83,7 +83,7 @@ def _add_model_arguments(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _opened(options: argparse.Namespace) -> "Context":
+def _opened(options: argparse.Namespace) -> Context:
     """The analysis as the page would open it. What the reader skipped or converted goes to standard error."""
     from slopewise.views.context import Context
     from slopewise.workspace import Workspace

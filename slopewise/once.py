@@ -2,15 +2,13 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-class once(Generic[T]):
+class once[T]:
     """Worked out on first use. Others who ask meanwhile wait for that result, and other objects are not held up.
 
-    `functools.cached_property` does neither: it locks every instance in Python 3.11, and none in later versions.
+    `functools.cached_property` has no lock, so each thread would do the work again.
     """
 
     def __init__(self, compute: Callable[[Any], T]) -> None:

@@ -42,12 +42,12 @@ class State:
     items: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @classmethod
-    def of(cls, settings: Mapping[str, Setting]) -> "State":
+    def of(cls, settings: Mapping[str, Setting]) -> State:
         items = ((key, _values(key, setting)) for key, setting in settings.items())
         return cls(tuple(sorted(((key, values) for key, values in items if values), key=lambda item: _place(item[0]))))
 
     @classmethod
-    def from_address(cls, search: str) -> "State":
+    def from_address(cls, search: str) -> State:
         if len(search) > MAX_ADDRESS:
             raise SlopewiseError(f"This address is longer than the limit of {MAX_ADDRESS:,} characters.")
         settings: dict[str, list[str]] = {}
@@ -68,7 +68,7 @@ class State:
     def get(self, key: str, default: str = "") -> str:
         return (self.all(key) or (_DEFAULTS.get(key, default),))[-1]
 
-    def changed(self, changes: Mapping[str, Setting]) -> "State":
+    def changed(self, changes: Mapping[str, Setting]) -> State:
         """Apply changes, and drop whatever they make meaningless."""
         settings: dict[str, Setting] = dict(self.items)
         different = {key for key, setting in changes.items() if _values(key, setting) != self.all(key)}
@@ -83,7 +83,7 @@ class State:
             settings["searched"] = None
         return State.of(settings | dict(changes))
 
-    def on_same_table(self, other: "State") -> bool:
+    def on_same_table(self, other: State) -> bool:
         """Whether both are of one file and sheet. Both have to name their data."""
         return (self.data, self.get("read.sheet")) == (other.data, other.get("read.sheet"))
 
@@ -118,12 +118,12 @@ class State:
         """Whether the model was chosen by a search, which makes its p-values optimistic."""
         return self.get("searched") == "1"
 
-    def pinning(self, formula: str) -> "State":
+    def pinning(self, formula: str) -> State:
         """A pin remembers that a search chose it. `formula` is the current model, or one made from it."""
         found = [*self.all("found"), *[formula] * self.searched]
         return self.changed({"pin": list(dict.fromkeys([*self.pins, formula])), "found": list(dict.fromkeys(found))})
 
-    def unpinning(self, formula: str) -> "State":
+    def unpinning(self, formula: str) -> State:
         return self.changed({key: [pin for pin in self.all(key) if pin != formula] for key in ("pin", "found")})
 
     def was_searched(self, formula: str) -> bool:
@@ -158,7 +158,7 @@ def _descends(formula: str, source: str) -> bool:
     try:
         sides = [[set(column_names(side)) for side in parse(text).children] for text in (formula, source)]
         (response, predictors), (old_response, old_predictors) = sides
-    except (SlopewiseError, ValueError):
+    except SlopewiseError, ValueError:
         return False
     return response == old_response and bool(predictors & old_predictors)
 

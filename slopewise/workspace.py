@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import psutil
@@ -29,8 +29,6 @@ from slopewise.tables.table import Table
 FIRST_EXAMPLE = "mpg"
 _MOST_KEPT = 400
 _WORTH_COLLECTING = 30_000_000
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +76,7 @@ class Workspace:
 
         self._entry = entry
 
-    def remember(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
+    def remember[T](self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
         """Those who ask for a key while it is being computed wait for that one result. `size` is in bytes."""
         return self._entry(key, compute, size)[0]
 

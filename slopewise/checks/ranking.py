@@ -30,15 +30,15 @@ class Case:
     def fixes(self) -> tuple[Fix, ...]:
         return tuple(self.story.fixes())
 
-    def accounts_for(self, other: "Case") -> bool:
+    def accounts_for(self, other: Case) -> bool:
         rows = other.concern.rows
         same_rows = len(rows) > 0 and bool(np.isin(rows, self.concern.rows).all())
         return other.check.name in self.concern.explains or same_rows or self._leaves(other) < _TRACE
 
-    def cures(self, other: "Case") -> bool:
+    def cures(self, other: Case) -> bool:
         return self._leaves(other) == 0
 
-    def _leaves(self, other: "Case") -> float:
+    def _leaves(self, other: Case) -> float:
         """The share of the other concern that is left once this one has been dealt with."""
         if other not in self._left:
             self._left[other] = 1.0

@@ -67,7 +67,7 @@ class Subject:
         """What the model's own columns leave of these weighted ones, a line a column."""
         return columns - (columns @ self.basis) @ self.basis.T
 
-    def trial(self, **changes: Any) -> "Subject | None":
+    def trial(self, **changes: Any) -> Subject | None:
         """The sample under a changed model, or None if that cannot be fitted."""
         key = tuple(changes.items())
         if key not in self._trials:
@@ -78,7 +78,7 @@ class Subject:
                 self._trials[key] = None
         return self._trials[key]
 
-    def including(self, rows: Rows) -> "Subject":
+    def including(self, rows: Rows) -> Subject:
         """A subject whose sample is sure to hold these used rows."""
         if not self.sampled:
             return self
@@ -86,7 +86,7 @@ class Subject:
             return Subject(self.fit, self.order, whole=True)
         return Subject(_on_rows(self.fit, np.union1d(np.asarray(self.sample_rows), rows)), self.order, whole=True)
 
-    def excluding(self, positions: np.ndarray) -> "Subject | None":
+    def excluding(self, positions: np.ndarray) -> Subject | None:
         """The sample without these rows of the table, or None if that cannot be fitted."""
         kept = np.flatnonzero(~np.isin(self.sample.frame.positions, positions))
         try:
@@ -94,7 +94,7 @@ class Subject:
         except SlopewiseError:
             return None
 
-    def reweighted(self, weights: np.ndarray) -> "Subject":
+    def reweighted(self, weights: np.ndarray) -> Subject:
         frame = replace(self.sample.frame, weights=weights * self.root_weights**2)
         return Subject(Fit(replace(self.fit.model, se="classical"), frame), self.order, whole=True)
 

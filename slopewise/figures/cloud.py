@@ -33,7 +33,7 @@ class Groups:
     labels: tuple[str, ...]
     styles: tuple[Style, ...]
 
-    def take(self, rows: np.ndarray) -> "Groups":
+    def take(self, rows: np.ndarray) -> Groups:
         return Groups(self.codes[rows], self.labels, self.styles)
 
 
@@ -47,7 +47,7 @@ class Plotted:
     marked: np.ndarray
 
     @classmethod
-    def of(cls, fit: Estimate, marked: Sequence[int] | np.ndarray = ()) -> "Plotted":
+    def of(cls, fit: Estimate, marked: Sequence[int] | np.ndarray = ()) -> Plotted:
         """A fit's rows. `marked` holds positions in the table."""
         return cls.among(fit.table, fit.frame.positions, fit.weighted_residuals, fit.leverage, marked)
 
@@ -60,13 +60,13 @@ class Plotted:
         leverage: np.ndarray,
         marked: Sequence[int] | np.ndarray = (),
         most: int = MAX_POINTS,
-    ) -> "Plotted":
+    ) -> Plotted:
         places = np.searchsorted(positions, marked).clip(max=max(len(positions) - 1, 0))
         chosen = places[positions[places] == marked][:_MAX_MARKED] if len(positions) else places[:0]
         if len(positions) <= most:
             return cls(table, positions, np.arange(len(positions)), chosen)
         counts = (max(count * most // MAX_POINTS, 10) for count in (_EXTREME_RESIDUALS, _EXTREME_LEVERAGES))
-        extremes = map(largest, (np.abs(residuals), leverage), counts)
+        extremes = map(largest, (np.abs(residuals), leverage), counts, strict=False)
         return cls(table, positions, np.unique(np.concatenate([*extremes, chosen])), chosen)
 
     @property

@@ -29,7 +29,7 @@ class Axis:
     ticks: tuple[str, ...] | None = None
 
     @classmethod
-    def around(cls, title: str, *values: np.ndarray | Sequence[float], date: bool = False, pad: float = 0.05) -> "Axis":
+    def around(cls, title: str, *values: np.ndarray | Sequence[float], date: bool = False, pad: float = 0.05) -> Axis:
         ends = [end for part in values if len(part) for end in finite_range(np.asarray(part, dtype=float))]
         low, high = finite_range(np.array(ends or [0.0]))
         low, high = (low, high) if np.isfinite(low) else (0, 0)
@@ -37,11 +37,11 @@ class Axis:
         return cls(title, low - margin, high + margin, date)
 
     @classmethod
-    def of_levels(cls, title: str, levels: Iterable[str]) -> "Axis":
+    def of_levels(cls, title: str, levels: Iterable[str]) -> Axis:
         ticks = tuple(levels)
         return cls(title, -0.5, len(ticks) - 0.5, ticks=ticks)
 
-    def symmetric(self) -> "Axis":
+    def symmetric(self) -> Axis:
         reach = max(-self.low, self.high)
         return replace(self, low=-reach, high=reach)
 

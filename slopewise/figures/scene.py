@@ -44,7 +44,7 @@ class Scene:
     """A range of x for every line, in place of that of its own rows."""
 
     @classmethod
-    def of(cls, fit: Fit, x: str = "", colour: str = "", model_scale: bool = False) -> "Scene":
+    def of(cls, fit: Fit, x: str = "", colour: str = "", model_scale: bool = False) -> Scene:
         """Left to itself: a number along x, coloured by a category or else by a second number."""
         predictors = fit.profile.predictors
         along = predictors.get(x) or min(predictors.values(), key=_is_category, default=None)
@@ -86,7 +86,7 @@ class Scene:
         for midpoint in np.convolve(np.array(values), [0.5, 0.5])[1:-1]:
             codes += self.colour.values > midpoint
         colours = LOW_TO_HIGH if len(values) == 3 else LOW_TO_HIGH[::2]
-        return Groups(codes, labels, tuple(map(Style, colours, SYMBOLS))[: len(values)])
+        return Groups(codes, labels, tuple(map(Style, colours, SYMBOLS, strict=False))[: len(values)])
 
     @once
     def x_variable(self) -> Node:

@@ -54,7 +54,7 @@ class Pick:
     def __str__(self) -> str:
         return " + ".join(map(str, self.variables))
 
-    def in_form(self, form: str) -> "Pick":
+    def in_form(self, form: str) -> Pick:
         return Pick(self.column, form, FORMS[form].first_setting)
 
 
@@ -71,10 +71,10 @@ class Picks:
     def possible_pairs(self) -> list[tuple[Pick, Pick]]:
         return list(combinations(self.predictors, 2))
 
-    def interacting(self) -> "Picks":
+    def interacting(self) -> Picks:
         return replace(self, pairs=frozenset(_pair(a, b) for a, b in self.possible_pairs))
 
-    def with_predictors(self, columns: list[str]) -> "Picks":
+    def with_predictors(self, columns: list[str]) -> Picks:
         """Those that stay keep their form. In an interaction model, a new one interacts with all the others."""
         before = {pick.column: pick for pick in self.predictors}
         picks = replace(self, predictors=tuple(before.get(column, Pick(column)) for column in columns))
@@ -83,7 +83,7 @@ class Picks:
         pairs = (pair for pair in picks.interacting().pairs if pair in self.pairs or not pair <= before.keys())
         return replace(picks, pairs=frozenset(pairs))
 
-    def with_pick(self, pick: Pick) -> "Picks":
+    def with_pick(self, pick: Pick) -> Picks:
         return replace(self, predictors=tuple(pick if old.column == pick.column else old for old in self.predictors))
 
     def __str__(self) -> str:

@@ -19,7 +19,7 @@ class Node:
     span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     @property
-    def children(self) -> tuple["Node", ...]:
+    def children(self) -> tuple[Node, ...]:
         return ()
 
 

@@ -61,7 +61,9 @@ def read_lesson(file: Traversable, key: str) -> Lesson:
     if not (isinstance(content.get("title"), str) and isinstance(steps, list) and steps):
         raise SlopewiseError(f"The lesson {file.name} needs a title and at least one [[step]].")
     places = (f"Step {number} of {file.name}" for number in range(1, len(steps) + 1))
-    return Lesson(key, content["title"], str(content.get("summary", "")), tuple(map(_step, steps, places)))
+    return Lesson(
+        key, content["title"], str(content.get("summary", "")), tuple(map(_step, steps, places, strict=False))
+    )
 
 
 def _step(step: Any, place: str) -> Step:

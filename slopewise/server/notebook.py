@@ -28,7 +28,7 @@ _HOST = "127.0.0.1"
 _NOTEBOOKS = ("http://localhost:*", "http://127.0.0.1:*", "https://localhost:*", "vscode-webview:", "vscode-file:")
 # Running a cell again starts another dashboard, and each holds on to its data.
 _MOST_OPEN = 8
-_open: deque["Dashboard"] = deque()
+_open: deque[Dashboard] = deque()
 
 
 class Dashboard:

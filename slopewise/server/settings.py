@@ -38,7 +38,7 @@ class Settings:
         object.__setattr__(self, "prefix", "/".join(["", *parts, ""]))
 
     @classmethod
-    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Settings:
         given: dict[str, Any] = {}
         for variable, (name, parse) in _VARIABLES.items():
             if text := environment.get(variable, "").strip():

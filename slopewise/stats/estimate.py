@@ -117,7 +117,7 @@ class Estimate:
     def log_weights(self) -> float:
         return 0.0 if self.frame.weights is None else float(np.log(self.frame.weights).sum())
 
-    def weighted_like(self, other: "Estimate") -> bool:
+    def weighted_like(self, other: Estimate) -> bool:
         own, others = self.frame.weights, other.frame.weights
         return own is others if own is None or others is None else np.array_equal(own, others)
 

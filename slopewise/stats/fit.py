@@ -77,7 +77,7 @@ class Fit(Estimate):
         weights = Evaluator(table.column).numbers(Name(self.model.weights)) if weighted else 1.0
         return pd.DataFrame(vars(band(self, rows, interval, level, weights).in_own_units(self)), index=new.index)
 
-    def refit(self, within: np.ndarray | None = None, **changes: Any) -> "Fit":
+    def refit(self, within: np.ndarray | None = None, **changes: Any) -> Fit:
         """Another model on the same table: `changes` are fields of `Model`, and `within` some of its positions."""
         fit = fit_model(self.table, replace(self.model, **changes), within)
         fit.searched = self.searched

@@ -45,7 +45,8 @@ def merge(factors: Sequence[np.ndarray]) -> np.ndarray:
 def svd(matrices: np.ndarray, full: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """NumPy's routine divides and conquers above 25 columns, which can fail on a factor's many equal values."""
     if min(matrices.shape[-2:]) <= 25:
-        return np.linalg.svd(matrices, full_matrices=full)
+        left, values, right = np.linalg.svd(matrices, full_matrices=full)
+        return left, values, right
     return linalg.svd(matrices, full_matrices=full, lapack_driver="gesvd")
 
 

@@ -23,7 +23,7 @@ class Problem:
     each: Category | None = None
 
     @classmethod
-    def of_levels(cls, rows: np.ndarray, subject: str, wording: str, given: Category) -> list["Problem"]:
+    def of_levels(cls, rows: np.ndarray, subject: str, wording: str, given: Category) -> list[Problem]:
         """The problem of these rows, if there are any. `wording` has `{}` in the place of a row's level."""
         if not rows.any():
             return []
@@ -58,7 +58,7 @@ class Band:
     lower: np.ndarray
     upper: np.ndarray
 
-    def in_own_units(self, fit: Estimate) -> "Band":
+    def in_own_units(self, fit: Estimate) -> Band:
         """A falling transform, such as 1/y, swaps the ends."""
         middle, first, second = map(fit.scale.to_own, (self.fit, self.lower, self.upper))
         return Band(middle, np.minimum(first, second), np.maximum(first, second))

@@ -34,7 +34,7 @@ class Sample:
     folds: Sequence[np.ndarray] = ()
 
     @classmethod
-    def of_folds(cls, folds: Sequence[np.ndarray], shift: np.ndarray, count: int) -> "Sample":
+    def of_folds(cls, folds: Sequence[np.ndarray], shift: np.ndarray, count: int) -> Sample:
         return cls(Triangle(merge(folds), shift), count, folds)
 
     @once

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -17,10 +16,8 @@ LIGHT_BLOCK_ROWS = 32_768
 _SHARES = 8
 _MIN_BLOCKS_IN_SHARE = 3
 
-T = TypeVar("T")
 
-
-def sweep(count: int, work: Callable[[list[slice]], T], block_rows: int = BLOCK_ROWS) -> list[T]:
+def sweep[T](count: int, work: Callable[[list[slice]], T], block_rows: int = BLOCK_ROWS) -> list[T]:
     """Call `work` on consecutive shares of `count` rows, each given as its blocks, and return the results in order."""
     blocks = [slice(start, min(start + block_rows, count)) for start in range(0, count, block_rows)]
     size = max(_MIN_BLOCKS_IN_SHARE, -(-len(blocks) // _SHARES))
@@ -29,7 +26,7 @@ def sweep(count: int, work: Callable[[list[slice]], T], block_rows: int = BLOCK_
         return together(count, [partial(work, share) for share in shares])
 
 
-def together(rows: int, jobs: Sequence[Callable[[], T]]) -> list[T]:
+def together[T](rows: int, jobs: Sequence[Callable[[], T]]) -> list[T]:
     """Run jobs side by side, where they have enough rows between them to repay the threads."""
     if len(jobs) < 2 or rows <= _MIN_BLOCKS_IN_SHARE * BLOCK_ROWS:
         return [job() for job in jobs]

@@ -6,7 +6,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import Operation
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
-COMPARISONS = {
+COMPARISONS: dict[str, np.ufunc] = {
     "<": np.less,
     "<=": np.less_equal,
     ">": np.greater,
@@ -57,6 +57,6 @@ def _read_as(text: Category, other: Numbers, node: Operation) -> np.ndarray:
         if other.kind == "date":
             return np.array([np.datetime64(written, "s").astype(np.int64) / 86400])
         return np.array([{"TRUE": 1.0, "FALSE": 0.0}[written] if other.kind == "logical" else float(written)])
-    except (ValueError, KeyError, OverflowError):
+    except ValueError, KeyError, OverflowError:
         example = {"date": 'a date such as "2024-01-31"', "logical": "TRUE or FALSE", "number": "a number"}[other.kind]
         raise SlopewiseError(f'"{written}" cannot be compared here. Use {example}.', span=node.span) from None

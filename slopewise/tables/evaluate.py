@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -19,7 +19,6 @@ MAX_INTERVALS = 1000
 _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 Columns = Callable[[str, Span | None], Value]
-B = TypeVar("B", bound=Basis)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +157,7 @@ class Evaluator:
         basis = self.learn(node, values, 2, lambda v: Standardising(v.mean(), v.std(ddof=1) if name == "scale" else 1))
         return Numbers(basis.apply(values))
 
-    def learn(self, node: Call, values: np.ndarray, distinct: int, how: Callable[[np.ndarray], B]) -> B:
+    def learn[B: Basis](self, node: Call, values: np.ndarray, distinct: int, how: Callable[[np.ndarray], B]) -> B:
         if node not in self.learnt:
             present = values[~np.isnan(values)]
             if not has_distinct(present, distinct):

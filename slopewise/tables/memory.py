@@ -31,7 +31,7 @@ def memory_budget() -> int:
     try:
         # In a container, psutil reports the host's memory.
         room = int((_CGROUP / "memory.max").read_text()) - int((_CGROUP / "memory.stat").read_text().split()[1])
-    except (OSError, ValueError):
+    except OSError, ValueError:
         room = available
     return int(_SHARE * max(0, min(available, room)))
 

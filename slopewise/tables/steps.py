@@ -179,7 +179,7 @@ def read_step(text: str) -> Step:
             groups = by.arguments if isinstance(by, Call) and by.function == "c" else (by,)
             if groups and all(isinstance(group, Name) for group in groups):
                 columns = tuple(group.name for group in groups if isinstance(group, Name))
-                return Summarise(tuple(map(_read_summary, names, summaries)), columns)
+                return Summarise(tuple(map(_read_summary, names, summaries, strict=False)), columns)
     raise SlopewiseError(
         f"{text} is not a step. The steps are filter(x > 0), compute(ratio = a / b), "
         "summarise(total = sum(x), by = c(a, b)), top(group, 5, by = x) and exclude(3, 7)."

@@ -145,7 +145,7 @@ class Store:
             record = json.loads((self._home(upload_id) / "record.json").read_text(encoding="utf-8"))
         except FileNotFoundError:
             raise _unknown() from None
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise SlopewiseError("The server's record of this upload cannot be read. Upload the file again.") from None
         if record["version"] > FORMAT_VERSION:
             raise SlopewiseError("This file was stored by a later release of Slopewise. Upgrade to open it.")

@@ -65,7 +65,7 @@ class Category:
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
 
-    def recode(self, levels: Sequence[str]) -> "Category":
+    def recode(self, levels: Sequence[str]) -> Category:
         """The same rows under another list of levels. A level that the list lacks becomes a gap."""
         if tuple(levels) == self.levels:
             return self
@@ -73,7 +73,7 @@ class Category:
         lookup = np.array([position.get(level, -1) for level in self.levels] + [-1], dtype=np.int32)
         return Category(lookup[self.codes], tuple(levels))
 
-    def without_unused(self) -> "Category":
+    def without_unused(self) -> Category:
         return self.recode([level for level, count in zip(self.levels, self.counts, strict=True) if count])
 
 

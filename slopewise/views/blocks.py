@@ -185,13 +185,13 @@ class Group:
     """Blocks in a box with a CSS class: `toolbar` sets controls in a row, and `columns` sets blocks side by side."""
 
     look: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
 @dataclass(frozen=True)
 class Disclosure:
     summary: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
     open: bool = False
 
 
@@ -214,7 +214,7 @@ class Card:
 class Later:
     """A card that is fetched after the rest is drawn, and shows progress meanwhile. Its view lists `build`."""
 
-    build: Callable[["Context"], Card]
+    build: Callable[[Context], Card]
     title: str
     width: int = 12
 
@@ -224,8 +224,8 @@ class View:
     key: str
     title: str
     question: str
-    cards: Callable[["Context"], Sequence[Card | Later]]
-    later: tuple[Callable[["Context"], Card], ...] = ()
+    cards: Callable[[Context], Sequence[Card | Later]]
+    later: tuple[Callable[[Context], Card], ...] = ()
     tab: bool = True
     slides: Callable[[Sequence[Card | Later]], list[Sequence[Card | Later]]] | None = None
     """How a presenter goes through the cards, if not simply one after another."""

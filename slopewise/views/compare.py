@@ -69,7 +69,7 @@ def cards(context: Context) -> Sequence[Card | Later]:
     if context.fit.nobs * context.fit.design.width <= _QUICK_CELLS:
         return [build(context) for build in VIEW.later]
     titles = ("Which model is better?", "The fits", "Slopes that move", "Coefficients")
-    return list(map(Later, VIEW.later, titles))
+    return list(map(Later, VIEW.later, titles, strict=False))
 
 
 def scores_card(context: Context) -> Card:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import plain
@@ -17,7 +17,6 @@ from slopewise.views.blocks import Card, Choice, Dropdown, Later, Notice, Severa
 from slopewise.views.refusals import bugs_as_refusals, refusal
 from slopewise.workspace import Workspace, fit_bytes
 
-T = TypeVar("T")
 Options = Mapping[str, str] | Iterable[str]
 
 
@@ -46,7 +45,7 @@ class Context:
         """Another model on this table, through the cache. `changes` are fields of `Model`."""
         return self.workspace.fit(self.dataset, replace(self.model, **changes))
 
-    def remember(self, key: Hashable, compute: Callable[[], T], size: int | None = None) -> T:
+    def remember[T](self, key: Hashable, compute: Callable[[], T], size: int | None = None) -> T:
         """Cache a slow result that follows from this model and `key`. It counts as one fit, unless given its bytes."""
         cost = fit_bytes(self.fit) if size is None else size
         return self.workspace.remember((self.dataset.key, self.model, key), compute, lambda _: cost)
@@ -122,7 +121,7 @@ class Context:
         value = self.state.get(key)
         return Dropdown(key, label, labels, value if value in labels else default, default=default, **more)
 
-    def page(self, key: str, label: str, items: Sequence[T], size: int) -> tuple[Sequence[T], list[Dropdown]]:
+    def page[T](self, key: str, label: str, items: Sequence[T], size: int) -> tuple[Sequence[T], list[Dropdown]]:
         """The items in sight, and the control that pages through them if there is more than one page."""
         count = len(items)
         pages = {str(s + 1): f"{s + 1} to {min(s + size, count)} of {count}" for s in range(0, count, size)}

@@ -94,7 +94,9 @@ def add_summary(state: State, table: Table, _: str, value: Any) -> Mapping[str, 
     if not (state.all("new-by") and columns):
         raise SlopewiseError("Choose the columns to group by, and those to summarise.")
     names = ("_".join(filter(None, (name or function, column))) for column in columns)
-    summaries = map(Summary, [name] if name and len(columns) == 1 else names, [function] * len(columns), columns)
+    summaries = map(
+        Summary, [name] if name and len(columns) == 1 else names, [function] * len(columns), columns, strict=False
+    )
     return _adding(state, Summarise(tuple(summaries), state.all("new-by")))
 
 

@@ -28,7 +28,7 @@ class _Sandbox:
     xs: np.ndarray
 
     @classmethod
-    def of(cls, context: Context) -> "_Sandbox":
+    def of(cls, context: Context) -> _Sandbox:
         """The response against the model's first number, alone and without weights."""
         frame, response = context.fit.frame, context.fit.formula.response
         numbers = [n for n, value in frame.values.items() if isinstance(value, Numbers) and value.values.ndim == 1]

@@ -38,7 +38,7 @@ class Place:
         settings |= {"answer": answer, "present": beside.all("present"), "theme": beside.all("theme")}
         return State.of(settings)
 
-    def moved(self, by: int) -> "Place | None":
+    def moved(self, by: int) -> Place | None:
         return (
             Place(self.lesson, self.number + by, self.draw) if 0 < self.number + by <= len(self.lesson.steps) else None
         )

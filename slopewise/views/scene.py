@@ -30,7 +30,7 @@ def chosen_scene(context: Context, fit: Fit | None = None) -> tuple[Scene, list[
 
 def legend(scene: Scene, *more: Key) -> Legend:
     groups: Groups | None = scene.groups
-    keys = list(map(Key, groups.labels, groups.styles)) if groups else []
+    keys = list(map(Key, groups.labels, groups.styles, strict=False)) if groups else []
     return Legend([*keys, *more], scene.fit.table.label(scene.colour.name) if scene.colour else "")
 
 

@@ -43,7 +43,7 @@ class Screen:
     def address(self) -> str:
         return self.context.address_of(self.state) if self.context else self.state.address
 
-    def with_notice(self, notice: Notice) -> "Screen":
+    def with_notice(self, notice: Notice) -> Screen:
         refused = self.refused or notice.tone == "error"
         return replace(self, notices=[notice, *self.notices], refused=refused, shared=False)
 

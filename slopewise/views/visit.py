@@ -72,7 +72,7 @@ def respond(workspace: Workspace, shown: State, unapplied: Mapping[str, str], ch
         asked = base
         try:
             with bugs_as_refusals():
-                for change in (*map(Change, texts, texts.values()), *edits):
+                for change in (*map(Change, texts, texts.values(), strict=True), *edits):
                     asked = edited(workspace, asked, change.key, change.value, change.default)
                 asked, notes = carried_over(workspace, shown, asked)
                 screen = screen_of(workspace, asked)

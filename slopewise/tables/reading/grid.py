@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Cells: TypeAlias = pa.ChunkedArray
+type Cells = pa.ChunkedArray
 _PADDING = " \t\r\n\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
-_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -45,7 +43,7 @@ class Grid:
         return counts
 
 
-def in_parallel(work: Callable[..., _Result], *columns: Iterable[object]) -> list[_Result]:
+def in_parallel[Result](work: Callable[..., Result], *columns: Iterable[object]) -> list[Result]:
     """Like `map`. Arrow releases the interpreter's lock, so columns can be worked on side by side."""
     with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
         return list(pool.map(work, *columns))

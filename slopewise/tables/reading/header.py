@@ -31,7 +31,7 @@ class Sample:
     is_word: np.ndarray
 
     @classmethod
-    def of(cls, grid: Grid, positions: list[int]) -> "Sample":
+    def of(cls, grid: Grid, positions: list[int]) -> Sample:
         cells = grid.rows(positions)
         texts = [cell for row in cells for cell in row]
         flat, shape = pa.chunked_array([texts], pa.string()), (len(cells), len(grid.columns))

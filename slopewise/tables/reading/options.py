@@ -74,6 +74,6 @@ def _checked(key: str, value: str) -> str:
         try:
             "".encode(value)
             codecs.lookup(value)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise SlopewiseError(f"There is no encoding called {quoted(value)}. Try utf-8 or cp1252.") from None
     return value

@@ -23,7 +23,7 @@ class Note:
     message: str
     overrule: Remedy | None = None
     kind: str = ""
-    alike: tuple["Note", ...] = ()
+    alike: tuple[Note, ...] = ()
 
 
 def gathered(notes: Sequence[Note]) -> list[Note]:
