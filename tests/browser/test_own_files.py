@@ -96,7 +96,7 @@ def test_upload_prepare_model_and_share_across_a_restart(visitor, games, tmp_pat
         app.page.on("dialog", lambda question: question.accept())
         press(app.follow("Data", "nav"), "Delete this file").page.wait_for_url(lambda url: "upload" not in url)
         colleague.page.goto(link)
-        assert "was deleted" in colleague.settle().text("#notices")
+        assert "was deleted" in colleague.settle().text("#unopened")
 
 
 def test_it_works_under_a_path_prefix(visitor, games, tmp_path):
@@ -159,7 +159,7 @@ def test_the_data_view_sorts_pages_retypes_and_computes(app):
     assert app.field("New column").locator("input").input_value() == "power = hp / wtt"
     app.enter("New column", "power = hp / wt").type_formula("mpg ~ power + cyl").follow("Fit")
     assert [row[0] for row in app.table()] == ["(Intercept)", "power", "cyl6", "cyl8"]
-    assert app.follow("Data", "nav").follow("Remove").formula == "mpg ~ wt"
+    assert app.follow("Data", "nav").follow("Remove").formula == "mpg ~ cyl"
 
 
 def test_markup_and_code_in_a_file_appear_as_typed(app, tmp_path):
