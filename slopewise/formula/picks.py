@@ -1,10 +1,11 @@
 """The pickers' view of a formula: a response and predictors, each in one form, and the pairs that interact."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 from slopewise.errors import SlopewiseError
 from slopewise.formula.parser import parse
+from slopewise.formula.spellings import canonical
 from slopewise.formula.terms import Formula, read_formula
 from slopewise.formula.tree import Call, Literal, Name, Node, column_names, rewrite, walk
 
@@ -45,11 +46,15 @@ class Pick:
     column: str
     form: str = "plain"
     setting: float | str | None = None
+    typed: tuple[Node, ...] = field(default=(), compare=False)
+    """Another spelling of the form, such as `np.log(x)`. It is kept for as long as it means the same."""
 
     @property
     def variables(self) -> tuple[Node, ...]:
         fill: dict[Node, Node] = {Name("x"): Name(self.column), Name("k"): Literal(self.setting or "")}
-        return tuple(rewrite(parse(text), fill.get) for text in FORMS[self.form].variables)
+        variables = tuple(rewrite(parse(text), fill.get) for text in FORMS[self.form].variables)
+        spellings = {canonical(variable): variable for variable in self.typed}
+        return tuple(spellings.get(variable, variable) for variable in variables)
 
     def __str__(self) -> str:
         return " + ".join(map(str, self.variables))
@@ -113,16 +118,16 @@ def _product(a: Pick, b: Pick) -> str:
 
 
 def recognise(variables: list[Node]) -> Pick | None:
-    """The form that gives exactly these variables of one column."""
+    """The form that gives exactly these variables of one column, however they are spelt."""
     columns = column_names(*variables)
     if len(columns) != 1:
         return None
-    calls = [node for node in walk(variables[0]) if isinstance(node, Call)]
+    calls = [node for node in walk(canonical(variables[0])) if isinstance(node, Call)]
     last = calls[0].arguments[-1] if calls and calls[0].arguments else None
     setting = last.value if isinstance(last, Literal) else None
     for form in FORMS.values():
         takes = (float if form.first_setting else str) if form.variables[0].endswith(" k)") else type(None)
-        pick = Pick(columns[0], form.key, setting if isinstance(setting, takes) else None)
+        pick = Pick(columns[0], form.key, setting if isinstance(setting, takes) else None, tuple(variables))
         if set(pick.variables) == set(variables):
             return pick
     return None

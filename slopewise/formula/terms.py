@@ -1,10 +1,13 @@
 """Expand a formula's tree into terms, in R's order."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from slopewise.errors import SlopewiseError
+from slopewise.errors import Remedy, SlopewiseError
+from slopewise.formula.arithmetic import require_terms
 from slopewise.formula.parser import parse, summands
+from slopewise.formula.rewrites import as_typed, misspelt, rewriting
+from slopewise.formula.tokens import tokenize
 from slopewise.formula.tree import Call, Dot, Literal, Name, Node, Operation, column_names
 
 MAX_COEFFICIENTS = 1000
@@ -30,6 +33,14 @@ class Formula:
         """The columns behind the terms."""
         return column_names(*self.variables)
 
+    def without(self, constant: Collection[Node]) -> str:
+        """The formula on rows where these variables do not vary: `x * g` becomes `x`."""
+        terms = dict.fromkeys(tuple(v for v in term if v not in constant) for term in self.terms)
+        return write_formula(self.response, filter(None, terms), self.intercept or () in terms)
+
+    def removal(self, *variables: Node) -> Remedy:
+        return Remedy(f"Remove {' and '.join(map(str, variables))}", {"formula": self.without(variables)})
+
 
 def term_label(term: Term) -> str:
     return ":".join(map(str, term))
@@ -40,10 +51,13 @@ def write_formula(response: Node | str, terms: Iterable[Term | str], intercept: 
     return f"{response} ~ " + (" + ".join(labels if intercept else ["0", *labels]) or "1")
 
 
+@rewriting("formula")
 def read_formula(text: str, dot: Callable[[], Sequence[str]] = tuple) -> Formula:
     """Parse and expand `text`. `dot` lists the columns that `.` may stand for."""
     if not text.strip():
         raise SlopewiseError("The formula is empty. Write one such as y ~ x + z.")
+    if text.lstrip().startswith("~"):
+        raise SlopewiseError("Name the response before the ~, as in y ~ x.", span=tokenize(text)[0].span)
     tree = parse(text)
     if not (isinstance(tree, Operation) and tree.operator == "~"):
         raise SlopewiseError("A formula needs a ~ between the response and the predictors, as in y ~ x + z.")
@@ -53,18 +67,21 @@ def read_formula(text: str, dot: Callable[[], Sequence[str]] = tuple) -> Formula
     in_response = column_names(response)
     if not in_response:
         raise SlopewiseError("The response, before the ~, has to name a column.", span=response.span)
+    require_terms(right)
     expansion = _Expansion(lambda: [name for name in dot() if name not in in_response])
     masks = sorted(expansion.expand(right), key=int.bit_count)
     variables = list(expansion.bits)
     terms = tuple(tuple(node for bit, node in enumerate(variables) if mask >> bit & 1) for mask in masks)
+    formula = Formula(text.strip(), response, terms, expansion.intercept, tuple(dict.fromkeys(expansion.hints)))
     if any(response in term for term in terms):
         raise SlopewiseError(
             f"{response} is the response, so it cannot also be a predictor. Remove it from the right of the ~.",
             span=variables[variables.index(response)].span,
+            remedies=[formula.removal(response)],
         )
     if not terms and not expansion.intercept:
         raise SlopewiseError("This leaves nothing to fit. Add a predictor, or keep the intercept.", span=right.span)
-    return Formula(text.strip(), response, terms, expansion.intercept, tuple(dict.fromkeys(expansion.hints)))
+    return formula
 
 
 class _Expansion:
@@ -92,19 +109,13 @@ class _Expansion:
                 return []
             case Operation("+" | "-"):
                 return self.sum(node, adding)
-            case Operation("^", (base, exponent)):
-                return self.power(self.expand(base, adding), base, exponent)
+            case Operation("^", (base, Literal(float(order)))):
+                return _power(self.expand(base, adding), int(order))
             case Operation(":" | "*" | "/" as operator, (first, second)):
+                if isinstance(first, Name) and first == second and operator != "/":
+                    self.hints.append(f"In a formula {node} is just {first}. For the square, write I({first}^2).")
                 return _product(operator, self.expand(first, adding), self.expand(second, adding))
-            case Literal(str(text)):
-                message = f"Quotes make text, not a column. Write the name as {Name(text)}."
-            case Literal():
-                message = f"The number {node} is not a term. Arithmetic goes inside I(), as in I(x * {node})."
-            case Operation("~"):
-                message = "A formula has only one ~. Remove the other."
-            case _:
-                message = "A comparison in a formula goes inside I(), as in I(x > 3)."
-        raise SlopewiseError(message, span=node.span)
+        raise _not_a_term(node)
 
     def mask(self, variable: Node) -> int:
         return 1 << self.bits.setdefault(variable, len(self.bits))
@@ -119,23 +130,35 @@ class _Expansion:
                 terms = [term for term in terms if term not in removed]
         return terms
 
-    def power(self, terms: list[int], base: Node, exponent: Node) -> list[int]:
-        order = exponent.value if isinstance(exponent, Literal) else None
-        if not (isinstance(order, float) and order.is_integer() and order >= 1):
-            raise SlopewiseError(
-                "Outside I(), ^ takes a whole number: the order of interactions. For a power, write I(x^0.5).",
-                span=exponent.span,
-            )
-        if isinstance(base, Name | Call) and order > 1:
-            self.hints.append(
-                f"In a formula {base}^{exponent} is just {base}. For the power, write I({base}^{exponent})."
-            )
-        crossed = terms
-        for _ in range(min(int(order), len(terms)) - 1):
-            crossed, before = _product(":", terms, crossed), crossed
-            if crossed == before:
-                break
-        return crossed
+
+def _not_a_term(node: Node) -> SlopewiseError:
+    match node:
+        case Literal(str(text)):
+            return misspelt(f"Quotes make text, not a column. Write the name as {Name(text)}.", node.span, Name(text))
+        case Literal():
+            message = f"The number {node} is not a term. Arithmetic goes inside I()."
+        case Operation("~"):
+            message = "A formula has only one ~. Remove the other."
+        case Operation("|"):
+            message = "A | has no meaning between terms: there are no random effects. A condition goes inside I()."
+        case Operation("%in%", (_, Name())):
+            message = "To nest b in a, write a / b."
+        case _:
+            message = "A condition in a formula goes inside I()."
+            # In x + z > 3, nothing says where the condition starts.
+            if not any(len(summands(part)) > 1 for side in node.children for part in (side, *side.children)):
+                meant = f"I({as_typed(node.span)})"
+                return misspelt(f"{message} Write {meant}.", node.span, meant)
+    return SlopewiseError(message, span=node.span)
+
+
+def _power(terms: list[int], order: int) -> list[int]:
+    crossed = terms
+    for _ in range(min(order, len(terms)) - 1):
+        crossed, before = _product(":", terms, crossed), crossed
+        if crossed == before:
+            break
+    return crossed
 
 
 def _product(operator: str, left: list[int], right: list[int]) -> list[int]:

@@ -10,7 +10,7 @@ from slopewise.formula.tokens import ESCAPES, NAME
 
 CONSTANTS: dict[str, bool | float] = {"TRUE": True, "FALSE": False, "Inf": math.inf}
 _RESERVED = {*CONSTANTS, ".", "...", "NA", "NaN", "NULL", "if", "else", "for", "in", "while", "repeat", "function"}
-_RESERVED |= {"next", "break"}
+_RESERVED |= {"next", "break", "True", "False"}
 _UNSPACED = {"^", ":", "/"}
 
 
@@ -40,6 +40,11 @@ class Dot(Node):
 @dataclass(frozen=True)
 class Literal(Node):
     value: bool | float | str
+    # Python holds True and 1 equal, but scale(x, center = TRUE) is not scale(x, center = 1).
+    _logical: bool = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_logical", isinstance(self.value, bool))
 
     def __str__(self) -> str:
         if isinstance(self.value, bool):
@@ -70,9 +75,12 @@ class Operation(Node):
 
 @dataclass(frozen=True)
 class Call(Node):
+    """`function` is our name for it. `alias` is the name that was typed, where that is another, such as `np.log`."""
+
     function: str
     arguments: tuple[Node, ...]
     keywords: tuple[str | None, ...]
+    alias: str = field(default="", kw_only=True)
 
     @property
     def children(self) -> tuple[Node, ...]:
@@ -83,7 +91,7 @@ class Call(Node):
             f"{quote_name(keyword)} = {argument}" if keyword else str(argument)
             for keyword, argument in zip(self.keywords, self.arguments, strict=True)
         )
-        return f"{self.function}({', '.join(parts)})"
+        return f"{self.alias or self.function}({', '.join(parts)})"
 
 
 def walk(node: Node) -> Iterator[Node]:

@@ -7,8 +7,8 @@ from math import prod
 
 import numpy as np
 
-from slopewise.errors import SlopewiseError
-from slopewise.formula.terms import MAX_COEFFICIENTS, Formula, Term, term_label
+from slopewise.errors import Remedy, SlopewiseError
+from slopewise.formula.terms import MAX_COEFFICIENTS, Formula, Term, term_label, write_formula
 from slopewise.formula.tree import Node
 from slopewise.once import once
 from slopewise.tables.bases import Basis
@@ -121,14 +121,17 @@ def code_terms(formula: Formula, values: Mapping[Node, Value], learnt: Mapping[N
         coded.append(CodedTerm(term, tuple(parts), range(start, start + width)))
         earlier.append(frozenset(term))
         start += width
-    _require_few_enough(coded, start - (not formula.intercept))
+    _require_few_enough(formula, coded, start - (not formula.intercept))
     return Design(formula, tuple(coded), levels, dict(learnt))
 
 
-def _require_few_enough(terms: Sequence[CodedTerm], count: int) -> None:
+def _require_few_enough(formula: Formula, terms: Sequence[CodedTerm], count: int) -> None:
     if count > MAX_COEFFICIENTS:
         widest = max(terms, key=lambda term: term.columns.stop - term.columns.start)
+        others = [term.term for term in terms if not set(widest.term) <= set(term.term)]
+        smaller = write_formula(formula.response, others, formula.intercept)
         raise SlopewiseError(
             f"This model has {count:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. {widest.label} makes "
-            f"{widest.columns.stop - widest.columns.start:,} of them. Remove it, or keep fewer levels."
+            f"{widest.columns.stop - widest.columns.start:,} of them. Remove it, or keep fewer levels.",
+            remedies=[Remedy(f"Remove {widest.label}", {"formula": smaller})],
         )

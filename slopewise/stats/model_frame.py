@@ -1,23 +1,31 @@
 """Which rows a model uses, and its variables' values on them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from slopewise.counting import counted
 from slopewise.errors import Remedy, SlopewiseError
-from slopewise.formula.parser import parse
-from slopewise.formula.terms import Formula, read_formula
-from slopewise.formula.tree import Call, Name, Node, column_names, unwrap
+from slopewise.formula.functions import bind
+from slopewise.formula.parser import parse, respelt
+from slopewise.formula.rewrites import misspelt, rewriting
+from slopewise.formula.terms import Formula, read_formula, write_formula
+from slopewise.formula.tree import Call, Literal, Name, Node, column_names, unwrap, walk
 from slopewise.once import once
 from slopewise.stats.design import Design, code_terms
 from slopewise.stats.spec import Model
+from slopewise.tables.baselines import BaselineError, require_baseline
+from slopewise.tables.bases import Basis
 from slopewise.tables.evaluate import Evaluator, Undefined
 from slopewise.tables.filtering import both, passing_rows
 from slopewise.tables.memory import require_memory
+from slopewise.tables.slips import require_meant
 from slopewise.tables.table import Table
-from slopewise.tables.values import ALL_ROWS, Category, Numbers, Rows, Value, as_category
+from slopewise.tables.values import ALL_ROWS, Category, Rows, Value, as_category
+
+_UNWEIGHTED = Remedy("Remove the weights", {"weights": ""})
 
 
 @dataclass(frozen=True)
@@ -78,12 +86,28 @@ class ModelFrame:
 
 
 def build_frame(table: Table, model: Model, within: np.ndarray | None = None) -> ModelFrame:
-    """`within` narrows the table to some positions, as a further filter would."""
+    """`within` narrows the table to some positions, as a further filter would.
+
+    Where those lack the formula's baseline, the first level that they have takes its place, in the coefficients' names
+    too: a fold or a facet still gets its fit, and no name claims a comparison that was not made.
+    """
+    try:
+        return _build_frame(table, model, within)
+    except BaselineError as error:
+        if within is None or not error.rewrites:
+            raise
+        return build_frame(table, replace(model, formula=next(iter(error.rewrites.values()))), within)
+
+
+@rewriting("formula")
+def _build_frame(table: Table, model: Model, within: np.ndarray | None) -> ModelFrame:
     formula = read_formula(model.formula, table.usable)
+    for node in (formula.response, *formula.variables):
+        require_meant(table, node)
     require_memory(8 * len(table) * (len(formula.variables) + 8), "This model")
     rows, filtered, excluded = _candidate_rows(table, model, within)
     count = len(table) - filtered - excluded
-    evaluator = Evaluator(lambda name, span: table.column(name, span).take(rows))
+    evaluator = Evaluator(lambda name, span: table.column(name, span).take(rows), _labelled_levels(table, formula))
     weights = Name(model.weights) if model.weights else None
     values: dict[Node, Value] = {}
     gaps = np.zeros(count, dtype=bool)
@@ -111,21 +135,54 @@ def build_frame(table: Table, model: Model, within: np.ndarray | None = None) ->
     )  # fmt: skip
     if not used_count:
         why = "; ".join(account.left_out) or "the table is empty"
-        raise SlopewiseError(f"No rows are left to fit: {why}. Use other columns or more rows.")
+        empty = [node for node in formula.variables if values[node].missing.all()] if count else []
+        raise SlopewiseError(
+            f"No rows are left to fit: {why}. Use other columns or more rows.",
+            remedies=[formula.removal(*empty)] if empty else _more_rows(account),
+        )
     if used_count < count:
         kept = np.flatnonzero(used)
         rows = kept if isinstance(rows, slice) else rows[kept]
         values = {node: value.take(kept) for node, value in values.items()}
-    y = _response(formula.response, values[formula.response])
+    y = _response(formula.response, values[formula.response], account)
     weight_values = _weights(weights, values[weights]) if weights else None
-    variables = {node: _as_variable(node, values[node]) for node in formula.variables}
+    variables = _as_variables(formula, values)
     design = code_terms(formula, variables, evaluator.learnt)
     if len(design.columns) > used_count:
         raise SlopewiseError(
             f"This model has {len(design.columns):,} coefficients but only {used_count:,} rows to estimate them from. "
-            "Remove predictors or interactions, or use more rows."
+            "Remove predictors or interactions, or use more rows.",
+            remedies=[*_additive(formula), *_more_rows(account)],
         )
     return ModelFrame(table, rows, account, design, variables, y, weight_values)
+
+
+def _labelled_levels(table: Table, formula: Formula) -> dict[Node, Basis]:
+    """Labels that fit a column's levels in the whole table stay with those levels, whichever rows are used."""
+    learnt: dict[Node, Basis] = {}
+    for node in (node for variable in formula.variables for node in walk(variable)):
+        if isinstance(node, Call) and node.function == "factor" and bind(node).keys() == {"x", "labels"}:
+            whole = Evaluator(table.column)
+            with suppress(SlopewiseError):
+                whole.value(node)
+                learnt[node] = whole.learnt[node]
+    return learnt
+
+
+def _more_rows(account: RowAccount) -> list[Remedy]:
+    ways = (
+        (account.filtered, Remedy("Remove the filter", {"where": ""})),
+        (account.excluded, Remedy("Restore all rows", {"exclude": ""})),
+        (account.zero_weight, _UNWEIGHTED),
+    )
+    return [remedy for count, remedy in ways if count]
+
+
+def _additive(formula: Formula) -> list[Remedy]:
+    if all(len(term) == 1 for term in formula.terms):
+        return []
+    additive = write_formula(formula.response, map(str, formula.variables), formula.intercept)
+    return [Remedy("Remove the interactions", {"formula": additive})]
 
 
 def _candidate_rows(table: Table, model: Model, within: np.ndarray | None) -> tuple[Rows, int, int]:
@@ -136,7 +193,8 @@ def _candidate_rows(table: Table, model: Model, within: np.ndarray | None) -> tu
     if within is not None:
         keep[within] = True
     if model.where.strip():
-        keep &= passing_rows(table, parse(model.where))
+        with rewriting("where"):
+            keep &= passing_rows(table, parse(model.where))
     passed = int(np.count_nonzero(keep))
     if model.exclude and not 0 <= min(model.exclude) <= max(model.exclude) < len(table):
         raise SlopewiseError(
@@ -151,21 +209,29 @@ def _candidate_rows(table: Table, model: Model, within: np.ndarray | None) -> tu
 def _require_usable(node: Node, value: Value, table: Table, formula: Formula) -> None:
     names = column_names(node)
     if not names:
-        raise SlopewiseError(f"{node} is the same for every row. A term has to use a column.", span=node.span)
-    if node != formula.response and isinstance(value, Category) and any(table.kind(n) == "label" for n in names):
+        raise SlopewiseError(
+            f"{node} is the same for every row. A term has to use a column.",
+            span=node.span,
+            remedies=[formula.removal(node)],
+        )
+    if node in formula.variables and isinstance(value, Category) and any(table.kind(n) == "label" for n in names):
         raise SlopewiseError(
             f"{node} has a different value in nearly every row, so it names the rows and cannot predict them. "
             "Remove it from the model.",
             span=node.span,
+            remedies=[formula.removal(node)],
         )
 
 
-def _response(node: Node, value: Value) -> np.ndarray:
+def _response(node: Node, value: Value, account: RowAccount) -> np.ndarray:
     if isinstance(value, Category):
-        example = f' To model one level, write I({node} == "{value.levels[0]}").' if len(value.levels) == 2 else ""
-        raise SlopewiseError(
+        levels = value.without_unused().levels
+        events = [f"I({node} == {Literal(level)})" for level in levels] if len(levels) == 2 else []
+        example = f" To model one level, write {events[0]}." if events else ""
+        raise misspelt(
             f"The response {node} is text, and a linear model predicts a number. Choose a numeric response.{example}",
-            span=node.span,
+            node.span,
+            *events,
         )
     if value.values.ndim > 1:
         raise SlopewiseError("The response has to be a single column.", span=node.span)
@@ -174,32 +240,42 @@ def _response(node: Node, value: Value) -> np.ndarray:
             f"The response {node} does not vary: it is {value.values[0]:g} in every row used, so there is nothing to "
             "explain. Choose another response or more rows.",
             span=node.span,
+            remedies=_more_rows(account),
         )
     return value.values
 
 
 def _weights(node: Name, value: Value) -> np.ndarray:
     if isinstance(value, Category):
-        raise SlopewiseError(f"The weights {node} are text. Choose a numeric column.")
+        raise SlopewiseError(f"The weights {node} are text. Choose a numeric column.", remedies=[_UNWEIGHTED])
     negative = np.count_nonzero(value.values < 0)
     if negative:
         raise SlopewiseError(
-            f"The weights {node} are negative in {counted(int(negative), 'row')}. Weights must be 0 or more."
+            f"The weights {node} are negative in {counted(int(negative), 'row')}. Weights must be 0 or more.",
+            remedies=[_UNWEIGHTED],
         )
     return value.values
 
 
-def _as_variable(node: Node, value: Value) -> Value:
-    if isinstance(value, Numbers) and value.kind != "logical":
-        return value
-    category = as_category(value).without_unused()
-    if len(category.levels) < 2:
+def _as_variables(formula: Formula, values: Mapping[Node, Value]) -> dict[Node, Value]:
+    variables = {node: values[node] for node in formula.variables}
+    categories = {
+        node: as_category(value)
+        for node, value in variables.items()
+        if isinstance(value, Category) or value.kind == "logical"
+    }
+    present = {node: category.without_unused() for node, category in categories.items()}
+    constant = [node for node, category in present.items() if len(category.levels) < 2]
+    for node in constant:
         raise SlopewiseError(
-            f'{node} has only one level, "{category.levels[0]}", in the rows used, so there is nothing to compare it '
-            "with. Remove it from the model, or use more rows.",
+            f'{node} has only one level, "{present[node].levels[0]}", in the rows used, so there is nothing to compare '
+            "it with. Remove it from the model, or use more rows.",
             span=node.span,
+            remedies=[formula.removal(*constant)],
         )
-    return category
+    for node, category in categories.items():
+        require_baseline(node, category)
+    return variables | present
 
 
 def _refuse_undefined(found: list[Undefined], used: np.ndarray, model: Model) -> None:
@@ -211,8 +287,7 @@ def _refuse_undefined(found: list[Undefined], used: np.ndarray, model: Model) ->
         leave_out = f"Leave out {'that row' if count == 1 else f'those {count:,} rows'}"
         remedies = [Remedy(leave_out, {"where": both(model.where, undefined.domain)})]
         if isinstance(node, Call) and node.span and node.function.startswith(("log", "sqrt")):
-            text, inner = node.span.text, unwrap(node.arguments[0])
-            swapped = f"{text[: node.span.start]}cbrt({inner}){text[node.span.end :]}"
+            swapped = respelt(node, f"cbrt({unwrap(bind(node)['x'])})")
             remedies.append(Remedy("Use the cube root", {"formula": swapped}))
         raise SlopewiseError(
             f"{node} is undefined in {counted(int(count), 'row')}, where {undefined.reason}. "

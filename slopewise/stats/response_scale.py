@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slopewise.formula.functions import TRANSFORMS, Elementwise
+from slopewise.formula.functions import Elementwise, bind, transform_of
 from slopewise.formula.tree import Call, Node, Operation, column_names, unwrap
 from slopewise.stats.model_frame import ModelFrame
 from slopewise.tables.bases import Standardising
@@ -57,10 +57,10 @@ class ResponseScale:
 
     def _outer_layer(self, node: Node) -> _Layer | None:
         match node:
-            case Call(function, (inner,)) if function in TRANSFORMS:
-                return _Layer(inner, TRANSFORMS[function].inverse, TRANSFORMS[function].slope)
-            case Call(_, (inner,)) if isinstance(basis := self._evaluator.learnt.get(node), Standardising):
-                return _linear(inner, 1 / basis.spread, -basis.centre / basis.spread)
+            case Call() if transform := transform_of(node):
+                return _Layer(bind(node)["x"], transform.inverse, transform.slope)
+            case Call() if isinstance(basis := self._evaluator.learnt.get(node), Standardising):
+                return _linear(bind(node)["x"], 1 / basis.spread, -basis.centre / basis.spread)
             case Operation("-", (inner,)):
                 return _linear(inner, -1, 0)
             case Operation("+" | "-" | "*" | "/" | "^" as operator, (left, right)):

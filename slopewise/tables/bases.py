@@ -1,4 +1,4 @@
-"""Transforms that learn from data: orthogonal polynomials, standardising and intervals."""
+"""Transforms that learn from data: orthogonal polynomials, standardising, intervals and labelled levels."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,6 +13,14 @@ from slopewise.tables.values import Category
 class Standardising:
     centre: float
     spread: float = 1.0
+
+    @classmethod
+    def learn(cls, x: np.ndarray, center: bool | float, scale: bool | float) -> Self:
+        """R's `scale`. Each setting is a number to use, or whether to learn one. The spread is about the centre."""
+        centre = float(x.mean() if center is True else center)
+        if scale is True:
+            return cls(centre, float(np.sqrt(((x - centre) ** 2).sum() / (len(x) - 1))))
+        return cls(centre, float(scale or 1))
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return (x - self.centre) / self.spread
@@ -53,8 +61,17 @@ class OrthogonalPolynomial:
 
 
 @dataclass(frozen=True)
+class Cutting:
+    """The settings of R's `cut`. With `closed`, the outermost open end is included too."""
+
+    right: bool = True
+    closed: bool = False
+    digits: int = 3
+
+
+@dataclass(frozen=True)
 class Intervals:
-    """R's `cut`: intervals that are closed on the right."""
+    """The ends of R's `cut`."""
 
     breaks: tuple[float, ...]
 
@@ -65,23 +82,36 @@ class Intervals:
         breaks[[0, -1]] = low - (high - low) / 1000, high + (high - low) / 1000
         return cls(tuple(breaks.tolist()))
 
-    @property
-    def levels(self) -> tuple[str, ...]:
-        for digits in range(3, 18):
+    def levels(self, how: Cutting) -> tuple[str, ...]:
+        for digits in range(how.digits, 18):
             ends = [f"{end + 0.0:.{digits}g}".replace("inf", "Inf") for end in self.breaks]
             if len(set(ends)) == len(ends):
                 break
         # R pads Inf to the width of -Inf, where both are present.
         ends[-1] = " Inf" if (ends[0], ends[-1]) == ("-Inf", "Inf") else ends[-1]
-        return tuple(f"({low},{high}]" for low, high in pairwise(ends))
+        names = [f"({low},{high}]" if how.right else f"[{low},{high})" for low, high in pairwise(ends)]
+        if how.closed:
+            outermost = 0 if how.right else -1
+            names[outermost] = f"[{names[outermost][1:-1]}]"
+        return tuple(names)
 
-    def apply(self, x: np.ndarray) -> Category:
-        codes = np.searchsorted(self.breaks, x, side="left").astype(np.int32) - 1
-        codes[codes >= len(self.breaks) - 1] = -1
-        return Category(codes, self.levels)
+    def apply(self, x: np.ndarray, how: Cutting) -> Category:
+        count = len(self.breaks) - 1
+        codes = np.searchsorted(self.breaks, x, side="left" if how.right else "right").astype(np.int32) - 1
+        codes[codes >= count] = -1
+        if how.closed:
+            codes[x == self.breaks[0 if how.right else -1]] = 0 if how.right else count - 1
+        return Category(codes, self.levels(how))
 
 
-Basis = Standardising | OrthogonalPolynomial | Intervals
+@dataclass(frozen=True)
+class Levels:
+    """The levels that the labels of `factor(x, labels = ...)` stand for, in order."""
+
+    names: tuple[str, ...]
+
+
+Basis = Standardising | OrthogonalPolynomial | Intervals | Levels
 
 
 def has_distinct(x: np.ndarray, count: int) -> bool:

@@ -1,15 +1,17 @@
 """Work out an expression's value on a table's rows, by walking its tree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
 import numpy as np
 
-from slopewise.errors import SlopewiseError, Span, did_you_mean
-from slopewise.formula.functions import TRANSFORMS, bind
+from slopewise.errors import SlopewiseError, Span
+from slopewise.formula.functions import bind, transform_of
+from slopewise.formula.rewrites import SpellingError, misspelt
 from slopewise.formula.tree import Call, Literal, Name, Node, Operation, column_names
-from slopewise.tables.bases import Basis, Intervals, OrthogonalPolynomial, Standardising, has_distinct
+from slopewise.tables.baselines import baseline_rewrites, missing_baseline
+from slopewise.tables.bases import Basis, Cutting, Intervals, Levels, OrthogonalPolynomial, Standardising, has_distinct
 from slopewise.tables.comparing import COMPARISONS, compare, is_among
 from slopewise.tables.memory import require_memory
 from slopewise.tables.values import Category, Numbers, Value, as_category, level_text
@@ -83,11 +85,29 @@ class Evaluator:
         if column_names(node):
             raise SlopewiseError(f"This needs fixed values, not the column {column_names(node)[0]}.", span=node.span)
         if isinstance(node, Operation) and node.operator == ":":
-            low, high = sorted(self.whole(end, -(10**6), 10**6) for end in node.operands)
-            return [Numbers(np.arange(low, high + 1.0))]
+            first, last = (self.whole(end, -(10**6), 10**6) for end in node.operands)
+            return [Numbers(np.linspace(first, last, abs(last - first) + 1).round())]
         if isinstance(node, Call) and node.function == "c":
             return [member for argument in node.arguments for member in self.constants(argument)]
         return [self.single(node)]
+
+    def texts(self, node: Node) -> list[str]:
+        """Fixed values, each as the name of a level."""
+        members = map(as_category, self.constants(node))
+        return [member.levels[code] for member in members for code in member.codes if code >= 0]
+
+    def setting(self, node: Node) -> bool | float:
+        """TRUE, FALSE or a fixed number."""
+        number = np.nan if column_names(node) else float(self.numbers(node)[0])
+        if not np.isfinite(number):
+            raise SlopewiseError("This has to be TRUE, FALSE or a fixed number.", span=node.span)
+        value = self.value(node)
+        return bool(number) if isinstance(value, Numbers) and value.kind == "logical" else number
+
+    def switch(self, node: Node | None, default: bool) -> bool:
+        if node and self.setting(node) not in (0, 1):
+            raise SlopewiseError("This has to be TRUE or FALSE.", span=node.span)
+        return bool(self.setting(node)) if node else default
 
     def whole(self, node: Node, low: int, high: int) -> int:
         number = np.nan if column_names(node) else float(self.numbers(node)[0])
@@ -137,15 +157,14 @@ class Evaluator:
         if name == "I":
             return self.value(x)
         if name == "factor":
-            return as_category(self.single(x))
+            return self.factor(node, x) if len(arguments) > 1 else as_category(self.single(x))
         if name == "relevel":
-            return self.relevel(x, arguments["ref"]) if self.releveling else as_category(self.single(x))
+            return self.relevel(node, x, arguments["ref"]) if self.releveling else as_category(self.single(x))
         if name in ("is.na", "is.finite"):
             missing = self.value(x).missing
             return Numbers((missing if name == "is.na" else ~missing).astype(float), "logical")
         values = self.numbers(x)
-        if name in TRANSFORMS:
-            transform = TRANSFORMS[name]
+        if transform := transform_of(node):
             reason, domain = f"{x} is {transform.outside}", transform.domain.format(x)
             return self.finite(node, Numbers(transform.apply(values)), reason, values, domain=domain)
         if name == "abs":
@@ -153,9 +172,18 @@ class Evaluator:
         if name == "poly":
             return self.polynomial(node, values, arguments)
         if name == "cut":
-            return self.cut(node, values, arguments["breaks"])
-        basis = self.learn(node, values, 2, lambda v: Standardising(v.mean(), v.std(ddof=1) if name == "scale" else 1))
-        return Numbers(basis.apply(values))
+            return self.cut(node, values, arguments)
+        center, scale = self.standardising(node)
+        return Numbers(self.learn(node, values, 2, lambda v: Standardising.learn(v, center, scale)).apply(values))
+
+    def standardising(self, node: Call) -> tuple[bool | float, bool | float]:
+        """What `scale` or `center` subtracts, and what it divides by."""
+        arguments = bind(node)
+        center = self.setting(arguments.get("center", Literal(True)))
+        scale = self.setting(arguments.get("scale", Literal(node.function == "scale")))
+        if scale is not False and scale <= 0:
+            raise SlopewiseError("scale has to be TRUE, FALSE or a number above 0.", span=arguments["scale"].span)
+        return center, scale
 
     def learn[B: Basis](self, node: Call, values: np.ndarray, distinct: int, how: Callable[[np.ndarray], B]) -> B:
         if node not in self.learnt:
@@ -172,13 +200,19 @@ class Evaluator:
     def polynomial(self, node: Call, values: np.ndarray, arguments: dict[str, Node]) -> Numbers:
         degree = self.whole(arguments["degree"], 1, MAX_DEGREE) if "degree" in arguments else 1
         require_memory(values.nbytes * (degree + 4), str(node))
-        if self.whole(arguments.get("raw", Literal(False)), 0, 1):
+        if self.switch(arguments.get("raw"), False):
             top = self.finite(node, Numbers(values**degree), "the power is too large", values)
             return Numbers(np.array([np.where(top.missing, np.nan, values**k) for k in range(1, degree + 1)]))
         basis = self.learn(node, values, degree + 1, lambda v: OrthogonalPolynomial.learn(v, degree))
         return Numbers(basis.apply(values))
 
-    def cut(self, node: Call, values: np.ndarray, breaks: Node) -> Category:
+    def cutting(self, node: Call) -> Cutting:
+        arguments = bind(node)
+        right, closed = self.switch(arguments.get("right"), True), self.switch(arguments.get("include.lowest"), False)
+        return Cutting(right, closed, self.whole(arguments.get("dig.lab", Literal(3.0)), 1, 17))
+
+    def cut(self, node: Call, values: np.ndarray, arguments: dict[str, Node]) -> Value:
+        x, breaks, how = arguments["x"], arguments["breaks"], self.cutting(node)
         ends = [end for member in self.constants(breaks) if isinstance(member, Numbers) for end in member.values]
         if len(ends) == 1:
             count = self.whole(breaks, 2, MAX_INTERVALS)
@@ -187,26 +221,68 @@ class Evaluator:
             intervals = Intervals(tuple(sorted(map(float, ends))))
         else:
             raise SlopewiseError("Give a number of intervals, or their ends, as in c(0, 10, 20).", span=breaks.span)
-        result = intervals.apply(values)
+        result = intervals.apply(values, how)
         outside = result.missing & ~np.isnan(values)
         if outside.any():
-            x, low, high = bind(node)["x"], Literal(intervals.breaks[0]), Literal(intervals.breaks[-1])
-            self.undefined.append(
-                Undefined(node, outside, f"{x} is outside the intervals", f"{x} > {low} & {x} <= {high}")
-            )
-        return result
+            above, below = ">" if how.right and not how.closed else ">=", "<=" if how.right or how.closed else "<"
+            domain = f"{x} {above} {Literal(intervals.breaks[0])} & {x} {below} {Literal(intervals.breaks[-1])}"
+            self.undefined.append(Undefined(node, outside, f"{x} is outside the intervals", domain))
+        if arguments.get("labels") == Literal(False):
+            return Numbers(np.where(result.missing, np.nan, result.codes + 1.0))
+        return result.relabel(self.labels(node, result.levels))
 
-    def relevel(self, x: Node, ref: Node) -> Category:
+    def labels(self, node: Call, levels: Sequence[str]) -> list[str]:
+        given = bind(node).get("labels")
+        labels = self.texts(given) if given else list(levels)
+        if len(labels) != len(levels):
+            some = ", ".join(levels[:8]) + (", …" if len(levels) > 8 else "")
+            raise SlopewiseError(f"Give one label for each of the {len(levels):,} levels: {some}.", span=node.span)
+        return labels
+
+    def listed_levels(self, node: Call) -> Sequence[str]:
+        """The levels that a `factor` with arguments keeps, in its order and before any labels."""
+        arguments = bind(node)
+        if "levels" in arguments:
+            levels = self.texts(arguments["levels"])
+            if not levels or len(set(levels)) < len(levels):
+                raise SlopewiseError("List each level once.", span=arguments["levels"].span)
+            return levels
+        if node not in self.learnt:
+            self.learnt[node] = Levels(as_category(self.single(arguments["x"])).without_unused().levels)
+        return cast(Levels, self.learnt[node]).names
+
+    def factor(self, node: Call, x: Node) -> Category:
+        category, levels = as_category(self.single(x)), self.listed_levels(node)
+        result, labels = category.recode(levels), self.labels(node, levels)
+        unlisted = result.missing & ~category.missing
+        if unlisted.any():
+            first = Literal(category.levels[category.codes[unlisted.argmax()]])
+            kept = ", ".join(str(Literal(level)) for level in levels if level in category.levels)
+            domain = f"{f'({x})' if isinstance(x, Operation) else x} %in% c({kept})"
+            self.undefined.append(
+                Undefined(node, unlisted, f"{x} has a level that is not listed, such as {first}", domain)
+            )
+        return result.relabel(labels)
+
+    def relevel(self, node: Call, x: Node, ref: Node) -> Category:
         category = as_category(self.single(x))
+        if isinstance(ref, Name):
+            meant = Literal(ref.name)
+            raise misspelt(f"Put the baseline level in quotes, as in ref = {meant}.", ref.span, meant)
         if not isinstance(ref, Literal):
-            raise SlopewiseError(f'Put the baseline level in quotes, as in ref = "{ref}".', span=ref.span)
+            raise SlopewiseError("The baseline has to be one level, in quotes.", span=ref.span)
         first = level_text(ref.value)
         # As in R, a number is a level's position.
         if isinstance(ref.value, float) and ref.value.is_integer() and 1 <= ref.value <= len(category.levels):
-            first = category.levels[int(ref.value) - 1]
+            named, first = first, category.levels[int(ref.value) - 1]
+            if named != first and named in category.levels:
+                raise SpellingError(
+                    f'{ref} may be the level "{named}", or the level in that position, "{first}". Put it in quotes.',
+                    ref.span,
+                    baseline_rewrites(node, [named, first], category.levels),
+                )
         if first not in category.levels:
-            hint = did_you_mean(first, category.levels[:1000])
-            raise SlopewiseError(f'{x} has no level "{first}" in these rows.{hint}', span=ref.span)
+            raise missing_baseline(node, first, category)
         return category.recode([first, *(level for level in category.levels if level != first)])
 
 

@@ -73,6 +73,10 @@ class Category:
         lookup = np.array([position.get(level, -1) for level in self.levels] + [-1], dtype=np.int32)
         return Category(lookup[self.codes], tuple(levels))
 
+    def relabel(self, labels: Sequence[str]) -> Category:
+        """A new name for each level. Levels that get the same name become one."""
+        return Category(self.codes, tuple(labels)).recode(list(dict.fromkeys(labels)))
+
     def without_unused(self) -> Category:
         return self.recode([level for level, count in zip(self.levels, self.counts, strict=True) if count])
 

@@ -1,9 +1,10 @@
 """Expressions in pandas, and the few functions that a Python script may have to define."""
 
+from collections.abc import Iterable
 from types import MappingProxyType
 
 from slopewise.export.scripts.translation import Code, Translation
-from slopewise.formula.functions import TRANSFORMS
+from slopewise.formula.functions import TRANSFORMS, transform_of
 from slopewise.formula.tree import Call, Node, Operation, column_names
 from slopewise.tables.comparing import COMPARISONS
 from slopewise.tables.values import Numbers
@@ -23,6 +24,13 @@ HELPERS = {
     return condition.astype("boolean").mask(pd.concat(columns, axis=1).isna().any(axis=1))''',
     "center": "def center(x):\n    return x - x.mean()",
     "scale": "def scale(x):\n    return (x - x.mean()) / x.std()",
+    "rescale": '''def rescale(x, center, scale):
+    """R's scale(). Each setting is a number to use, or whether to work one out."""
+    x = x - (x.mean() if center is True else center)
+    return x / (np.sqrt((x**2).sum() / (x.count() - 1)) if scale is True else scale or 1)''',
+    "relabel": '''def relabel(x, labels):
+    """Keep the levels that are listed, in that order and under their labels."""
+    return x.astype(object).map(labels).astype(pd.CategoricalDtype(list(dict.fromkeys(labels.values()))))''',
     "poly": '''def poly(x, degree):
     """Orthogonal polynomials, as R's poly() makes them."""
     known = x.dropna()
@@ -108,6 +116,9 @@ class Python(Translation):
         match name:
             case "I":
                 return self.code(x)
+            case "factor" if len(arguments) > 1:
+                levels = self.evaluator.listed_levels(node)
+                return self.relabel(self.category(x), map(string, levels), self.evaluator.labels(node, levels))
             case "factor":
                 return self.category(x)
             case "relevel":
@@ -121,11 +132,31 @@ class Python(Translation):
                 columns = self.helper("powers" if raw else "poly", self.number(x), degree)
                 return columns if degree > 1 else Code(f"{columns}[1]")
             case "cut":
-                members = self.evaluator.constants(arguments["breaks"])
-                ends = sorted(end for member in members if isinstance(member, Numbers) for end in member.values)
-                written = ", ".join(self.constant(Numbers(end.reshape(1))).text for end in ends)
-                breaks = written if len(ends) == 1 else f"[{written}]"
-                return Code(f"pd.cut({self.number(x)}, {breaks}, labels={strings(self.levels(node))})")
+                return self.cut(node, arguments)
+            case "scale" if len(arguments) > 1:
+                return self.helper("rescale", self.number(x), *map(self.setting, self.evaluator.standardising(node)))
             case "center" | "scale":
                 return self.helper(name, self.number(x))
-        return Code(TRANSFORMS[name].python.format(self.number(x)))
+        return Code((transform_of(node) or TRANSFORMS[name]).python.format(self.number(x)))
+
+    def relabel(self, values: Code, levels: Iterable[object], labels: list[str]) -> Code:
+        pairs = (f"{level}: {string(label)}" for level, label in zip(levels, labels, strict=True))
+        return self.helper("relabel", values, f"{{{', '.join(pairs)}}}")
+
+    def cut(self, node: Call, arguments: dict[str, Node]) -> Code:
+        how, members = self.evaluator.cutting(node), self.evaluator.constants(arguments["breaks"])
+        ends = sorted(float(end) for member in members if isinstance(member, Numbers) for end in member.values)
+        written = list(map(self.setting, ends))
+        if how.closed and not how.right and len(ends) > 1:
+            # pandas can close only the lowest end.
+            written[-1] = f"np.nextafter({written[-1]}, np.inf)"
+        breaks = written[0] if len(ends) == 1 else f"[{', '.join(written)}]"
+        settings = ", include_lowest=True" * how.closed if how.right else ", right=False"
+        opening = f"pd.cut({self.number(arguments['x'])}, {breaks}{settings}"
+        if "labels" not in arguments:
+            return Code(f"{opening}, labels={strings(self.levels(node))})")
+        positions = Code(f"{opening}, labels=False)")
+        if self.kind(node) != "category":
+            return self.infix("+", positions, Code("1"))
+        labels = self.evaluator.texts(arguments["labels"])
+        return self.relabel(positions, range(len(labels)), labels)

@@ -4,7 +4,7 @@ import re
 from types import MappingProxyType
 
 from slopewise.export.scripts.translation import Code, Translation
-from slopewise.formula.functions import TRANSFORMS
+from slopewise.formula.functions import TRANSFORMS, transform_of
 from slopewise.formula.tree import Call, Node, quote_name
 from slopewise.tables.comparing import COMPARISONS
 
@@ -96,9 +96,21 @@ class R(Translation):
         """For the functions that refuse a condition."""
         return Code(f"as.numeric({self.code(node)})") if self.kind(node) == "logical" else self.code(node)
 
+    def cut_settings(self, node: Call, arguments: dict[str, Node]) -> list[str]:
+        how = self.evaluator.cutting(node)
+        settings = {"include.lowest": self.setting(how.closed), "right": self.setting(how.right), "dig.lab": how.digits}
+        if "labels" in arguments:
+            is_named = self.kind(node) == "category"
+            settings["labels"] = strings(self.evaluator.texts(arguments["labels"])) if is_named else "FALSE"
+        return [f"{name} = {setting}" for name, setting in settings.items() if name in arguments]
+
     def call(self, node: Call, arguments: dict[str, Node]) -> Code:
         name, x = node.function, arguments["x"]
         match name:
+            case "factor" if len(arguments) > 1:
+                levels = self.evaluator.listed_levels(node)
+                labels = f", labels = {strings(self.evaluator.labels(node, levels))}" * ("labels" in arguments)
+                return Code(f"factor({self.category(x)}, levels = {strings(list(levels))}{labels})")
             case "factor":
                 return self.category(x)
             case "relevel":
@@ -111,5 +123,11 @@ class R(Translation):
                 return Code(f"poly({self.real(x)}, {degree}{', raw = TRUE' * raw})")
             case "cut":
                 ends = self.members(arguments["breaks"], x)
-                return Code(f"cut({self.real(x)}, {ends[0] if len(ends) == 1 else 'c(' + ', '.join(ends) + ')'})")
+                breaks = ends[0] if len(ends) == 1 else f"c({', '.join(ends)})"
+                return Code(f"cut({', '.join([self.real(x).text, breaks, *self.cut_settings(node, arguments)])})")
+            case "scale" if len(arguments) > 1:
+                center, scale = map(self.setting, self.evaluator.standardising(node))
+                return Code(f"scale({self.real(x)}, center = {center}, scale = {scale})")
+            case "log" if transform := transform_of(node):
+                return Code(transform.r.format(self.code(x)))
         return self.helper(name, self.code(x)) if name in HELPERS else Code(f"{name}({self.code(x)})")

@@ -42,7 +42,7 @@ class Translation(ABC):
     def __init__(self, evaluator: Evaluator, helpers: set[str]) -> None:
         """`helpers` gathers the names of the functions that the script has to define."""
         self.evaluator, self.helpers = evaluator, helpers
-        self._values: dict[str, Value] = {}
+        self._values: dict[Node, Value] = {}
 
     @abstractmethod
     def column(self, name: str) -> str: ...
@@ -63,10 +63,9 @@ class Translation(ABC):
     def as_text(self, node: Node) -> Code: ...
 
     def value(self, node: Node) -> Value:
-        # By its text, since the nodes for TRUE and 1 are equal.
-        if (key := f"{node!r}") not in self._values:
-            self._values[key] = self.evaluator.value(node)
-        return self._values[key]
+        if node not in self._values:
+            self._values[node] = self.evaluator.value(node)
+        return self._values[node]
 
     def kind(self, node: Node) -> str:
         value = self.value(node)
@@ -165,13 +164,18 @@ class Translation(ABC):
         for member in self.evaluator.constants(node):
             count = len(member.missing)
             if isinstance(member, Numbers) and count > 1 and self.kind(other) != "category":
-                written.append(self.run(int(member.values[0]), int(member.values[-1])))
+                written.append(self.run(int(member.values.min()), int(member.values.max())))
             else:
                 written += [self.like(member.take(np.array([place])), other).text for place in range(count)]
         return written
 
     def levels(self, node: Node) -> tuple[str, ...]:
         return as_category(self.value(node)).levels
+
+    def setting(self, setting: bool | float) -> str:
+        return self.constant(
+            Numbers(np.array([float(setting)]), "logical" if isinstance(setting, bool) else "number")
+        ).text
 
     def polynomial(self, node: Call) -> tuple[int, bool]:
         """Its degree, and whether it is raw."""
