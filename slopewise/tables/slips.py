@@ -1,4 +1,4 @@
-"""Comparisons that would run, or fail obscurely, without meaning what their writer meant. It takes the table to tell."""
+"""Comparisons that would not mean what their writer meant, where it takes the table to tell."""
 
 import re
 
