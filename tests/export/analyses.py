@@ -63,6 +63,11 @@ ANALYSES = {
     "nested": {"formula": "y ~ h / z + g:flag"},
     "bases": {"formula": "y ~ poly(x, 3) * flag + scale(z) + cut(data, 3)", "where": "z < 8", "exclude": "1-9"},
     "more bases": {"formula": "scale(y) ~ poly(x, 2, raw=TRUE) + center(z):poly(row, 1) + cut(z, c(5, -Inf, Inf))"},
+    "spellings": {
+        "formula": "log(y, base = 3) ~ scale(x, center = FALSE) + cut(z, 3, right = FALSE) + C(count) + np.log(z)"
+        ' + factor(h, levels = c("mid", "low", "high"), labels = c("M", "L", "H")) + cut(row, 2, labels = c("b", "a"))',
+        "where": '2 < z < 8 and not g == "A"',
+    },
     "weights": {"formula": "y ~ poly(z, 2) + g", "weights": "w"},
     "HC3": {"formula": "log(y) ~ x * h", "se": "HC3"},
     "weights and HC3": {"formula": "y ~ x + twice + z + h", "weights": "w", "se": "HC3"},

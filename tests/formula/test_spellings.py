@@ -73,7 +73,8 @@ def test_a_log_to_any_base_predicts_in_the_responses_units(response):
 
 
 @pytest.mark.parametrize(
-    ("typed", "plain"), [("np.log(x)", "log(x)"), ("as.factor(k)", "factor(k)"), ("scale(x, scale = FALSE)", "center(x)")]
+    ("typed", "plain"),
+    [("np.log(x)", "log(x)"), ("as.factor(k)", "factor(k)"), ("scale(x, scale = FALSE)", "center(x)")],
 )
 def test_the_pickers_know_a_spelling_and_keep_it(typed, plain):
     pick = recognise([parse(typed)])
