@@ -1,11 +1,16 @@
 """Arithmetic that was written outside `I()`, where its operators would build terms instead."""
 
+from collections.abc import Callable
+
 from slopewise.errors import SlopewiseError, Span
 from slopewise.formula.parser import parse, summands
 from slopewise.formula.rewrites import SpellingError, as_typed, spliced
 from slopewise.formula.tree import Call, Dot, Literal, Name, Node, Operation, column_names, walk
 
+type IsText = Callable[[str], bool]
+
 _PRODUCTS = ("*", "/", ":", "^")
+_CATEGORIES = ("factor", "relevel", "cut")
 _MEANINGS = {
     "*": "* crosses terms and does not multiply",
     "/": "/ nests one term in another and does not divide",
@@ -14,23 +19,23 @@ _MEANINGS = {
 }
 
 
-def require_terms(right: Node) -> None:
+def require_terms(right: Node, is_text: IsText) -> None:
     """Refuse a right-hand side in which an operator would quietly do something other than its arithmetic."""
     parts = summands(right)
     for place, (sign, part) in enumerate(parts):
         slip = next((node for node in _operations(part) if _is_arithmetic(node)), None)
         if slip:
             readings = [_narrowest(slip, part), part.span] if slip.operator != ":" else []
-            raise _refusal(f"In a formula, {_MEANINGS[slip.operator]}.", slip.span, readings)
+            raise _refusal(f"In a formula, {_MEANINGS[slip.operator]}.", slip.span, readings, is_text)
         before = parts[place - 1][1] if place else None
         joined = [_from(before, part)] if isinstance(before, Name | Call) and parts[place - 1][0] == "+" else []
         if _is_number(part) and abs(_size(part)) not in (0, 1):
-            raise _refusal(f"The number {part} is not a term.", part.span, joined)
+            raise _refusal(f"The number {part} is not a term.", part.span, joined, is_text)
         negated = part.operands[0] if isinstance(part, Operation) and part.operator == "-" else None
         removed = part if sign == "-" else negated
         if isinstance(removed, Name | Call) and not _is_met_elsewhere(removed, right):
             cause = f"In a formula, - removes a term, and this model has no {removed} to remove."
-            raise _refusal(cause, removed.span, joined if sign == "-" else [part.span])
+            raise _refusal(cause, removed.span, joined if sign == "-" else [part.span], is_text)
 
 
 def _operations(node: Node) -> list[Operation]:
@@ -86,15 +91,19 @@ def _narrowest(slip: Operation, part: Node) -> Span | None:
     return slip.span
 
 
-def _refusal(cause: str, span: Span | None, readings: list[Span | None]) -> SlopewiseError:
-    usable = [reading for reading in readings if reading and _can_be_wrapped(reading)]
+def _refusal(cause: str, span: Span | None, readings: list[Span | None], is_text: IsText) -> SlopewiseError:
+    usable = [reading for reading in readings if reading and _can_be_wrapped(reading, is_text)]
     rewrites = {f"I({as_typed(reading)})": reading for reading in usable}
     advice = f"For the arithmetic, write {' or '.join(rewrites)}." if rewrites else "Arithmetic goes inside I()."
     buttons = {f"Use {text}": spliced(reading, text) for text, reading in rewrites.items()}
     return SpellingError(f"{cause} {advice}", span, buttons)
 
 
-def _can_be_wrapped(reading: Span) -> bool:
+def _can_be_wrapped(reading: Span, is_text: IsText) -> bool:
     tree = parse(as_typed(reading))
     has_no_value = any(isinstance(node, Dot) for node in walk(tree)) or ":" in (o.operator for o in _operations(tree))
-    return bool(column_names(tree)) and not has_no_value
+    has_text = any(
+        is_text(leaf.name) if isinstance(leaf, Name) else isinstance(leaf, Call) and leaf.function in _CATEGORIES
+        for leaf in _leaves(tree)
+    )
+    return bool(column_names(tree)) and not has_no_value and not has_text

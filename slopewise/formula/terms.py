@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from slopewise.errors import Remedy, SlopewiseError
-from slopewise.formula.arithmetic import require_terms
+from slopewise.formula.arithmetic import IsText, require_terms
 from slopewise.formula.parser import parse, summands
 from slopewise.formula.rewrites import as_typed, misspelt, rewriting
 from slopewise.formula.tokens import tokenize
@@ -52,8 +52,11 @@ def write_formula(response: Node | str, terms: Iterable[Term | str], intercept: 
 
 
 @rewriting("formula")
-def read_formula(text: str, dot: Callable[[], Sequence[str]] = tuple) -> Formula:
-    """Parse and expand `text`. `dot` lists the columns that `.` may stand for."""
+def read_formula(text: str, dot: Callable[[], Sequence[str]] = tuple, is_text: IsText = lambda _: False) -> Formula:
+    """Parse and expand `text`. `dot` lists the columns that `.` may stand for.
+
+    `is_text` keeps a refusal from suggesting arithmetic on a column of text.
+    """
     if not text.strip():
         raise SlopewiseError("The formula is empty. Write one such as y ~ x + z.")
     if text.lstrip().startswith("~"):
@@ -67,7 +70,7 @@ def read_formula(text: str, dot: Callable[[], Sequence[str]] = tuple) -> Formula
     in_response = column_names(response)
     if not in_response:
         raise SlopewiseError("The response, before the ~, has to name a column.", span=response.span)
-    require_terms(right)
+    require_terms(right, is_text)
     expansion = _Expansion(lambda: [name for name in dot() if name not in in_response])
     masks = sorted(expansion.expand(right), key=int.bit_count)
     variables = list(expansion.bits)

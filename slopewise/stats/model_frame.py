@@ -101,7 +101,9 @@ def build_frame(table: Table, model: Model, within: np.ndarray | None = None) ->
 
 @rewriting("formula")
 def _build_frame(table: Table, model: Model, within: np.ndarray | None) -> ModelFrame:
-    formula = read_formula(model.formula, table.usable)
+    formula = read_formula(
+        model.formula, table.usable, lambda name: name in table.names and isinstance(table.column(name), Category)
+    )
     for node in (formula.response, *formula.variables):
         require_meant(table, node)
     require_memory(8 * len(table) * (len(formula.variables) + 8), "This model")

@@ -106,6 +106,11 @@ def test_a_category_with_one_level_has_a_button_that_removes_only_it(bundled):
     assert error.remedies[0].changes == {"formula": "body_mass_g ~ bill_length_mm"}
 
 
+def test_arithmetic_on_two_numbers_offers_both_readings():
+    offered = [remedy.changes["formula"] for remedy in refusal("y ~ z / x^2", DATA).remedies]
+    assert offered == ["y ~ z / I(x^2)", "y ~ I(z / x^2)"]
+
+
 def test_excluding_every_row_offers_to_restore_them():
     fit = sw.fit("y ~ x", DATA)
     with pytest.raises(sw.SlopewiseError, match="No rows are left") as caught:

@@ -24,7 +24,7 @@ rewritten <- c(
   "(x > 4)" = "I(x > 4)", "'x'" = "x", "Q('net w')" = "`net w`", "np.square(x)" = "I(x^2)",
   "np.power(x + 1, 3)" = "I((x + 1)^3)", "sqr(x)" = "sqrt(x)", "scal(x, scale = FALSE)" =
     "scale(x, scale = FALSE)", "relevel(a, ref = Z)" = 'relevel(a, ref = "Z")', "I(a == Z)" = 'I(a == "Z")',
-  "I(k == c(1, 2))" = "I(k %in% c(1, 2))", "I(flag == T)" = "I(flag == T)"
+  "I(k == c(1, 2))" = "I(k %in% c(1, 2))", "I(flag == T)" = "I(flag == TRUE)"
 )
 frames <- c("y ~ %s", "y ~ b + %s", "y ~ %s + b", "y ~ 0 + %s", "y ~ b * (%s)", "y ~ (%s):b + b")
 
