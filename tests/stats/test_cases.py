@@ -13,6 +13,7 @@ from tests.reference import assert_close
 FOLDER = Path(__file__).parents[1] / "cases"
 CASES = {case["file"].removesuffix(".csv"): case for case in json.loads((FOLDER / "cases.json").read_text("utf-8"))}
 REFUSED = {
+    "bare_power": r"write I\(x\^2\)",
     "constant_y": "does not vary",
     "log_zero": r"log\(y\) is undefined in 1 row, where y is 0 or less",
     "one_level": "g has only one level",
@@ -70,7 +71,6 @@ def test_the_remedies_for_log_of_zero_work():
         ("empty_cell", "ar:bv has no estimate: it is 0 in every row."),
         ("perfect_fit", "The fit is exact"),
         ("saturated", "as many coefficients as rows"),
-        ("bare_power", "write I(x^2)"),
         ("no_intercept", "R-squared (uncentred)"),
     ],
 )
