@@ -70,7 +70,7 @@ def eases(subject: Subject, proposal: Proposal, examine: Callable[[Subject], Ver
 
 def merit(fit: Fit) -> float:
     """The log-likelihood on the response's own scale, less BIC's penalty, up to a constant."""
-    jacobian = fit.scale.log_jacobian()
+    jacobian = fit.log_jacobian
     if not np.isfinite(jacobian):
         # A root is infinitely steep at zero, so zeros take the slope halfway to the next value.
         values = np.maximum(fit.frame.y, fit.frame.y.min(where=fit.frame.y > 0, initial=np.inf) / 2)

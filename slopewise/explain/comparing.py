@@ -6,6 +6,7 @@ from slopewise.counting import counted
 from slopewise.explain.naming import unit_of, unquoted
 from slopewise.explain.numbers import alike, listed, number, with_unit
 from slopewise.stats.comparison import CLEAR_FROM, Comparison
+from slopewise.stats.fit import Fit
 from slopewise.stats.nesting import SlopeShift
 
 SEARCHED = "A search chose one of these models on the same rows, so its scores and p-values are optimistic."
@@ -29,7 +30,7 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
     gap, error = comparison.difference(other, preferred)
     own, others = (with_unit(written_errors(comparison)[place], unit) for place in (preferred, other))
     spread = with_unit(number(error, 2), unit)
-    misses = f"On {nouns} that it has not seen, it typically misses by {own}, against {others} for {names[other]}."
+    misses = f"On {nouns} that it has not seen, its {error_name(fit)} is {own}, against {others} for {names[other]}."
     if other in comparison.close:
         ranks = [comparison.entries[place].fit.solution.rank for place in (preferred, other)]
         advice = f"prefer the simpler, {names[preferred]}" if ranks[0] < ranks[1] else f"{names[preferred]} will do"
@@ -37,6 +38,10 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
         return f"Too close to call: {advice}.", f"{misses} The difference is {why}."
     sure = "predicts best" if gap > CLEAR_FROM * error else "probably predicts best"
     return f"{names[preferred]} {sure}.", misses
+
+
+def error_name(fit: Fit) -> str:
+    return "root mean square error" if fit.frame.weights is None else "weighted root mean square error"
 
 
 def written_errors(comparison: Comparison) -> list[str]:

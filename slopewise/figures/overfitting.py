@@ -46,7 +46,7 @@ def trial_plot(scene: Scene, trial: Trial, rung: int, rows: Plotted) -> Figure:
     track = next(scene.tracks(steps=120, curved=True))
     grid = scene.fit.profile.rows(track.settings, for_fit=trial.top)
     traces = cloud(scene.xs, ys, x, y, rows, _sides(trial))
-    simplest = min(1, len(trial.rungs) - 1) if isinstance(scene.x, NumberPredictor) else 0
+    simplest = int(trial.by_degree)
     for index, style, dash in ((simplest, STRAIGHT, "dash"), (rung, CHOSEN, "solid")):
         heights = scene.along_y(trial.predict(index, grid))
         if x.ticks and dash == "solid":
@@ -71,7 +71,7 @@ def trial_residuals(scene: Scene, trial: Trial, rung: int, rows: Plotted) -> tup
     return figure(traces, x, y, shapes=_extrapolation(scene, trial)), beyond
 
 
-def error_plot(trial: Trial, rung: int, best: int, by_degree: bool) -> Figure:
+def error_plot(trial: Trial, rung: int, best: int) -> Figure:
     """Errors far above the mean-only baseline run off the top."""
     fit, first = trial.fit, int(len(trial.rungs) > 1)
     series = {
@@ -82,7 +82,9 @@ def error_plot(trial: Trial, rung: int, best: int, by_degree: bool) -> Figure:
     baseline = float(trial.test_error[0])
     known = np.concatenate([errors[np.isfinite(errors)] for errors, _ in series.values()])
     ceiling = min(known.max(), 1.5 * np.nanmax([baseline, trial.validation_error[0]]))
-    x = Axis.of_levels("Polynomial degree" if by_degree else "Terms added", (r.label for r in trial.rungs[first:]))
+    x = Axis.of_levels(
+        "Polynomial degree" if trial.by_degree else "Terms added", (r.label for r in trial.rungs[first:])
+    )
     y = Axis(titled("RMSE", unit_of(fit.table, fit.scale.own)), 0, 1.12 * ceiling)
     at = np.arange(len(trial.rungs) - first)
     traces = [level_line(baseline, x, y, MUTED)]

@@ -11,6 +11,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.once import once
 from slopewise.stats.fit import Fit, fit_model
 from slopewise.stats.nesting import NestedPair, SlopeShift, nested_pairs, slope_shifts
+from slopewise.stats.scores import CRITERIA, criteria, why_no_criteria
 from slopewise.stats.validation import HeldOut
 from slopewise.tables.table import Table
 
@@ -188,13 +189,9 @@ def _rival(fit: Fit, first: Fit) -> Entry:
         unfair |= dict.fromkeys(
             (*SCORES[:3], "cv_rmse"), "It weights the rows differently, so only AIC and BIC compare."
         )
-    jacobian = fit.scale.log_jacobian()
-    if fit.exact:
-        unfair |= dict.fromkeys(("aic", "bic"), "The fit is exact, so it has no AIC or BIC.")
-    elif not np.isfinite(jacobian):
-        reason = f"AIC and BIC cannot be taken back from {fit.formula.response}, because some rows are at its zero."
-        unfair |= dict.fromkeys(("aic", "bic"), reason)
-    scores |= {key: np.nan if key in unfair else glance[key] - 2 * jacobian for key in ("aic", "bic")}
+    if reason := why_no_criteria(fit):
+        unfair |= dict.fromkeys(CRITERIA, reason)
+    scores |= criteria(fit)
     held_out = None
     try:
         held_out = None if "cv_rmse" in unfair else fit.folds.held_out

@@ -103,8 +103,12 @@ class Estimate:
     @property
     def exact(self) -> bool:
         """Whether the residuals are only rounding, so that tests and diagnostics mean nothing."""
+        return bool(self.is_exact(self.rss, self.solution.rank))
+
+    def is_exact(self, rss: np.ndarray | float, rank: np.ndarray | int) -> np.ndarray:
+        """The same for any models of this response, on these rows."""
         noise = ROUNDING * max(self.triangle.raw_norms[-1], 100 * self.triangle.centred_norms[-1])
-        return not self.df_residual or np.sqrt(self.rss) <= noise
+        return np.logical_or(rank >= self.nobs, np.sqrt(rss) <= noise)
 
     @once
     def plain_coefficients(self) -> np.ndarray:
@@ -124,6 +128,15 @@ class Estimate:
     @once
     def scale(self) -> ResponseScale:
         return ResponseScale(self.frame)
+
+    @once
+    def log_jacobian(self) -> float:
+        return self.scale.log_jacobian()
+
+    @once
+    def stretch(self) -> float:
+        """The response's own units in one unit of the model's scale: exactly so, unless that scale is curved."""
+        return float(self.scale.values.std() / self.frame.y.std()) if self.scale.transformed else 1.0
 
     @once
     def _row_results(self) -> _RowResults:

@@ -1,13 +1,15 @@
 """A model fitted apart in each group."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
-from slopewise.formula.terms import Formula, write_formula
+from slopewise.formula.terms import Formula, read_formula, write_formula
 from slopewise.formula.tree import Node, column_names
+from slopewise.stats.design import code_terms
 from slopewise.stats.fit import Fit
 from slopewise.tables.values import Category
 
@@ -37,12 +39,30 @@ def within_groups(formula: Formula, by: str) -> str:
 def fit_facet(pooled: Fit, groups: Category, level: str) -> Facet:
     """`groups` has a level for each of the pooled fit's rows."""
     rows = np.flatnonzero(groups.codes == groups.levels.index(level))
-    categories = (
-        (node, value.codes[rows]) for node, value in pooled.frame.values.items() if isinstance(value, Category)
-    )
-    formula = without(pooled.formula, [node for node, codes in categories if codes.min() == codes.max()])
     try:
-        fit = pooled.refit(pooled.frame.positions[rows], formula=formula, where="", exclude=())
+        return Facet(level, rows, _on_rows(pooled, rows))
     except SlopewiseError as error:
         return Facet(level, rows, None, error.message)
-    return Facet(level, rows, fit)
+
+
+def _on_rows(pooled: Fit, rows: np.ndarray) -> Fit:
+    """Centres, polynomials and breaks stay the pooled model's, so that a coefficient means the same in every group."""
+    frame, y = pooled.frame, pooled.frame.y[rows]
+    if y.min() == y.max():
+        raise SlopewiseError(f"The response {pooled.formula.response} does not vary in its {counted(len(y), 'row')}.")
+    taken = ((node, value.take(rows)) for node, value in frame.values.items())
+    values = {node: value.without_unused() if isinstance(value, Category) else value for node, value in taken}
+    constant = [node for node, value in values.items() if isinstance(value, Category) and len(value.levels) == 1]
+    formula = read_formula(without(pooled.formula, constant)) if constant else pooled.formula
+    values = {node: values[node] for node in formula.variables}
+    design = code_terms(formula, values, frame.design.learnt)
+    if len(design.columns) > len(rows):
+        raise SlopewiseError(
+            f"The model has {len(design.columns):,} coefficients but only {len(rows):,} rows to estimate them from."
+        )
+    account = replace(frame.account, used=len(rows), filtered=frame.account.filtered + len(frame) - len(rows))
+    weights = None if frame.weights is None else frame.weights[rows]
+    own = replace(
+        frame, rows=frame.positions[rows], account=account, design=design, values=values, y=y, weights=weights
+    )
+    return Fit(replace(pooled.model, formula=formula.text), own)

@@ -1,4 +1,8 @@
-"""Stepwise and all-subsets searches. They see only triangular factors, so they cost the same at any number of rows."""
+"""Stepwise and all-subsets searches.
+
+They see only triangular factors, so they cost the same at any number of rows. The exception is cross-validation of a
+curved response, where each prediction is taken back to the response's own units.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,10 +12,12 @@ import numpy as np
 
 from slopewise.errors import SlopewiseError
 from slopewise.once import once
+from slopewise.stats.estimate import Estimate
 from slopewise.stats.least_squares import ROUNDING, Triangle, merge
 from slopewise.stats.search_scope import Scope
 from slopewise.stats.submodels import Errors, Fork, after_moves, forks, of_every_subset
-from slopewise.stats.validation import FOLDS, training_triangles
+from slopewise.stats.validation import FOLDS, Fold, split_off
+from slopewise.tables.memory import require_memory
 
 DIRECTIONS = ("forward", "backward", "both", "all")
 CRITERIA = ("adj_r_squared", "aic", "bic", "cv")
@@ -27,21 +33,24 @@ _TIE = 1e-10
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Some rows, as their triangle and, for cross-validation, the factors of their folds."""
+    """Some of a fit's rows, as their triangle and, for cross-validation, their folds."""
 
+    fit: Estimate
     triangle: Triangle
     count: int
-    folds: Sequence[np.ndarray] = ()
+    folds: Sequence[Fold] = ()
 
     @classmethod
-    def of_folds(cls, folds: Sequence[np.ndarray], shift: np.ndarray, count: int) -> Sample:
-        return cls(Triangle(merge(folds), shift), count, folds)
-
-    @once
-    def splits(self) -> list[tuple[Triangle, np.ndarray]]:
-        if len(self.folds) < 2:
-            return []
-        return list(zip(training_triangles(self.folds, self.triangle.shift), self.folds, strict=True))
+    def of_parts(
+        cls,
+        fit: Estimate,
+        rows: Sequence[np.ndarray],
+        factors: Sequence[np.ndarray],
+        observed: np.ndarray | None = None,
+    ) -> Sample:
+        """Each part is a fold. `observed` stands in for the response, in its own units."""
+        folds = [split_off(fit, rows, factors, place, observed) for place in range(len(rows))]
+        return cls(fit, Triangle(merge(factors), fit.shift), sum(map(len, rows)), folds)
 
     @once
     def rounding(self) -> float:
@@ -70,10 +79,16 @@ class Search:
             terms, width = len(scope.free), len(scope.fit.design.columns)
             size = f"{len(self._tree[-1].masks):,}" if self._tree else f"up to {terms * (terms + 1) // 2 + 1:,}"
             folds = f", each in {FOLDS} folds" if criterion == "cv" else ""
+            if self._reads_rows:
+                folds += f", with {scope.fit.nobs:,} predictions to take back to {scope.fit.scale.own}"
             raise SlopewiseError(
                 f"This search is too large: {size} models of up to {width:,} coefficients{folds}. "
                 f"Offer fewer candidates{', or choose by AIC or BIC' if folds else ''}."
             )
+
+    @property
+    def _reads_rows(self) -> bool:
+        return self.criterion == "cv" and self.scope.fit.scale.curved
 
     def _grow_tree(self) -> list[Fork]:
         tree: list[Fork] = []
@@ -103,7 +118,19 @@ class Search:
         else:
             step = 3e5 + 2e4 * width + 0.6 * width**3
             once = (terms + 1) * step * (1 + terms / 4 * bool(self.scope.fit.solution.aliased))
-        return once * (FOLDS + 1 if self.criterion == "cv" else 1)
+        return once * (FOLDS + 1 if self.criterion == "cv" else 1) + self._work_on_rows
+
+    @property
+    def _work_on_rows(self) -> float:
+        if not self._reads_rows:
+            return 0
+        fit, terms = self.scope.fit, len(self.scope.free)
+        passes, models = (1, len(self._subsets)) if self.direction == "all" else (terms + 1, terms * (terms + 3) / 2)
+        return fit.nobs * (2 * passes * fit.design.width + models * (3 + fit.design.width / 16))
+
+    @property
+    def _subsets(self) -> np.ndarray:
+        return self._tree[-1].masks if self._tree else np.zeros(1, dtype=np.int64)
 
     def run(self, sample: Sample) -> list[Step]:
         """For all subsets, a step holds the best few models with one number of terms."""
@@ -120,47 +147,73 @@ class Search:
             mask = visited[-1]
             bits = self.scope.movable(mask, self.direction != "backward", self.direction != "forward")
             masks = [mask, *(mask ^ 1 << bit for bit in bits)]
-            errors, loss = self._score(sample, partial(after_moves, self.scope, masks=masks), masks)
-            if not steps:
-                steps.append(_step(masks, errors, loss, np.arange(1)))
-            steps.append(_step(masks, errors, loss, np.argsort(loss, kind="stable")))
+            scores = _Scores(self, sample, masks, partial(after_moves, masks=masks))
+            step = scores.step(np.arange(len(masks)))
+            steps += [step] if steps else [scores.step(np.arange(1)), step]
             if steps[-1].masks[0] in visited:
                 return steps
             visited.append(steps[-1].masks[0])
 
     def _all_subsets(self, sample: Sample) -> list[Step]:
-        masks = self._tree[-1].masks if self._tree else np.zeros(1, dtype=np.int64)
-        errors, loss = self._score(sample, partial(of_every_subset, self.scope, self._tree), masks)
-        sizes = np.bitwise_count(masks)
-        steps = []
+        masks = self._subsets
+        if self._reads_rows:
+            require_memory(48 * len(masks) * sample.fit.design.width, "This search")
+        scores = _Scores(self, sample, masks, lambda scope, *split: of_every_subset(scope, self._tree, *split))
+        sizes, loss, steps = np.bitwise_count(masks), scores.loss(slice(None)), []
         for size in range(len(self.scope.free) + 1):
             places = np.flatnonzero(sizes == size)
             best = places[np.argpartition(loss[places], min(_RUNNERS_UP, len(places)) - 1)[:_RUNNERS_UP]]
-            steps.append(_step(masks, errors, loss, best[np.argsort(loss[best])]))
+            steps.append(scores.step(best))
         return steps
 
-    def _score(
-        self, sample: Sample, errors_of: Callable[[Triangle, np.ndarray], Errors], masks: Sequence[int] | np.ndarray
-    ) -> tuple[Errors, np.ndarray]:
-        errors, n = errors_of(sample.triangle, sample.triangle.factor[:0]), sample.count
-        if self.criterion == "cv":
-            errors = errors._replace(
-                held_out=sum((errors_of(*split).held_out for split in sample.splits), 0 * errors.rss)
-            )
+
+class _Scores:
+    """Some models' errors on a sample, and on each of its folds."""
+
+    def __init__(
+        self,
+        search: Search,
+        sample: Sample,
+        masks: list[int] | np.ndarray,
+        errors_of: Callable[[Scope, Triangle, Fold | None], Errors],
+    ) -> None:
+        self._criterion, self._sample, self._masks = search.criterion, sample, masks
+        self._sizes = np.array([m.bit_count() for m in masks]) if isinstance(masks, list) else np.bitwise_count(masks)
+        self._rss, self._rank, _ = errors_of(search.scope.on(sample.fit.design), sample.triangle, None)
+        self._folds = [(search.scope.on(fold.fit.design), fold) for fold in sample.folds]
+        self._held_out = np.empty((len(self._folds), len(masks)))
+        self._unsettled = np.empty(self._held_out.shape, dtype=bool)
+        for line, (scope, fold) in enumerate(self._folds):
+            _, rank, self._held_out[line] = errors_of(scope, fold.training, fold)
+            self._unsettled[line] = rank != self._rank
+
+    def loss(self, places: np.ndarray | slice) -> np.ndarray:
+        sample, rank, n = self._sample, self._rank[places], self._sample.count
         penalty = {
-            "adj_r_squared": -np.log(np.maximum(n - errors.rank, 1)),
-            "aic": 2 * errors.rank / n,
-            "bic": np.log(n) * errors.rank / n,
+            "adj_r_squared": -np.log(np.maximum(n - rank, 1)),
+            "aic": 2 * rank / n,
+            "bic": np.log(n) * rank / n,
             "cv": 0,
-        }[self.criterion]
-        squares = errors.held_out if self.criterion == "cv" else errors.rss
+        }[self._criterion]
+        by_folds = self._criterion == "cv"
+        squares = self._held_out[:, places].sum(axis=0) / sample.fit.stretch**2 if by_folds else self._rss[places]
         loss = np.log(np.maximum(squares, max(sample.rounding, np.finfo(float).tiny))) + penalty
-        # A model through every row has no score, and one with no coefficient is no model. Any other beats them.
-        loss[errors.rank >= n] = 1e4
-        loss[errors.rank == 0] = 2e4
-        sizes = np.bitwise_count(masks) if isinstance(masks, np.ndarray) else np.array([m.bit_count() for m in masks])
-        return errors, loss + _TIE * sizes
+        # From bad to worse: predictions that cannot be taken back, a model through every row, and no model at all.
+        loss[~np.isfinite(loss)] = 5e3
+        loss[rank >= n] = 1e4
+        loss[rank == 0] = 2e4
+        return loss + _TIE * self._sizes[places]
 
+    def step(self, places: np.ndarray) -> Step:
+        self._settle(places)
+        loss = self.loss(places)
+        order = np.argsort(loss, kind="stable")
+        places = places[order]
+        errors = Errors(self._rss[places], self._rank[places], self._held_out[:, places].sum(axis=0))
+        return Step([int(self._masks[place]) for place in places], errors, loss[order])
 
-def _step(masks: Sequence[int] | np.ndarray, errors: Errors, loss: np.ndarray, places: np.ndarray) -> Step:
-    return Step([int(masks[place]) for place in places], Errors(*(part[places] for part in errors)), loss[places])
+    def _settle(self, places: np.ndarray) -> None:
+        """Where a fold cannot estimate a whole model, its predictions hang on which columns go. Drop as a fit does."""
+        for line in np.flatnonzero(self._unsettled[:, places].any(axis=1)):
+            (scope, fold), unsettled = self._folds[line], places[self._unsettled[line, places]]
+            self._held_out[line, unsettled] = fold.of_columns(scope.columns(int(self._masks[p])) for p in unsettled)

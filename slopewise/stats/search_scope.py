@@ -1,12 +1,13 @@
 """The terms that a search may choose among, fitted once, on the rows that have them all."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 
 from slopewise.errors import SlopewiseError
 from slopewise.formula.terms import Term, read_formula, write_formula
 from slopewise.formula.tree import quote_name
-from slopewise.stats.design import CodedTerm, code_terms
+from slopewise.stats.design import CodedTerm, Design, code_terms
 from slopewise.stats.fit import Fit
 
 
@@ -28,19 +29,32 @@ class Scope:
         named = [place for place, term in enumerate(coded) if frozenset(term.term) in set(map(frozenset, staying))]
         fixed = {other for place in named for other in (place, *needs[place])}
         bits = {place: 1 << bit for bit, place in enumerate(sorted(set(range(len(coded))) - fixed))}
-        self.kept = [coded[place] for place in sorted(fixed)]
-        self.free = [coded[place] for place in bits]
+        self._fixed = fixed
+        self._lay_out(self.fit.design)
         self.labels = [term.label for term in self.free]
         self.needs = [sum(bits.get(other, 0) for other in needs[place]) for place in bits]
         self.needed_by = [sum(bits[other] for other in bits if place in needs[other]) for place in bits]
-        self.kept_columns = sorted({*([0] * self.intercept), *(c for term in self.kept for c in self._span(term))})
-        self.free_columns = [self._span(term) for term in self.free]
         self.everything = (1 << len(self.free)) - 1
         self.current = 0
         """The model that the search was started from, with whatever its terms need."""
         for bit, term in enumerate(self.free):
             if frozenset(term.term) in own:
                 self.current |= 1 << bit | self.needs[bit]
+
+    def _lay_out(self, design: Design) -> None:
+        self._design = design
+        self.kept = [term for place, term in enumerate(design.terms) if place in self._fixed]
+        self.free = [term for place, term in enumerate(design.terms) if place not in self._fixed]
+        self.kept_columns = sorted({*([0] * self.intercept), *(c for term in self.kept for c in self._span(term))})
+        self.free_columns = [self._span(term) for term in self.free]
+
+    def on(self, design: Design) -> Scope:
+        """The same terms on a fold's columns, of which `cut` may make more."""
+        if design is self._design:
+            return self
+        scope = copy(self)
+        scope._lay_out(design)
+        return scope
 
     def _span(self, term: CodedTerm) -> list[int]:
         part, *others = term.parts

@@ -5,24 +5,26 @@ import pandas as pd
 
 from slopewise.once import once
 from slopewise.stats.fit import Fit
-from slopewise.stats.inference import fit_scores
 from slopewise.stats.luck import Luck
+from slopewise.stats.scores import CRITERIA, submodel_scores, why_not_taken_back
 from slopewise.stats.search import Sample, Search, Step
 from slopewise.stats.sweep import one_blas_thread
+from slopewise.stats.validation import root_mean_square
 from slopewise.tables.memory import require_memory
 
 
 class Selection:
-    """Scores are on the model's scale, which all the candidates share."""
+    """AIC, BIC and the cross-validated error are on the response's own scale, as in a comparison."""
 
     def __init__(self, search: Search) -> None:
         self.search, self.scope = search, search.scope
         full, criterion = self.scope.fit, search.criterion
         with one_blas_thread():
-            folds = full.folds.factors if criterion == "cv" else ()
-            self.working = self.search.run(Sample(full.triangle, full.nobs, folds))
+            folds = list(full.folds) if criterion == "cv" else ()
+            self.working = self.search.run(Sample(full, full.triangle, full.nobs, folds))
         self.chosen = self.search.winner(self.working).masks[0]
-        self.score = "cv_rmse" if criterion == "cv" else criterion
+        fitted = criterion in CRITERIA and why_not_taken_back(full)
+        self.score = "cv_rmse" if criterion == "cv" else f"fitted_{criterion}" if fitted else criterion
         """The column of `steps` that the search went by."""
 
     @once
@@ -58,11 +60,10 @@ class Selection:
             "change": [self._change(self.working[number - 1] if number else None, mask) for mask in masks],
             "formula": list(map(self.scope.formula, masks)),
             "coefficients": rank,
-            **fit_scores(full, rss, rank, full.total_ss),
+            **submodel_scores(full, rss, rank),
         }
-        del columns["log_lik"]
         if self.search.criterion == "cv":
-            columns["cv_rmse"] = np.sqrt(held_out / full.folds.weights.sum())
+            columns["cv_rmse"] = root_mean_square(held_out, full.folds.weights)
         return pd.DataFrame(columns | {"chosen": np.arange(len(masks)) == 0})
 
     def _change(self, before: Step | None, mask: int) -> str:

@@ -1,7 +1,7 @@
 """Many models' errors from one triangular factor: those one move from a model, and every subset.
 
 A model's residual is a mix of the factor's columns. The same mix of another factor's columns is its error on that
-factor's rows, which is all that cross-validation needs.
+factor's rows, which is all that cross-validation needs, unless predictions have to be taken back through a curve.
 """
 
 from collections import defaultdict
@@ -12,23 +12,24 @@ import numpy as np
 
 from slopewise.stats.least_squares import Solution, Triangle, svd
 from slopewise.stats.search_scope import Scope
+from slopewise.stats.validation import Fold, residual_mix
 
 _WORTH_SHRINKING = 256
 
 
 class Errors(NamedTuple):
-    """For each model: its residual sum of squares, its rank, and its sum of squares on the held-out rows."""
+    """For each model: its residual sum of squares, its rank, and its squared errors on any held-out rows."""
 
     rss: np.ndarray
     rank: np.ndarray
     held_out: np.ndarray
 
 
-def after_moves(scope: Scope, training: Triangle, test: np.ndarray, masks: Sequence[int]) -> Errors:
+def after_moves(scope: Scope, training: Triangle, test: Fold | None, masks: Sequence[int]) -> Errors:
     """The first mask is a model, and each other one adds a term to it or drops one."""
     columns = set(scope.columns(masks[0]))
     solution = training.solve(columns)
-    mixes = np.tile(_residual_mix(solution), (len(masks), 1))
+    mixes = np.tile(residual_mix(solution), (len(masks), 1))
     rank = np.full(len(masks), solution.rank)
     alike: dict[tuple[bool, int], dict[int, list[int]]] = defaultdict(dict)
     for place, mask in enumerate(masks[1:], 1):
@@ -37,14 +38,16 @@ def after_moves(scope: Scope, training: Triangle, test: np.ndarray, masks: Seque
         if moved[0] == 0 or (solution.aliased and not adding):
             # The other columns take on a different part in the model, so it has to be solved afresh.
             fresh = training.solve(scope.columns(mask))
-            mixes[place], rank[place] = _residual_mix(fresh), fresh.rank
+            mixes[place], rank[place] = residual_mix(fresh), fresh.rank
         else:
             alike[adding, len(moved)][place] = moved
     for (adding, _), moves in alike.items():
         change, gained = (_adding if adding else _dropping)(training, solution, np.array(list(moves.values())))
         mixes[list(moves), :-1] += change
         rank[list(moves)] += gained
-    return Errors(_squares(mixes @ training.factor.T), rank, _squares(mixes @ test.T))
+    return Errors(
+        _squares(mixes @ training.factor.T), rank, test.squared_errors(mixes) if test else np.zeros(len(masks))
+    )
 
 
 def _adding(training: Triangle, solution: Solution, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,7 +63,7 @@ def _adding(training: Triangle, solution: Solution, terms: np.ndarray) -> tuple[
     floor = training.aliasing_floor[columns]
     mix = (mix / np.where(floor > 0, floor, np.inf)[:, None]).reshape(*terms.shape, -1)
     turn, lengths, directions = svd(mix @ matrix.T)
-    effects = directions @ (training.factor @ _residual_mix(solution)) / np.where(lengths > 1, lengths, np.inf)
+    effects = directions @ (training.factor @ residual_mix(solution)) / np.where(lengths > 1, lengths, np.inf)
     return -((turn @ effects[..., None]).mT @ mix)[:, 0], (lengths > 1).sum(axis=1)
 
 
@@ -68,10 +71,6 @@ def _dropping(training: Triangle, solution: Solution, terms: np.ndarray) -> tupl
     directions = np.linalg.qr(solution.coefficient_coordinates[np.searchsorted(solution.kept, terms)].mT).Q
     lost = (directions @ (solution.effects @ directions)[..., None])[..., 0]
     return lost @ solution.whitener.T, np.full(len(terms), -terms.shape[1])
-
-
-def _residual_mix(solution: Solution) -> np.ndarray:
-    return np.append(-solution.slopes, 1)
 
 
 def _squares(lines: np.ndarray) -> np.ndarray:
@@ -98,10 +97,13 @@ def forks(scope: Scope) -> Iterator[Fork]:
         yield Fork(bit, without, including, masks)
 
 
-def of_every_subset(scope: Scope, tree: Sequence[Fork], training: Triangle, test: np.ndarray) -> Errors:
+def of_every_subset(scope: Scope, tree: Sequence[Fork], training: Triangle, test: Fold | None) -> Errors:
     """Gram-Schmidt on all the models at once, so that those that start alike share their work."""
     order = [*scope.kept_columns, *(column for fork in tree for column in scope.free_columns[fork.bit]), -1]
-    both = np.vstack([training.factor, test])
+    # Errors that come from the rows need each model's mix itself, which is its mix of the identity.
+    needs_mixes = test is not None and test.fit.scale.curved
+    tested = np.eye(len(training.factor)) if needs_mixes else test.factor if test else training.factor[:0]
+    both = np.vstack([training.factor, tested])
     if not scope.intercept:
         both += np.outer(both[:, 0], training.shift)
     # For each model, a line for each column still to come: what the model leaves of it, on training and test rows.
@@ -109,13 +111,22 @@ def of_every_subset(scope: Scope, tree: Sequence[Fork], training: Triangle, test
     left, rank = _take_in(left, rank, split, training.aliasing_floor[scope.kept_columns])
     for fork in tree:
         if len(left) <= _WORTH_SHRINKING:
-            parts = [np.swapaxes(np.linalg.qr(part.mT, mode="r"), 1, 2) for part in np.split(left, [split], axis=2)]
-            left, split = np.concatenate(parts, axis=2), parts[0].shape[2]
+            trained, tested = np.split(left, [split], axis=2)
+            trained, tested = _shrunk(trained), tested if needs_mixes else _shrunk(tested)
+            left, split = np.concatenate([trained, tested], axis=2), trained.shape[2]
         floors = training.aliasing_floor[scope.free_columns[fork.bit]]
         grown, grown_rank = _take_in(left[fork.including], rank[fork.including], split, floors)
         left = np.concatenate([left[fork.without, len(floors) :], grown])
         rank = np.concatenate([rank[fork.without], grown_rank])
-    return Errors(_squares(left[:, 0, :split]), rank, _squares(left[:, 0, split:]))
+    rss, tested = _squares(left[:, 0, :split]), left[:, 0, split:]
+    if test is None:
+        return Errors(rss, rank, np.zeros(len(rss)))
+    return Errors(rss, rank, test.squared_errors(tested) if needs_mixes else test.in_own_units(tested))
+
+
+def _shrunk(lines: np.ndarray) -> np.ndarray:
+    """Shorter lines with the same lengths and angles."""
+    return np.linalg.qr(lines.mT, mode="r").mT
 
 
 def _take_in(left: np.ndarray, rank: np.ndarray, split: int, floors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.inference import aliased_with, coefficient_columns, model_statistics
+from slopewise.stats.scores import criteria, why_no_criteria
 
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 _MOST_ALIASED_NOTES = 8
@@ -38,9 +39,17 @@ def closing_lines(fit: Estimate) -> list[str]:
             f"p-value: {p_value_text(glance['p_value'])}"
         )
     if not fit.exact:
-        lines.append(f"AIC: {glance['aic']:.2f},  BIC: {glance['bic']:.2f}")
+        lines += _criteria_lines(fit, glance)
     notes = caveats(fit)
     return [*lines, *([""] if notes else []), *(f"Note: {note}" for note in notes)]
+
+
+def _criteria_lines(fit: Estimate, glance: dict[str, float]) -> list[str]:
+    written = "AIC: {aic:.2f},  BIC: {bic:.2f}".format_map
+    if not fit.scale.transformed:
+        return [written(glance)]
+    own = why_no_criteria(fit) or f"{written(criteria(fit))}  (on the scale of {fit.scale.own}, to compare models)"
+    return [f"{written(glance)}  (on the scale of {fit.formula.response}, as in R)", own]
 
 
 def residual_quartiles(fit: Estimate) -> np.ndarray:

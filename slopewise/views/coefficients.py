@@ -5,12 +5,14 @@ import math
 from slopewise.explain.equation import equations
 from slopewise.explain.naming import residual_unit
 from slopewise.explain.numbers import UNKNOWN, alike, fixed, listed, number, p_value, with_unit
+from slopewise.stats.fit import Fit
 from slopewise.stats.inference import coefficient_columns
+from slopewise.stats.scores import criteria, why_no_criteria
 from slopewise.stats.summary import residual_quartiles
 from slopewise.views.blocks import Block, Card, Group, Listing, Notice, Stat, Stats, Text
 from slopewise.views.context import Context
 from slopewise.views.inline import code, join, quiet, strong
-from slopewise.views.meanings import MEANINGS, term
+from slopewise.views.meanings import MEANINGS, r_squared_name, term
 
 _ROWS_IN_SIGHT = 15
 _MOST_EQUATIONS, _SAMPLE_EQUATIONS = 8, 3
@@ -47,17 +49,15 @@ def coefficients_card(context: Context, width: int = 8) -> Card:
 
 def statistics_card(context: Context, width: int = 4) -> Card:
     fit, glance = context.fit, context.fit.glance()
-    r_squared = "R²" if fit.formula.intercept else "R² (uncentred)"
     known = not fit.exact
     values = {
-        r_squared: fixed(glance["r_squared"], 3),
+        r_squared_name(fit): fixed(glance["r_squared"], 3),
         "adjusted R²": fixed(glance["adj_r_squared"], 3),
         "residual std. error": with_unit(number(fit.sigma), residual_unit(fit)) if known else UNKNOWN,
         "F": number(glance["statistic"]),
-        "AIC": fixed(glance["aic"], 1) if known else UNKNOWN,
-        "BIC": fixed(glance["bic"], 1) if known else UNKNOWN,
     }
-    blocks: list[Block] = [Stats([Stat(name, value, MEANINGS[name]) for name, value in values.items()])]
+    stats = [Stat(name, value, MEANINGS[name]) for name, value in values.items()]
+    blocks: list[Block] = [Stats([*stats, *_criteria(fit)])]
     if known and glance["df"]:
         p = p_value(glance["p_value"])
         degrees = f"F is on {glance['df']:,} and {fit.df_residual:,} degrees of freedom"
@@ -68,6 +68,13 @@ def statistics_card(context: Context, width: int = 4) -> Card:
         spread: list[Block] = [Text(header[0], "subhead"), Listing(header[1:], [quartiles], text_columns=0)]
         blocks = [Group("columns", [Group("stack", blocks), Group("stack", spread)])]
     return Card("The model as a whole", blocks, width=width, id="statistics")
+
+
+def _criteria(fit: Fit) -> list[Stat]:
+    own = f"Here that is {fit.scale.own}, while R gives it for {fit.formula.response}."
+    note = why_no_criteria(fit) or own * fit.scale.transformed
+    named = {key.upper(): value for key, value in criteria(fit).items()}
+    return [Stat(name, fixed(value, 1), f"{MEANINGS[name]} {note}".strip()) for name, value in named.items()]
 
 
 def equation_card(context: Context, width: int = 8) -> Card:

@@ -14,8 +14,8 @@ from slopewise.views.meanings import MEANINGS, term
 
 NAMES = "ABCDEFG"
 CV_MEANING = (
-    "Cross-validated root mean squared error: the typical miss on rows that the model was not fitted to, "
-    "over ten folds. Lower is better."
+    "The root mean square of the misses on rows that the model was not fitted to, over ten folds, "
+    "in the response's own units. Large misses count most. Lower is better."
 )
 _DIFFERENCE = (
     "How much larger the cross-validated error is than the best, ± one standard error. "

@@ -6,7 +6,7 @@ import numpy as np
 
 from slopewise.counting import counted
 from slopewise.explain.equation import equations
-from slopewise.explain.numbers import UNKNOWN, fixed, number
+from slopewise.explain.numbers import UNKNOWN, fixed, listed, number
 from slopewise.figures.facets import facet_fits, facet_residuals, points_a_panel
 from slopewise.figures.panels import grid_shape
 from slopewise.figures.scene import Scene
@@ -19,7 +19,7 @@ from slopewise.tables.values import Category, as_category
 from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Listing, Text, View
 from slopewise.views.context import Context
 from slopewise.views.inline import code, join, strong
-from slopewise.views.meanings import term
+from slopewise.views.meanings import r_squared_name, term
 from slopewise.views.scene import chosen_scene, legend, scene_notes
 from slopewise.views.staging import points_first
 
@@ -52,7 +52,7 @@ def cards(context: Context) -> list[Card]:
         Chart("facets", figure, f"One panel for each level of {by.value}", "full"),
         *([Text(" ".join(notes), "quiet")] if notes else []),
     ]
-    hint = "Good: the same story in every panel" if fits else "Good: a flat, even band in every panel"
+    hint = "Look for panels that tell different stories" if fits else "Look for a curve or a funnel in any panel"
     title = join(code(pooled.formula.text), f" in each {by.value}")
     return [Card(title, blocks, hint, tools=[legend(scene)]), _statistics(scene, names, facets)]
 
@@ -136,7 +136,7 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
         "Rows",
         *(f"Mean {m}" for m in measures),
         *map(code, shown),
-        term("R²"),
+        term(r_squared_name(pooled)),
         term("residual std. error"),
     ]
     listing = Listing(
@@ -145,9 +145,11 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
     more = len(every) - len(shown)
     refused = ((name, facet.refusal) for name, facet in zip(names, facets, strict=True) if facet.refusal)
     refusals = [Text(join(strong(name), " has no fit. ", refusal), "quiet") for name, refusal in refused]
+    learnt = [str(node) for node in pooled.design.learnt]
+    shared = f"{listed(learnt)} {'is' if len(learnt) == 1 else 'are'} worked out once, from all the groups together."
     return Card(
         "Side by side",
-        [listing, *refusals],
+        [listing, *refusals, *([Text(shared, "quiet")] if learnt else [])],
         f"{len(shown)} of {len(every):,} coefficients" if more else "",
         id="side-by-side",
     )

@@ -1,5 +1,6 @@
 """What each statistic means, in a sentence or two."""
 
+from slopewise.stats.fit import Fit
 from slopewise.views.inline import explained
 
 MEANINGS = {
@@ -10,10 +11,11 @@ MEANINGS = {
     "This is usually far higher than the ordinary R², and cannot be compared with it.",
     "adjusted R²": "R² with a penalty for each coefficient. It is a weak guard: "
     "it rises for a column of pure noise about a third of the time.",
-    "residual std. error": "Sigma: the typical distance of a row from the model, on the scale that was fitted.",
+    "residual std. error": "Sigma: the standard deviation of the rows about the model, on the scale that was fitted. "
+    "As a root mean square, it counts large misses most. With weights, it is for a row of weight 1.",
     "F": "How much better the model does than the mean alone, against what chance would give. Near 1 is no better.",
     "AIC": "Misfit plus a penalty of 2 for each parameter. Lower is better, but only between models "
-    "of the same response on the same rows.",
+    "of the same response on the same rows. It is on the response's own scale, so it compares across transforms.",
     "BIC": "Like AIC, with a heavier penalty that grows with the number of rows.",
     "Estimate": "The coefficient that makes the sum of squared residuals smallest.",
     "Std. error": "How much the estimate would vary from one sample like this to another.",
@@ -25,6 +27,10 @@ MEANINGS = {
     "Residual quartiles": "The smallest residual, the three quartiles and the largest. "
     "In a sound model they are about symmetric around 0.",
 }
+
+
+def r_squared_name(fit: Fit) -> str:
+    return "R²" if fit.formula.intercept else "R² (uncentred)"
 
 
 def term(name: str) -> str:

@@ -1,7 +1,7 @@
 """The Overfitting view: would the model work on rows that it has not seen?"""
 
-import math
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,9 +11,7 @@ from slopewise.explain.naming import unit_of, value_text
 from slopewise.explain.numbers import number, with_unit
 from slopewise.figures import overfitting as plots
 from slopewise.figures.scene import NO_COLOUR, Scene
-from slopewise.formula.functions import bind
-from slopewise.formula.tree import Call, column_names
-from slopewise.stats.overfitting import Trial, random_split, run_trial
+from slopewise.stats.overfitting import Trial, cut_digits, random_split, run_trial, usual_cut
 from slopewise.stats.profile import NumberPredictor
 from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Key, Legend, Stat, Stats, Text, View
 from slopewise.views.context import Context
@@ -23,16 +21,17 @@ from slopewise.views.staging import points_first
 
 _SPLITS = {"random": "At random", "range": "By range"}
 _MEANINGS = (
-    "The typical error on the rows that the model was fitted to. It flatters the model.",
-    "The typical error on the rows that were held back. With few of them, it is largely luck.",
-    "The typical error when each part of the training rows is predicted from the other parts. "
+    "The root mean square error on the rows that the model was fitted to. It flatters the model.",
+    "The root mean square error on the rows that were held back. With few of them, it is largely luck.",
+    "The root mean square error when each part of the training rows is predicted from the other parts. "
     "The best is chosen by this, so that the test rows stay unseen.",
 )
 
 
 def cards(context: Context) -> list[Card]:
-    numbers = [predictor.name for predictor in context.fit.profile.numbers]
-    vary = context.dropdown("vary", "Polynomial in", numbers)
+    numbers = context.fit.profile.numbers
+    usual = next((x.name for x in numbers if _usual_cut(context, x) is not None), None)
+    vary = context.dropdown("vary", "Polynomial in", [x.name for x in numbers], usual)
     scene = context.remember(("overfitting scene", vary.value), lambda: Scene.of(context.fit, vary.value, NO_COLOUR))
     key, training, controls = _split(context, scene)
     controls = [*([vary] if len(numbers) > 1 else []), *controls]
@@ -42,41 +41,41 @@ def cards(context: Context) -> list[Card]:
         return [Card("", [Group("toolbar", controls), context.refusal(error)])]
     last = len(trial.rungs) - 1
     first = min(1, last)
-    usual = _current_degree(context, vary.value) if numbers else len(context.fit.formula.terms)
     reason = "" if last > 1 else "There is nothing more flexible to try: add predictors, or use more rows."
-    slider = context.slider(
-        "degree", "Degree" if numbers else "Terms", first, max(last, 2), 1, min(usual, last), unavailable=reason
-    )
+    label = "Degree" if trial.by_degree else "Terms"
+    slider = context.slider("degree", label, first, max(last, 2), 1, trial.own, unavailable=reason)
     rung = min(int(slider.value), last)
+    slider = replace(slider, value=rung)
     best = int(np.nan_to_num(trial.validation_error, nan=np.inf).argmin())
     return [
         Card("", [Group("toolbar", [slider, *controls])]),
         _fit_card(context, scene, trial, rung),
-        _error_card(trial, rung, best, bool(numbers)),
+        _error_card(trial, rung, best),
         _residual_card(context, scene, trial, rung),
         _verdict_card(context, scene, trial, rung, best),
     ]
 
 
-def _current_degree(context: Context, vary: str) -> int:
-    own = [variable for variable in context.fit.formula.variables if column_names(variable) == (vary,)]
-    if len(own) == 1 and isinstance(own[0], Call) and own[0].function == "poly" and "degree" in bind(own[0]):
-        return len(getattr(context.fit.frame.values[own[0]], "values", ()))
-    return max(len(own), 1)
+def _usual_cut(context: Context, x: NumberPredictor) -> float | None:
+    return context.remember(("usual cut", x.name), lambda: usual_cut(context.fit, x), size=0)
 
 
 def _split(context: Context, scene: Scene) -> tuple[Hashable, np.ndarray, list[Block]]:
     x = scene.x if isinstance(scene.x, NumberPredictor) and scene.x.range[0] < scene.x.range[1] else None
-    split = context.choice("split", "Split", _SPLITS, unavailable="" if x else "A split by range needs a number.")
-    if x is None or split.value == "random":
+    usual = _usual_cut(context, x) if x else None
+    if x and usual is None and context.state.get("upto"):
+        usual = x.range[0]
+    reason = f"No range of {x.name} can both fit this model and test it." if x else "A split by range needs a number."
+    split = context.choice("split", "Split", _SPLITS, unavailable=reason if usual is None else "")
+    if x is None or usual is None or split.value == "random":
+        split = replace(split, value="random")
         share = context.slider("train", "Training share (%)", 20, 90, 5, 70)
         seed = int(context.number("seed", 1, 0, 10**9))
         again = Buttons([Button(f"Re-split (seed {seed})", context.href(seed=seed + 1))])
         return (share.value, seed), random_split(context.fit.nobs, share.value / 100, seed), [split, share, again]
-    digits = 1 - math.floor(math.log10((x.range[1] - x.range[0]) / 2))
-    step, usual = 10.0**-digits, np.nanquantile(x.values[:: len(x.values) // 20_000 + 1], 0.7)
-    low, high, usual = (round(float(value), digits) for value in (*x.range, usual))
-    cutoff = context.slider("upto", f"Train on {x.name} up to", low, high, step, usual)
+    digits = cut_digits(x)
+    low, high = (round(end, digits) for end in x.range)
+    cutoff = context.slider("upto", f"Train on {x.name} up to", low, high, 10.0**-digits, usual)
     on_date = [Text(value_text(context.table, x.name, cutoff.value), "quiet")] if x.column.kind == "date" else []
     return cutoff.value, x.values <= cutoff.value, [split, cutoff, *on_date]
 
@@ -92,22 +91,22 @@ def _named(trial: Trial, rung: int) -> str:
 
 
 def _fit_card(context: Context, scene: Scene, trial: Trial, rung: int) -> Card:
-    by_degree = isinstance(scene.x, NumberPredictor)
-    straight = Key("Straight line" if by_degree else "Mean only", plots.STRAIGHT, "dash")
-    chosen = Key(f"Degree {rung}", plots.CHOSEN, "solid") if by_degree else Key("Model", plots.CHOSEN)
+    straight = Key("Degree 1" if trial.by_degree else "Mean only", plots.STRAIGHT, "dash")
+    name = f"Degree {rung}" if trial.by_degree else "Model"
+    chosen = Key(name, plots.CHOSEN, "solid") if isinstance(scene.x, NumberPredictor) else Key(name, plots.CHOSEN)
     notes = [f"Points and model are moved to {scene.held_text()}."] if scene.held else []
     notes += scene_notes(scene, context.rows, held=False)
     chart = Chart(
         "trial", plots.trial_plot(scene, trial, rung, context.rows), "The fit over training and test rows", "tall"
     )
     blocks: list[Block] = [Legend([*_sides(trial), chosen, straight]), chart, Text(" ".join(notes), "quiet")]
-    return Card("Fitted on the training rows", blocks, "Good: it follows the test rows too", 7)
+    return Card("Fitted on the training rows", blocks, "Look for test rows that the model misses", 7)
 
 
-def _error_card(trial: Trial, rung: int, best: int, by_degree: bool) -> Card:
+def _error_card(trial: Trial, rung: int, best: int) -> Card:
     keys = [Key("Training", plots.TRAINING), Key("Test", plots.TEST), Key("Cross-validated", plots.VALIDATION)]
-    chart = Chart("errors", plots.error_plot(trial, rung, best, by_degree), "Error against flexibility", "tall")
-    return Card("Error against flexibility", [Legend(keys), chart], "Good: all three low and close", 5)
+    chart = Chart("errors", plots.error_plot(trial, rung, best), "Error against flexibility", "tall")
+    return Card("Error against flexibility", [Legend(keys), chart], "Look for where the errors part ways", 5)
 
 
 def _residual_card(context: Context, scene: Scene, trial: Trial, rung: int) -> Card:
@@ -115,7 +114,7 @@ def _residual_card(context: Context, scene: Scene, trial: Trial, rung: int) -> C
     blocks: list[Block] = [Chart("trial-residuals", figure, "Training and test residuals")]
     if beyond:
         blocks.append(Text(f"Drawn at the edge: {counted(beyond, 'residual')} far beyond the axis.", "quiet"))
-    return Card("Training and test residuals", blocks, "Good: one spread for both", 7)
+    return Card("Training and test residuals", blocks, "Look for a wider spread in the test rows", 7)
 
 
 def _verdict_card(context: Context, scene: Scene, trial: Trial, rung: int, best: int) -> Card:
@@ -125,9 +124,9 @@ def _verdict_card(context: Context, scene: Scene, trial: Trial, rung: int, best:
     stats = [Stat(n, with_unit(number(e[rung]), unit), m) for n, e, m in zip(labels, errors, _MEANINGS, strict=True)]
     sentences = [_judgement(trial, rung, best), *_cautions(context, scene, trial)]
     blocks: list[Block] = [Stats(stats), Text(join(*sentences, between=" "))]
-    if trial.rungs[rung].formula != context.state.formula:
+    if rung != trial.own:
         blocks.append(Buttons([Button("Use this model", context.href(formula=trial.rungs[rung].formula))]))
-    return Card(code(trial.rungs[rung].formula), blocks, width=5, id="verdict")
+    return Card(code(trial.rungs[rung].formula), blocks, "Your model" if rung == trial.own else "", 5, id="verdict")
 
 
 def _judgement(trial: Trial, rung: int, best: int) -> str:
@@ -135,6 +134,9 @@ def _judgement(trial: Trial, rung: int, best: int) -> str:
         return join(strong("Best by cross-validation."), " None of the others predicts held-out training rows better.")
     if trial.validation_error[rung] < 1.02 * trial.validation_error[best]:
         return join(strong("As good as the best,"), f" {_named(trial, best)}, to within 2%. Prefer the simpler.")
+    if rung > best and not trial.training_error[rung] < trial.training_error[best]:
+        why = f" Even the training rows are fitted better by {_named(trial, best)}, and so are held-out rows."
+        return join(strong("A poor fit."), why)
     if rung > best:
         why = f" It is closer to the training rows than {_named(trial, best)} is, but predicts held-out rows worse."
         return join(strong("Overfitted."), why)

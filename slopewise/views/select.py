@@ -7,19 +7,22 @@ import pandas as pd
 from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.explain.comparing import COMPUTED
+from slopewise.explain.naming import titled, unit_of
 from slopewise.explain.numbers import fixed, number
 from slopewise.figures.selecting import path_plot
+from slopewise.stats.fit import Fit
 from slopewise.stats.luck import why_unrepeatable
+from slopewise.stats.scores import why_not_taken_back
 from slopewise.stats.selection import Selection
 from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Later, Listing, Notice, Text, View
 from slopewise.views.compare_table import CV_MEANING
 from slopewise.views.context import Context
 from slopewise.views.inline import code, element, explained, join, link, quiet, strong
-from slopewise.views.meanings import term
+from slopewise.views.meanings import MEANINGS, r_squared_name
 from slopewise.views.select_luck import error_card, shuffle_card, survival_card
 from slopewise.views.select_request import Request
 
-_SCORES = {"r_squared": "R²", "adj_r_squared": "adjusted R²", "aic": "AIC", "bic": "BIC", "cv_rmse": "CV error"}
+_SCORES = ("r_squared", "adj_r_squared", "aic", "bic", "fitted_aic", "fitted_bic", "cv_rmse")
 _QUICK_CELLS = 400_000
 _QUICK_WORK = 1.5e8
 _MOST_STEPS, _MOST_CANDIDATES = 40, 60
@@ -63,10 +66,18 @@ def _change(text: str) -> str:
     return f" {text}".replace(" - ", " − ").strip()
 
 
+def _described(fit: Fit, score: str) -> tuple[str, str]:
+    """A score's title, and its meaning."""
+    if score == "cv_rmse":
+        return titled("CV error", unit_of(fit.table, fit.scale.own)), CV_MEANING
+    name = {"r_squared": r_squared_name(fit), "adj_r_squared": "adjusted R²"}.get(score) or score[-3:].upper()
+    if score.startswith("fitted"):
+        return f"{name} of {fit.formula.response}", f"{why_not_taken_back(fit)} These rank only the models here."
+    return name, MEANINGS[name]
+
+
 def _score_title(selection: Selection) -> str:
-    full = selection.scope.fit
-    scale = f" of {full.formula.response}" if selection.score == "cv_rmse" and full.scale.transformed else ""
-    return _SCORES[selection.score] + scale
+    return _described(selection.scope.fit, selection.score)[0]
 
 
 def _adopting(context: Context, formula: str) -> str:
@@ -78,7 +89,7 @@ def result_card(context: Context) -> Card:
     selection = request.selection
     path, full = selection.path, selection.scope.fit
     formula = selection.scope.formula(selection.chosen)
-    scores = [score for score in _SCORES if score in path]
+    scores = [score for score in _SCORES if score in path and f"fitted_{score}" not in path]
     rows = [
         [
             code(_change(row["change"])) if row["step"] else _start(selection),
@@ -87,7 +98,7 @@ def result_card(context: Context) -> Card:
         ]
         for row in path.to_dict("records")
     ]
-    header = [explained(_score_title(selection), CV_MEANING) if s == "cv_rmse" else term(_SCORES[s]) for s in scores]
+    header = [explained(*_described(full, score)) for score in scores]
     first = "Best of each size" if selection.search.direction == "all" else "Step"
     kept = f"Keeps {selection.chosen.bit_count()} of {counted(len(selection.scope.free), 'candidate')}: "
     shown = formula if len(formula) <= _LONGEST_FORMULA else formula[:_LONGEST_FORMULA] + "…"
@@ -101,6 +112,9 @@ def result_card(context: Context) -> Card:
     best = path[path["best"]].iloc[0]
     if best["r_squared"] > _EXACT and best["coefficients"] < full.nobs:
         blocks.append(Notice(f"This model fits exactly. {COMPUTED} Take that column out of the candidates.", "concern"))
+    if full.scale.transformed:
+        own = f"AIC, BIC and cross-validated errors are taken back to {full.scale.own}, as in Compare."
+        blocks.append(Text(why_not_taken_back(full) or own, "quiet"))
     if request.wider:
         widen = Button(f"Try {len(request.wider)} candidates", context.href(candidate=request.wider))
         blocks.append(Notice("Only the table's first columns were tried.", buttons=[widen]))

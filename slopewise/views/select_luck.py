@@ -1,5 +1,6 @@
 """The Select view's cards on how much of a search's result is luck."""
 
+from slopewise.explain.comparing import error_name
 from slopewise.explain.naming import unit_of
 from slopewise.explain.numbers import alike, fixed, number, plain, with_unit
 from slopewise.figures.selecting import shuffle_plot
@@ -53,7 +54,7 @@ def error_card(context: Context) -> Card:
         Stat("honest error", written[0], "The whole search is run again inside each of ten folds.", id="honest-error"),
         Stat("flattering error", written[1], "Only the chosen model is refitted, so every row had a say in its terms."),
     ]
-    text = f"Expect to miss new {fit.table.noun()} by about {with_unit(number(honest), unit)}. "
+    text = f"On new {fit.table.noun()}, expect a {error_name(fit)} of about {with_unit(number(honest), unit)}. "
     if honest > 1.01 * naive:
         text += f"That is {honest / naive - 1:.0%} more than it seems when the search itself is left out of the test."
     else:
