@@ -99,7 +99,7 @@ def _polynomial_in(fit: Fit, name: str) -> _Polynomial | None:
     numbers = {v: value for v, value in values.items() if column_names(v) == (name,) and isinstance(value, Numbers)}
     first = next((v for v in numbers if set(numbers) == {_power(v, k + 1) for k in range(len(numbers))}), None)
     terms = {frozenset(term) for term in fit.formula.terms if numbers.keys() & set(term)}
-    if first is None or terms != {term - numbers.keys() | {variable} for term in terms for variable in numbers}:
+    if first is None or terms != {term.difference(numbers) | {variable} for term in terms for variable in numbers}:
         return None
     found, margins = _Polynomial(list(numbers), first, len(numbers)), has_margins(design, first)
     if isinstance(first, Call) and first.function == "poly" and len(numbers) == 1:

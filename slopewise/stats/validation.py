@@ -81,7 +81,10 @@ class Fold:
 
     def of_columns(self, column_sets: Iterable[Iterable[int]]) -> np.ndarray:
         """The squared errors of models on these columns. A level that the training rows lack gets no effect."""
-        return self.squared_errors(np.array([residual_mix(self.training.solve(columns)) for columns in column_sets]))
+        # A factor with a column for every level becomes a constant and contrasts, or an unseen level would predict 0.
+        firsts = {t.columns.start for t in self.fit.design.terms if [part.first_level for part in t.parts] == [0]}
+        solutions = (self.training.solve({0 if c in firsts else c for c in columns}) for columns in column_sets)
+        return self.squared_errors(np.array(list(map(residual_mix, solutions))))
 
 
 def residual_mix(solution: Solution) -> np.ndarray:

@@ -94,7 +94,7 @@ def test_fit_compare_and_select_show_the_same_numbers():
     shown = context(data="cars", formula="log(mpg) ~ wt + hp", criterion="cv", direction="both", candidate=["wt", "hp"])
     card = {s.label: s.value for b in flatten(statistics_card(shown).blocks) for s in getattr(b, "stats", ())}
     assert (card["AIC"], card["BIC"]) == ("144.5", "150.4")
-    assert select.result_card(shown).blocks[1].rows[0][3:6] == ["144.5", "150.4", "2.354"]
+    assert select.result_card(shown).blocks[1].rows[0][3:6] == ["144.5", "150.4", "2.351"]
     cards = [shown.built(card) if isinstance(card, Later) else card for card in compare.VIEW.cards(shown)]
     scores = next(b for c in cards for b in flatten(c.blocks) if isinstance(b, Listing) and b.id == "scores")
     assert all(text in "".join(scores.rows[0]) for text in ("144.5", "150.4", "2.35"))
