@@ -58,7 +58,9 @@ def test_as_step(bundled, r):
     found = sw.select(fit, r["direction"], r["criterion"], candidates=r["formula"].split("~")[1], keep=r["keep"])
     assert terms_of(found.best) == term_set(r["terms"])
     assert [term_set([c[2:]]) for c in found.path["change"][1:]] == [term_set([c[2:]]) for c in r["changes"]]
-    assert_close(found.path[["aic", "bic"]].iloc[-1], [r["aic"], r["bic"]])
+    # R scores the log. Its Jacobian takes the likelihood back to the response's own scale.
+    taken_back = 2 * found.best.frame.y.sum() if r["formula"].startswith("log(") else 0
+    assert_close(found.path[["aic", "bic"]].iloc[-1] - taken_back, [r["aic"], r["bic"]])
     assert_close(found.best.rss, r["rss"][-1])
 
 
