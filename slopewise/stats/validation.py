@@ -61,8 +61,8 @@ class Fold:
         """Each model's weighted sum of squared errors, in the response's own units. `mixes` has a line a model."""
         if not self.fit.scale.curved:
             return self.in_own_units(mixes @ self.factor.T)
-        shares = sweep(len(self.rows), lambda blocks: sum(self._taken_back(mixes, self.rows[b]) for b in blocks))
-        return np.sum(shares, axis=0)
+        shares = sweep(len(self.rows), lambda blocks: [self._taken_back(mixes, self.rows[b]) for b in blocks])
+        return np.concatenate(shares).sum(axis=0)
 
     def in_own_units(self, mixed_factors: np.ndarray) -> np.ndarray:
         """The same from each model's mix of the factor, which is enough where the scale is not curved."""
