@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from slopewise.explain.contrasts import Change
-from slopewise.explain.naming import singular, unit_of, unquoted, value_text
+from slopewise.explain.naming import singular, unit_of, unquoted
 from slopewise.explain.numbers import fixed, listed, number, plain, with_unit
 from slopewise.formula.tree import Name
 from slopewise.stats.fit import Fit
@@ -33,10 +33,6 @@ def response_called(fit: Fit) -> str:
     own = fit.scale.own
     name = called(fit.table, own.name) if isinstance(own, Name) else unquoted(str(own))
     return f"typical {name}" if fit.scale.curved else name
-
-
-def at_values(fit: Fit, values: dict[str, float | str]) -> str:
-    return listed(f"{called(fit.table, name)} = {value_text(fit.table, name, value)}" for name, value in values.items())
 
 
 def among(fit: Fit, others: list[Predictor]) -> str:
@@ -81,7 +77,8 @@ def amounts(change: Change) -> list[str]:
 
 def change_parts(fit: Fit, change: Change, of_response: bool = True, first: bool = True) -> Sentence:
     """2.9 mpg lower highway mileage (95% interval 2.5 to 3.3). Only the `first` of a list names the interval."""
-    if fit.exact and abs(change.size) < _ROUNDING * (1 if change.relative else fit.scale.values.std()):
+    rounding = fit.exact and abs(change.size) < _ROUNDING * (1 if change.relative else fit.scale.values.std())
+    if rounding or change.low == change.high == 0:
         return Stressed(NO_CHANGE), f" in {response_called(fit)}" * of_response
     size, low, high = amounts(change)
     unit = "%" if change.relative else unit_of(fit.table, fit.scale.own)

@@ -1,13 +1,16 @@
 """Coefficient tests, whole-model statistics and analysis of variance."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import fdtrc, stdtr
 
 from slopewise.errors import SlopewiseError
+from slopewise.formula.tree import column_names
+from slopewise.stats.design import CodedTerm
 from slopewise.stats.estimate import Estimate
+from slopewise.stats.least_squares import svd
 
 
 def coefficient_columns(fit: Estimate, level: float = 0.95) -> dict[str, np.ndarray]:
@@ -85,7 +88,44 @@ def _wald(fit: Estimate, columns: list[int]) -> tuple[int, float, float]:
     tested = np.isin(fit.solution.kept, columns)
     if not tested.any():
         return 0, 0.0, 0.0
-    return _wald_along(fit, np.linalg.qr(fit.solution.coefficient_coordinates[tested].T).Q, fit.solution.effects)
+    return _wald_along(fit, _directions(fit, tested), fit.solution.effects)
+
+
+def _directions(fit: Estimate, tested: np.ndarray) -> np.ndarray:
+    """An orthonormal basis of what some of the kept columns add to the others."""
+    return np.linalg.qr(fit.solution.coefficient_coordinates[tested].T).Q
+
+
+def dependence_test(fit: Estimate, *names: str) -> FTest:
+    """Test that the model has no need of one predictor or, given two, of their interaction.
+
+    That is not always a test that coefficients are 0. In `g / x` they are the groups' slopes, and the smaller model
+    keeps a slope that all share. It also keeps any aliased column that dropping the others sets free.
+    """
+    terms = [term for term in fit.design.terms if set(names) <= set(column_names(*term.term))]
+    columns = {column for term in terms for column in term.columns}
+    tested = np.isin(fit.solution.kept, list(columns))
+    directions = _directions(fit, tested)
+    staying = [[column] for column in fit.solution.aliased if column not in columns]
+    staying += [pooled for term in terms for pooled in _pooled_columns(term, set(names))]
+    if staying and tested.any():
+        triangle = fit.triangle
+        source = triangle.factor if fit.formula.intercept else triangle.uncentred
+        # In units of the aliasing floor, so that a singular value over 1 is more than rounding.
+        sums = np.array([source[:, c].sum(axis=1) / (triangle.aliasing_floor[c].sum() or 1) for c in staying])
+        turned, lengths, _ = svd((sums @ (triangle.factor[:, :-1] @ (fit.solution.whitener @ directions))).T, full=True)
+        directions = directions @ turned[:, np.count_nonzero(lengths > 1) :]
+    return wald_test(fit, directions, about_zero=False) if directions.size else FTest(0, 0.0, np.nan, np.nan)
+
+
+def _pooled_columns(term: CodedTerm, names: set[str]) -> Iterator[list[int]]:
+    """Sets of a term's columns whose sum is free of one of the names: those that run over all levels of a factor."""
+    # The first variable varies fastest.
+    grid = np.reshape(term.columns, [len(part.suffixes) for part in term.parts], order="F")
+    for axis, part in enumerate(term.parts):
+        rest = column_names(*(other.variable for other in term.parts if other is not part))
+        if part.first_level == 0 and not names <= set(rest):
+            yield from np.moveaxis(grid, axis, -1).reshape(-1, len(part.suffixes)).tolist()
 
 
 def wald_test(fit: Estimate, directions: np.ndarray, about_zero: bool) -> FTest:
