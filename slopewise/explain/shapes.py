@@ -112,7 +112,7 @@ def breaks(fit: Fit, x: NumberPredictor, others: Settings) -> list[Break]:
         below, above = np.where(same, middle, below), np.where(same, above, middle)
     steps = rows_at(fit, {**others, x.name: above}) - rows_at(fit, {**others, x.name: below})
     jumps = (np.abs(steps) > 1e-7 * fit.triangle.centred_norms[:-1] / fit.triangle.raw_norms[0]).any(axis=1)
-    return list(map(Break, below.tolist(), above.tolist(), jumps.tolist()))
+    return list(map(Break, below.tolist(), above.tolist(), jumps.tolist(), strict=True))
 
 
 def pieces(x: NumberPredictor, found: list[Break]) -> list[tuple[float, float]]:

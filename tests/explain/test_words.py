@@ -45,7 +45,7 @@ def test_a_slope_a_category_and_the_rest(bundled):
     front, rear = (predicted(fit, displ=3, drv=level) - base for level in "fr")
     assert_states(drive, front, *interval(fit, "drvf"), rear, *interval(fit, "drvr"))
     assert "outside the data" in intercept
-    assert_states(accuracy, 100 * fit.glance()["r_squared"], fit.sigma)
+    assert_states(accuracy, 100 * fit.glance()["r_squared"], np.median(np.abs(fit.residuals)))
 
 
 def test_the_three_log_cases(bundled):
@@ -54,7 +54,8 @@ def test_the_three_log_cases(bundled):
     assert "7.7% lower" in sw.explain(fit)[0]
     assert_states(sw.explain(fit)[0], 10, 100 * share, *outward(100 * (1.1 ** interval(fit, "log(wt)") - 1)))
     assert "weight = 1,000 lb" in sw.explain(fit)[1]
-    assert_states(sw.explain(fit)[2], 100 * fit.glance()["r_squared"], np.exp(fit.sigma))
+    misses = np.abs(bundled("mtcars")["mpg"] - np.exp(fit.fitted))
+    assert_states(sw.explain(fit)[2], 100 * fit.glance()["r_squared"], np.median(misses))
 
     fit = sw.fit("log10(mpg) ~ wt", bundled("mtcars"))
     share = predicted(fit, wt=4) / predicted(fit, wt=3) - 1
@@ -110,7 +111,7 @@ def test_an_intercept_inside_the_data_is_a_prediction(bundled):
     fit = sw.fit("mpg ~ center(wt) + am", bundled("mtcars"))
     mean = bundled("mtcars")["wt"].mean()
     assert "compared with transmission = automatic, manual" in sw.explain(fit)[1]
-    assert_states(sw.explain(fit)[2], 1000 * mean, 0, predicted(fit, wt=mean, am=0), *interval(fit, "(Intercept)"))
+    assert_states(sw.explain(fit)[2], 1000 * mean, predicted(fit, wt=mean, am=0), *interval(fit, "(Intercept)"))
 
 
 def test_many_terms_lead_with_those_that_matter_and_claim_no_cause(bundled):
