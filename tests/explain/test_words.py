@@ -120,3 +120,15 @@ def test_many_terms_lead_with_those_that_matter_and_claim_no_cause(bundled):
     assert "do not settle the direction" in sentences[0]
     assert "6 more predictors" in sentences[4]
     assert not re.search("cause|no effect", " ".join(sentences))
+
+
+def test_equal_slopes_in_nested_groups_show_no_dependence(bundled):
+    slopes = sw.explain(sw.fit("y ~ set / x", bundled("anscombe")))[0]
+    assert slopes.endswith("do not settle whether it depends on set (F test of the interaction, p = 1.000).")
+
+
+def test_groups_are_compared_only_where_they_have_data(bundled):
+    assert "pickup goes with 9.1 mpg lower" in sw.explain(sw.fit("hwy ~ class * drv", bundled("mpg")))[0]
+    species = sw.explain(sw.fit("Petal.Length ~ Petal.Width * Species", bundled("iris")))[0]
+    assert species.startswith("At petal width = 1.5 cm, compared with Species = versicolor, virginica")
+    assert species.endswith("There are no data there for setosa.")
