@@ -132,3 +132,18 @@ def test_groups_are_compared_only_where_they_have_data(bundled):
     species = sw.explain(sw.fit("Petal.Length ~ Petal.Width * Species", bundled("iris")))[0]
     assert species.startswith("At petal width = 1.5 cm, compared with Species = versicolor, virginica")
     assert species.endswith("There are no data there for setosa.")
+
+
+@pytest.mark.parametrize(
+    ("spelt", "plain"),
+    [
+        ("log(mpg, base = 3) ~ log(wt, base = 2)", "log(mpg) ~ log(wt)"),
+        ("np.log(mpg) ~ np.log(wt) + C(cyl)", "log(mpg) ~ log(wt) + factor(cyl)"),
+        ("mpg ~ scale(wt, scale = FALSE) * as.factor(cyl)", "mpg ~ center(wt) * factor(cyl)"),
+        ("mpg ~ factor(cyl, levels = c(8, 4, 6))", "mpg ~ relevel(factor(cyl), ref = 8)"),
+    ],
+)
+def test_another_spelling_of_a_model_has_the_same_words(bundled, spelt, plain):
+    said, expected = (sw.explain(sw.fit(formula, bundled("mtcars"))) for formula in (spelt, plain))
+    assert said[:-1] == expected[:-1]
+    assert numbers(said[-1])[-1] == numbers(expected[-1])[-1]
