@@ -67,6 +67,12 @@ window.slopewise = window.slopewise || {};
     point: {
       home: (index) => [index, box.xs[index], box.ys[index]],
       start() { return this.home(box.xs.indexOf(Math.max(...box.xs))); },
+      // The address names the point by its row, as in row4,6,30. A bare number is its place among the drawn points.
+      written: ([index, x, y]) => [`row${box.rows[index]}`, x, y],
+      read([which, ...spot]) {
+        const index = which.startsWith("row") ? box.rows.indexOf(+which.slice(3)) : parseFloat(which);
+        return index in box.xs ? [index, ...spot] : [];
+      },
       sliders: () => ({across: [1, ...box.x.range], up: [2, ...box.y.range]}),
       grab(x, y) {
         const away = (a, b) => Math.hypot(box.x.l2p(a) - box.x.l2p(x), box.y.l2p(b) - box.y.l2p(y));
@@ -113,7 +119,11 @@ window.slopewise = window.slopewise || {};
     }
   };
 
-  const keep = () => slopewise.gesture(box.key, (box.kept = box.values.map((value) => +value.toPrecision(10)).join(",")));
+  const keep = () => {
+    if (!box) return;
+    const values = box.values.map((value) => +value.toPrecision(10));
+    slopewise.gesture(box.key, (box.kept = (box.activity.written?.(values) ?? values).join(",")));
+  };
 
   const glide = (goal) => {
     const [from, began, moving] = [box.values, performance.now(), box];
@@ -134,10 +144,12 @@ window.slopewise = window.slopewise || {};
     };
     const moveTo = box.activity.grab?.(...spot(event));
     if (!moveTo) return;
-    box.layer.setPointerCapture(event.pointerId);
-    box.layer.onpointermove = (move) => draw(moveTo(...spot(move)));
-    box.layer.onlostpointercapture = () => ((box.layer.onpointermove = null), keep());
-    box.layer.onpointermove(event);
+    // A drag ends with the points that it began on.
+    const held = box, {layer} = box;
+    layer.setPointerCapture(event.pointerId);
+    layer.onpointermove = (move) => box === held && draw(moveTo(...spot(move)));
+    layer.onlostpointercapture = () => ((layer.onpointermove = null), box === held && keep());
+    layer.onpointermove(event);
   };
 
   (slopewise.afterChange = slopewise.afterChange || []).push(() => {
@@ -146,16 +158,17 @@ window.slopewise = window.slopewise || {};
     if (!given || !plot?._fullLayout?.xaxis) return (box = null);
     const {activity: key, ...data} = JSON.parse(given.dataset.sandbox);
     const kept = new URLSearchParams(location.search).get(key) ?? "";
-    const {xaxis: x, yaxis: y} = plot._fullLayout, same = box?.key === key && box.sums.xy === data.sums.xy;
+    const {xaxis: x, yaxis: y} = plot._fullLayout, source = given.dataset.sandbox, same = box?.source === source;
     const layer = plot.querySelector(".sandbox") || plot.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
     layer.setAttribute("class", `sandbox sandbox-${key}`);
     layer.style.cssText = `left:${x._offset}px;top:${y._offset}px;width:${x._length}px;height:${y._length}px`;
     layer.onpointerdown = startDrag;
-    box = Object.assign(same ? box : {tried: []}, data, {key, activity: ACTIVITIES[key], x, y, layer});
+    box = Object.assign(same ? box : {tried: []}, data, {key, source, activity: ACTIVITIES[key], x, y, layer});
     // The address wins when it changes by other means, such as Back.
     if (!same || (kept !== box.seen && kept !== box.kept)) {
-      const values = kept.split(",").map(parseFloat), start = box.activity.start();
-      const usable = values.length === start.length && values.every(Number.isFinite) && (key !== "point" || values[0] in box.xs);
+      const parts = kept.split(","), start = box.activity.start();
+      const values = (box.activity.read?.(parts) ?? parts).map(parseFloat);
+      const usable = values.length === start.length && values.every(Number.isFinite);
       [box.values, box.kept] = [usable ? values : start, kept];
     }
     box.seen = kept;

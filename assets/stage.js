@@ -4,9 +4,9 @@ window.slopewise = window.slopewise || {};
 {
   const PIECES = "p, tbody tr, .stats, .buttons, .notice, .field, summary, .upload";
   const onStage = () => document.querySelector("#page.stage") && innerWidth > 760;
-  // Each page is where it starts: [piece, column].
-  let pages = [[0, 1]];
-  let following = null;
+  // A page holds where each card starts, as [piece, column]. `following` holds where each would go on, if it has more.
+  let pages = [[]];
+  let following = [];
   let address = "";
 
   const hide = (element, hidden) => element.classList.toggle("off-page", hidden);
@@ -38,20 +38,29 @@ window.slopewise = window.slopewise || {};
     return more;
   };
 
+  const cardsOnStage = () => [...document.querySelectorAll("#view .cell:not(.bar) .card")];
+
+  // A formula that would be cut off beside the toggles gets a line of its own.
+  const makeRoomForFormula = (page) => {
+    const formula = document.getElementById("formula");
+    page.removeAttribute("data-cramped");
+    page.toggleAttribute("data-cramped", formula?.scrollWidth > formula?.clientWidth);
+  };
+
   const layOut = () => {
-    if (address !== location.search) [address, pages] = [location.search, [[0, 1]]];
-    following = null;
+    if (address !== location.search) [address, pages] = [location.search, [[]]];
+    following = [];
     if (!onStage()) return document.querySelectorAll(".off-page").forEach((piece) => hide(piece, false));
-    const cards = [...document.querySelectorAll("#view .cell:not(.bar) .card")];
-    // Only the last card turns pages: beside a plot, that is the one with the text.
-    cards.forEach((card) => (following = fit(card, card === cards.at(-1) ? pages.at(-1) : [0, 1])));
-    document.getElementById("page").classList.toggle("more-pages", Boolean(following));
+    const page = document.getElementById("page");
+    makeRoomForFormula(page);
+    following = cardsOnStage().map((card, at) => fit(card, pages.at(-1)[at] ?? [0, 1]));
+    page.classList.toggle("more-pages", following.some(Boolean));
   };
   (slopewise.afterChange = slopewise.afterChange || []).push(layOut);
 
-  const turnPage = (direction) => {
-    if (direction === "next" ? !following : pages.length < 2) return false;
-    direction === "next" ? pages.push(following) : pages.pop();
+  const turnPage = (direction, card = following.findIndex(Boolean)) => {
+    if (direction === "next" ? !following[card] : pages.length < 2) return false;
+    direction === "next" ? pages.push(Object.assign([...pages.at(-1)], {[card]: following[card]})) : pages.pop();
     layOut();
     return true;
   };
@@ -61,6 +70,9 @@ window.slopewise = window.slopewise || {};
     (event) => {
       const direction = event.target.closest?.("[rel=next], [rel=prev]")?.getAttribute("rel");
       if (direction && turnPage(direction)) event.preventDefault(), event.stopPropagation();
+      // "more ›" is drawn by the card itself, across its lower edge.
+      const onMore = event.target.matches?.(".card.has-more") && event.offsetY > event.target.clientHeight - 20;
+      if (onMore) turnPage("next", cardsOnStage().indexOf(event.target));
       const page = document.getElementById("page");
       if (event.target.closest?.("main")) page.removeAttribute("data-drawer");
     },

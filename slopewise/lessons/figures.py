@@ -1,7 +1,7 @@
 """The numbers in a lesson's text. `{estimate wt}` is looked up in the fit, and nothing is evaluated."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from slopewise.errors import SlopewiseError, did_you_mean
 from slopewise.explain.contrasts import difference, slope
@@ -12,37 +12,67 @@ from slopewise.stats.inference import coefficient_columns
 from slopewise.stats.profile import NumberPredictor
 
 Figure = Callable[[Fit, str], str]
+_BRACES = re.compile(r"\{([^{}]+)\}")
+_ENDS = {"lowest": 0, "min": 0, "highest": 1, "max": 1}
+
+
+def _bare(name: str) -> str:
+    """A name with a space is the same with or without a formula's backticks."""
+    return name.replace("`", "")
 
 
 def _coefficient(column: str, write: Callable[[float], str] = number) -> Figure:
     def figure(fit: Fit, name: str) -> str:
         table = coefficient_columns(fit)
-        values = dict(zip(table["term"], table[column], strict=True))
-        if name not in values:
+        values = {_bare(term): value for term, value in zip(table["term"], table[column], strict=True)}
+        if _bare(name) not in values:
             raise SlopewiseError(
                 f"The lesson names the coefficient {name}, which the model lacks.{did_you_mean(name, values)}"
             )
-        return write(values[name])
+        return write(values[_bare(name)])
+
+    return figure
+
+
+def _of_model(write: Callable[[Fit], str]) -> Figure:
+    def figure(fit: Fit, words: str) -> str:
+        if words:
+            raise SlopewiseError(
+                f"This figure is of the whole model, so {words} cannot follow it. "
+                "Another formula goes after a bar, as in {aic | y ~ x}."
+            )
+        return write(fit)
 
     return figure
 
 
 def _statistic(key: str, write: Callable[[float], str] = number) -> Figure:
-    return lambda fit, _: write(fit.glance()[key])
+    return _of_model(lambda fit: write(fit.glance()[key]))
+
+
+def _fault(fit: Fit) -> str:
+    if "fault" not in fit.table.about:
+        raise SlopewiseError("Only simulated data have a {fault}.")
+    return str(fit.table.about["fault"])
 
 
 def _number(fit: Fit, name: str) -> NumberPredictor:
-    predictor = fit.profile.predictors.get(name)
-    if not isinstance(predictor, NumberPredictor):
-        raise SlopewiseError(f"The lesson needs {name} to be a numeric predictor of the model.")
-    return predictor
+    numbers = {predictor.name: predictor for predictor in fit.profile.numbers}
+    if _bare(name) not in numbers:
+        raise SlopewiseError(
+            f"The lesson needs {name} to be a numeric predictor of the model.{did_you_mean(name, numbers)}"
+        )
+    return numbers[_bare(name)]
 
 
 def _slope(fit: Fit, words: str) -> str:
     """`wt at lowest hp`, or `wt at highest hp`."""
-    name, _, end, other = [*words.split(), "", "", "", ""][:4]
-    x = _number(fit, name)
-    return number(slope(fit, x, x.typical, 1, {other: _number(fit, other).range[end == "highest"]}).size)
+    match = re.fullmatch(rf"(.+?) +at +({'|'.join(_ENDS)}) +(.+)", words)
+    if not match:
+        raise SlopewiseError("In a lesson, a slope is written as {slope wt at lowest hp} or {slope wt at highest hp}.")
+    x, other = _number(fit, match[1]), _number(fit, match[3])
+    end = other.range[_ENDS[match[2]]]
+    return number(slope(fit, x, end if other is x else x.typical, 1, {other.name: end}).size)
 
 
 def _change(fit: Fit, words: str) -> str:
@@ -72,13 +102,19 @@ FIGURES: dict[str, Figure] = {
     "bic": _statistic("bic", lambda value: fixed(value, 1)),
     "rss": _statistic("deviance"),
     "rows": _statistic("nobs", lambda value: f"{value:,}"),
-    "tss": lambda fit, _: number(fit.total_ss),
+    "tss": _of_model(lambda fit: number(fit.total_ss)),
     "lowest": lambda fit, name: plain(_number(fit, name).range[0]),
     "highest": lambda fit, name: plain(_number(fit, name).range[1]),
     "slope": _slope,
     "change": _change,
-    "fault": lambda fit, _: str(fit.table.about.get("fault", "")),
+    "fault": _of_model(_fault),
 }
+
+
+def other_formulas(texts: Iterable[str]) -> list[str]:
+    """The formulas that figures name after a bar."""
+    named = (figure.partition("|")[2].strip() for text in texts for figure in _BRACES.findall(text))
+    return list(dict.fromkeys(filter(None, named)))
 
 
 def filled(text: str, model: Callable[[str], Fit]) -> str:
@@ -91,4 +127,4 @@ def filled(text: str, model: Callable[[str], Fit]) -> str:
             raise SlopewiseError(f"The lesson asks for {{{name}}}, which is not a figure.{did_you_mean(name, FIGURES)}")
         return FIGURES[name](model(formula.strip()), argument.strip())
 
-    return re.sub(r"\{([^{}]+)\}", fill, text)
+    return _BRACES.sub(fill, text)

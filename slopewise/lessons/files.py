@@ -11,6 +11,7 @@ from typing import Any
 from slopewise.errors import SlopewiseError, did_you_mean
 from slopewise.state import Setting
 
+_LESSON_KEYS = ("title", "summary", "step")
 _STEP_KEYS: dict[str, Any] = {
     "state": dict, "cards": list, "controls": list, "text": str, "question": str, "choices": list, "correct": str,
     "answer": str, "then": dict,
@@ -31,6 +32,10 @@ class Step:
     answer: str = ""
     then: dict[str, Setting] = field(default_factory=dict)
 
+    @property
+    def simulates(self) -> bool:
+        return "{draw}" in str([self.state, self.then])
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -38,6 +43,7 @@ class Lesson:
     title: str
     summary: str
     steps: tuple[Step, ...]
+    file_name: str
 
 
 @cache
@@ -60,10 +66,11 @@ def read_lesson(file: Traversable, key: str) -> Lesson:
     steps = content.get("step")
     if not (isinstance(content.get("title"), str) and isinstance(steps, list) and steps):
         raise SlopewiseError(f"The lesson {file.name} needs a title and at least one [[step]].")
-    places = (f"Step {number} of {file.name}" for number in range(1, len(steps) + 1))
-    return Lesson(
-        key, content["title"], str(content.get("summary", "")), tuple(map(_step, steps, places, strict=False))
-    )
+    for name in content.keys() - _LESSON_KEYS:
+        if hint := did_you_mean(name, _LESSON_KEYS):
+            raise SlopewiseError(f"The lesson {file.name} has the unknown key {name}.{hint}")
+    read = tuple(_step(step, f"Step {number} of {file.name}") for number, step in enumerate(steps, 1))
+    return Lesson(key, content["title"], str(content.get("summary", "")), read, file.name)
 
 
 def _step(step: Any, place: str) -> Step:

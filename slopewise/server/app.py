@@ -18,6 +18,7 @@ from slopewise.server.uploads import install_uploads
 from slopewise.stats.sweep import one_blas_thread
 from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.store import Store
+from slopewise.views.rehearsal import rehearse
 from slopewise.workspace import Workspace
 
 
@@ -29,7 +30,10 @@ def create_app(
     store = Store(settings.data_folder, settings.store_bytes)
     lessons = [path for path in settings.publish if path.suffix == ".toml"]
     tables = _published([path for path in settings.publish if path not in lessons])
-    workspace = Workspace({**(frames or {}), **tables}, store, owner_id, lessons)
+    published = {**(frames or {}), **tables}
+    # No browser is asking yet, so the rehearsal has a workspace without an owner.
+    rehearse(Workspace(published, store, lesson_files=lessons), [path.stem for path in lessons])
+    workspace = Workspace(published, store, owner_id, lessons)
     app = Dash(
         "slopewise",
         title="Slopewise",

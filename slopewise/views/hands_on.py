@@ -40,4 +40,5 @@ def cards(context: Context) -> list[Card]:
         return [picker, Card(activity.title, [context.refusal(error)])]
 
 
-VIEW = View("hands-on", "Hands-on", "What happens if I try it myself?", cards, tab=False)
+# An activity's plot and its panel work only together, so they share one slide.
+VIEW = View("hands-on", "Hands-on", "What happens if I try it myself?", cards, tab=False, slides=lambda cards: [cards])

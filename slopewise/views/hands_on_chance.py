@@ -34,7 +34,7 @@ def noise(context: Context) -> list[Card]:
     fits = {"R²": (trial.r_squared, TRAINING), "Adjusted R²": (trial.adj_r_squared, VALIDATION)}
     errors = {"Training": (trial.training_error, TRAINING), "Test": (trial.test_error, TEST)}
     ceiling = min(trial.test_error.max(), 4 * trial.test_error[0])
-    y_fit = Axis.around("R²", [max(trial.adj_r_squared.min(), -0.5), 1])
+    y_fit = Axis.around("R²" if fit.formula.intercept else "R² (uncentred)", [max(trial.adj_r_squared.min(), -0.5), 1])
     y_error = Axis(titled("RMSE", residual_unit(fit)), 0, 1.08 * max(ceiling, trial.training_error[0]))
     fit_keys = [Key(f"{name} {fixed(values[count], 2)}", style) for name, (values, style) in fits.items()]
     error_keys = [Key(f"{name} {number(values[count])}", style) for name, (values, style) in errors.items()]
@@ -43,7 +43,7 @@ def noise(context: Context) -> list[Card]:
         Card(
             "Fit",
             [Legend(fit_keys), Chart("noise-fit", _paths(fits, count, y_fit), "R² against columns of noise", "tall")],
-            f"on {counted(trial.training_rows, 'random row')}",
+            f"mean of {trial.draws} draws of {counted(trial.training_rows, 'row')}",
             6,
         ),
         Card(

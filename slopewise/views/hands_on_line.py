@@ -16,7 +16,7 @@ from slopewise.stats.fit import Fit
 from slopewise.tables.values import Numbers
 from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Stat, Stats, Text
 from slopewise.views.context import Context
-from slopewise.views.inline import element, join
+from slopewise.views.inline import code, element, join
 
 _MOST_POINTS = 400
 
@@ -26,10 +26,11 @@ class _Sandbox:
     fit: Fit
     variable: Node
     xs: np.ndarray
+    caveat: str
 
     @classmethod
     def of(cls, context: Context) -> _Sandbox:
-        """The response against the model's first number, alone and without weights."""
+        """The response against the model's first number, alone and without weights, on the model's own rows."""
         frame, response = context.fit.frame, context.fit.formula.response
         numbers = [n for n, value in frame.values.items() if isinstance(value, Numbers) and value.values.ndim == 1]
         numbers += [Name(predictor.name) for predictor in context.fit.profile.numbers]
@@ -37,11 +38,14 @@ class _Sandbox:
             spare = [name for name in context.table.of_kind("number") if name not in column_names(response)]
             remedies = [Remedy(f"Use {n}", {"formula": write_formula(response, [str(Name(n))])}) for n in spare[:4]]
             raise SlopewiseError("This needs a numeric predictor, and the model has none.", remedies=remedies)
-        fit = context.refit(formula=write_formula(response, [(numbers[0],)]), weights="", se="classical")
+        formula = write_formula(response, [(numbers[0],)])
+        fit = context.remember(
+            "sandbox", lambda: context.fit.refit(frame.positions, formula=formula, weights="", se="classical")
+        )
         value = fit.frame.values[numbers[0]]
         if fit.solution.rank < 2 or fit.df_residual < 1 or not isinstance(value, Numbers):
             raise SlopewiseError(f"This needs at least three rows, and more than one value of {numbers[0]}.")
-        return cls(fit, numbers[0], value.values)
+        return cls(fit, numbers[0], value.values, _caveat(context.fit, fit))
 
     def cards(self, activity: str, title: str, hint: str, panel: Sequence[Block]) -> list[Card]:
         fit, xs, ys = self.fit, self.xs, self.fit.frame.y
@@ -58,13 +62,24 @@ class _Sandbox:
             "sums": sums,
             "xs": xs[rows.drawn],
             "ys": ys[rows.drawn],
-            "names": fit.table.row_names(rows.positions[rows.drawn]),
+            "rows": fit.table.row_ids(rows.positions[rows.drawn]).tolist(),
         }
         data = orjson.dumps(setup, option=orjson.OPT_SERIALIZE_NUMPY).decode()
         chart = Chart("sandbox", figure(traces, x, y, hovermode=False), f"{y.title} against {x.title}", "full")
         carrier = Text(element("span", data_sandbox=data), "unseen")
-        notes = [Text("Shading is the density of all rows, which all count in the sums.", "quiet")] * rows.dense
+        dense = ["Shading is the density of all rows, which all count in the sums."] * rows.dense
+        said = [*filter(None, [self.caveat]), *dense]
+        notes = [Text(join(*said, between=" "), "quiet")] if said else []
         return [Card(title, [chart, *notes], hint, 8), Card("", [*panel, carrier], width=4, id="sandbox")]
+
+
+def _caveat(model: Fit, line: Fit) -> str:
+    """How the line differs from the model in the formula box, if it does."""
+    changes = ["with an intercept"] * (not model.formula.intercept) + ["without weights"] * bool(model.model.weights)
+    if not changes and model.formula.terms == line.formula.terms:
+        return ""
+    how = f", {' and '.join(changes)}" if changes else ""
+    return join("This fits one predictor", how, ": ", code(line.formula.text), ".")
 
 
 def _slider(name: str, label: str) -> Text:

@@ -1,10 +1,15 @@
 """The panel that leads through a lesson, above the live dashboard."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
+import numpy as np
+
+from slopewise.counting import counted
 from slopewise.errors import SlopewiseError, did_you_mean
-from slopewise.lessons.figures import filled
+from slopewise.lessons.figures import filled, other_formulas
 from slopewise.lessons.files import Lesson, Step
 from slopewise.state import Setting, State
 from slopewise.stats.fit import Fit
@@ -12,7 +17,7 @@ from slopewise.views.blocks import Block, Button, Buttons, Group, Text
 from slopewise.views.context import Context
 from slopewise.views.inline import code, element, join, link, quiet, strong
 
-_SHOWN = "shown"
+SHOWN = "shown"
 
 
 @dataclass(frozen=True)
@@ -33,15 +38,48 @@ class Place:
             key: value.replace("{draw}", str(self.draw)) if isinstance(value, str) else value
             for key, value in (self.step.state | (self.step.then if answer else {})).items()
         }
-        simulates = any("{draw}" in str(step.state) for step in self.lesson.steps)
+        simulates = any(step.simulates for step in self.lesson.steps)
         settings |= {"lesson": self.lesson.key, "at": self.number, "draw": self.draw if simulates else None}
         settings |= {"answer": answer, "present": beside.all("present"), "theme": beside.all("theme")}
         return State.of(settings)
+
+    def answered(self, beside: State, answer: str) -> State:
+        """With the answer given or taken back, on the slide that is in sight."""
+        state = self.state(beside, answer)
+        return state.changed({key: beside.all(key) for key in ("slide", "part") if state.view == beside.view})
 
     def moved(self, by: int) -> Place | None:
         return (
             Place(self.lesson, self.number + by, self.draw) if 0 < self.number + by <= len(self.lesson.steps) else None
         )
+
+
+class Wording:
+    """Fills in some of a step's texts, from its own model, whatever the reader has changed since."""
+
+    def __init__(self, authored: Context, texts: Sequence[str]) -> None:
+        fits = {"": authored.fit} | {formula: authored.refit(formula=formula) for formula in other_formulas(texts)}
+
+        def on_shared_rows() -> dict[str, Fit]:
+            shared = reduce(np.intersect1d, (fit.frame.positions for fit in fits.values()))
+            return {name: fit if fit.nobs == len(shared) else fit.refit(shared) for name, fit in fits.items()}
+
+        self._fits = authored.remember(("lesson figures", tuple(fits)), on_shared_rows)
+        rows = self._fits[""].nobs
+        fewer = f" These figures are of the {counted(rows, 'row')} that all their models can use."
+        self.caveat = fewer if rows < authored.fit.nobs else ""
+
+    @classmethod
+    def of_question(cls, context: Context, place: Place) -> Wording:
+        step = place.step
+        return cls(Context(context.workspace, place.state(context.state)), [step.text, step.question, *step.choices])
+
+    def plain(self, text: str) -> str:
+        return filled(text, self._fits.__getitem__)
+
+    def written(self, text: str) -> str:
+        parts = re.split(r"`([^`]*)`", self.plain(text))
+        return join(*(code(part) if place % 2 else part for place, part in enumerate(parts)))
 
 
 def place_of(lessons: dict[str, Lesson], state: State) -> Place | None:
@@ -58,9 +96,9 @@ def moves(context: Context, place: Place) -> tuple[str, str]:
     """The addresses before and after this one. An open question is answered before moving on."""
     state, before, after = context.state, place.moved(-1), place.moved(1)
     answered = bool(state.get("answer"))
-    back = place.state(state) if answered else before.state(state) if before else None
+    back = place.answered(state, "") if answered else before.state(state) if before else None
     if place.step.question and not answered:
-        forward = place.state(state, _SHOWN)
+        forward = place.answered(state, SHOWN)
     else:
         forward = after.state(state) if after else state.changed({"lesson": None, "view": "lessons"})
     return back.address if back else "", forward.address
@@ -69,35 +107,34 @@ def moves(context: Context, place: Place) -> tuple[str, str]:
 def lesson_blocks(context: Context, place: Place) -> list[Block]:
     step, state = place.step, context.state
     answer = state.get("answer") if step.question else ""
-
-    def model(formula: str) -> Fit:
-        # The text is about the step's own model, whatever the reader has changed since.
-        authored = Context(context.workspace, place.state(state, answer))
-        return authored.refit(formula=formula) if formula else authored.fit
-
-    def written(text: str) -> str:
-        parts = re.split(r"`([^`]*)`", filled(text, model))
-        return join(*(code(part) if place % 2 else part for place, part in enumerate(parts)))
-
+    asked = Wording.of_question(context, place)
     if answer:
-        correct = filled(step.correct, model)
-        verdict = "" if answer == _SHOWN else "Right. " if answer == correct else "Not quite. "
-        body: list[Block] = [Text(join(strong(verdict), written(step.answer)), "says")]
+        told = Wording(Context(context.workspace, place.state(state, answer)), [step.answer])
+        right = answer in step.choices and asked.plain(answer) == asked.plain(step.correct)
+        verdict = "" if answer == SHOWN else "Right. " if right else "Not quite. "
+        says = join(strong(verdict), told.written(step.answer), told.caveat)
     else:
-        body = [Text(join(written(step.text), " ", strong(written(step.question))), "says")]
-    asking = step.question and not answer
-    choices = [Button(choice, place.state(state, choice).address) for choice in step.choices] if asking else []
+        says = join(asked.written(step.text), asked.caveat, " ", strong(asked.written(step.question)))
+    # A slide has no heading to hold this link.
+    body = Text(join(says, *(_afresh(state, place) if state.present else []), between=" "), "says")
+    offered = step.choices if step.question and not answer else []
+    choices = [Button(asked.written(choice), place.answered(state, choice).address) for choice in offered]
     return [
-        Group("lesson", [_heading(context, place), *body, Group("moves", [Buttons(choices), _steps(context, place)])])
+        Group("lesson", [_heading(context, place), body, Group("moves", [Buttons(choices), _steps(context, place)])])
     ]
+
+
+def _afresh(state: State, place: Place) -> list[str]:
+    again = Place(place.lesson, place.number, place.draw + 1).answered(state, "")
+    return [link("Simulate afresh", again.address)] if place.step.simulates else []
 
 
 def _heading(context: Context, place: Place) -> Block:
     state = context.state
     authored = Context(context.workspace, place.state(state, state.get("answer"))).state
     extras = [link("Reset the step", authored.address)] if authored != state.changed({"at": place.number}) else []
-    if authored.get("draw"):
-        extras.append(link("Simulate afresh", Place(place.lesson, place.number, place.draw + 1).state(state).address))
+    if not state.present:
+        extras += _afresh(state, place)
     if not state.get("whole") and place.step.cards:
         extras.append(link("Show the whole view", context.href(whole=1)))
     extras.append(link("Leave", context.href(lesson=None)))

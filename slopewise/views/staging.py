@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from slopewise.views.blocks import Block, Card, Chart, Control, Disclosure, Group, Later, flatten
 
@@ -67,6 +68,16 @@ def points_first(cards: Sequence[Card | Later]) -> list[Slide]:
     """The first plot's points on a slide of their own, before anything is drawn through them."""
     first = cards[0]
     return [*([[revealed(first, "points")]] if isinstance(first, Card) and charts(first) else []), *in_pairs(cards)]
+
+
+def without_repeats(slides: Sequence[Slide]) -> list[Slide]:
+    """A stage that has no trace to add to the plot before it would be a press that does nothing."""
+
+    def drawn(slide: Slide) -> list[list[tuple[str, int]]]:
+        return [[(chart.key, len(chart.figure["data"])) for chart in charts(card)] for card in slide]
+
+    later = (slide for before, slide in pairwise(slides) if not any(drawn(slide)) or drawn(slide) != drawn(before))
+    return [*slides[:1], *later]
 
 
 def parts_of(card: Card) -> list[Card]:
