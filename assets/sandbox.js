@@ -107,7 +107,7 @@ window.slopewise = window.slopewise || {};
 
   const draw = (values = box.values) => {
     const {drawing, numbers, bars = {}} = box.activity.show((box.values = values));
-    box.layer.innerHTML = drawing;
+    if (box.layer.drawing !== drawing) box.layer.innerHTML = box.layer.drawing = drawing;
     for (const [name, value] of Object.entries(numbers)) document.getElementById(`live-${name}`).textContent = written(value);
     for (const [name, value] of Object.entries(bars)) {
       document.getElementById(`bar-${name}`).style.width = `${(100 * value) / Math.max(box.sums.yy, ...Object.values(bars))}%`;

@@ -1,6 +1,7 @@
 """Activities and lessons, as a lecturer works them at a projector."""
 
 import pytest
+from playwright.sync_api import expect
 
 from slopewise.lessons.files import all_lessons
 from slopewise.state import State
@@ -34,7 +35,7 @@ def at_step(app, lesson, number):
 
 
 def until_live(app, name, value):
-    app.page.wait_for_function(f"document.getElementById('live-{name}')?.textContent === '{value}'")
+    expect(app.page.locator(f"#live-{name}")).to_have_text(value, timeout=30_000)
 
 
 def test_each_activity_is_alive_in_presenter_mode(projector):
@@ -126,8 +127,8 @@ def test_the_bundled_slides_show_what_they_ask_for(projector):
     before = app.figure("model")["data"]
     assert app.follow("Simulate afresh").figure("model")["data"] != before
 
-    at_step(app, "choosing", 5).page.wait_for_function(
-        "(box => box.value.endsWith('duration') && box.scrollWidth <= box.clientWidth)(document.getElementById('formula'))"
-    )
+    assert at_step(app, "choosing", 5).formula.endswith("duration")
+    app.page.wait_for_selector("#page[data-cramped]")
+    assert app.page.eval_on_selector("#formula", "box => box.scrollWidth <= box.clientWidth")
     panels = at_step(app, "same-numbers", 5).page.locator('[data-chart="facets"] .nsewdrag')
     assert min(panel.bounding_box()["height"] for panel in panels.all()) > 250
