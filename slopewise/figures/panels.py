@@ -32,9 +32,11 @@ def _arranged(panels: Sequence[Panel], x: Axis, y: Axis, rows: int, columns: int
     base = figure([trace for *_, traces in panels for trace in traces], x, y)
     layout: dict[str, Any] = base["layout"] | {"annotations": [], "shapes": []}
     sparse = {"title": {"text": ""}, "nticks": 5 if count > 4 else 8, "gridcolor": GRID}
+    # Room for the last tick label of one panel and the first of the next.
+    gap = min(0.016, 0.048 / columns)
     for column in range(columns):
         lowest = (count - 1 - column) // columns
-        place = {"domain": [column * width + 0.006, (column + 1) * width - 0.006], "anchor": _named("y", lowest)}
+        place = {"domain": [column * width + gap, (column + 1) * width - gap], "anchor": _named("y", lowest)}
         layout[_named("xaxis", column)] = base["layout"]["xaxis"] | sparse | place
     for row in range(rows):
         domain = [1 - (row + 1) * height + (row < rows - 1) * 0.01, 1 - row * height - heading]
