@@ -1,7 +1,23 @@
 // A file that is chosen, dropped or pasted is streamed to the server. Dash's own upload would hold it all in memory.
 window.slopewise = window.slopewise || {};
 
-slopewise.upload = (file, key = "data") => {
+// On the Predict view, a table that is dropped or pasted holds new rows. Elsewhere it is a new analysis.
+slopewise.uploadKey = () => {
+  const predicting = new URLSearchParams(location.search).get("view") === "predict";
+  return document.querySelector("#view [data-upload]")?.dataset.upload ?? (predicting ? "new" : "data");
+};
+
+// The predictions are at the foot of the view, and are drawn after the rest.
+slopewise.showNewRows = (id) => {
+  const watcher = new MutationObserver(() => {
+    if (!location.search.includes(id) || !document.querySelector(`#new-rows :is([href*="${id}"], .notice)`)) return;
+    watcher.disconnect();
+    document.getElementById("new-rows").scrollIntoView({block: "nearest"});
+  });
+  watcher.observe(document.getElementById("page"), {childList: true, subtree: true, attributeFilter: ["href"]});
+};
+
+slopewise.upload = (file, key = slopewise.uploadKey()) => {
   const limit = Number(document.querySelector("[data-limit]").dataset.limit);
   if (file.size > limit) return slopewise.refuse(`${file.name} is larger than the limit of ${limit / 1e9} GB.`);
   const toast = Object.assign(document.createElement("label"), {className: "transfer", role: "status"});
@@ -15,11 +31,12 @@ slopewise.upload = (file, key = "data") => {
   request.onloadend = () => {
     toast.remove();
     const {id, error} = request.response || {};
+    if (id && key === "new") slopewise.showNewRows(id);
     if (id) slopewise.gesture(key, id);
     else slopewise.refuse(error || `${file.name} did not reach the server. It may be too large for a proxy.`);
   };
   request.responseType = "json";
-  request.open("POST", `upload?name=${encodeURIComponent(file.name)}`);
+  request.open("POST", `upload?name=${encodeURIComponent(file.name)}&for=${key}`);
   request.setRequestHeader("Content-Type", "application/octet-stream");
   request.send(file);
 };
@@ -35,8 +52,8 @@ for (const name of ["dragover", "dragleave", "drop"]) {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     document.body.classList.toggle("dropping", name === "dragover");
-    const key = event.target.closest?.(".card")?.querySelector("[data-upload]")?.dataset.upload;
-    if (name === "drop" && event.dataTransfer.files.length) slopewise.upload(event.dataTransfer.files[0], key);
+    document.body.classList.toggle("predicting", slopewise.uploadKey() === "new");
+    if (name === "drop" && event.dataTransfer.files.length) slopewise.upload(event.dataTransfer.files[0]);
   });
 }
 

@@ -14,12 +14,14 @@ from slopewise.export.display import Findings
 from slopewise.state import State
 from slopewise.stats.comparison import Comparison
 from slopewise.stats.fit import Fit, fit_model
-from slopewise.stats.forecast import forecast_table
+from slopewise.stats.new_table import NewTable
 from slopewise.stats.search import Search
 from slopewise.stats.search_scope import Scope
 from slopewise.stats.selection import Selection
 from slopewise.stats.spec import Model
 from slopewise.tables.bundled import catalogue, load_bundled
+from slopewise.tables.conforming import Conformer
+from slopewise.tables.reading import read_file
 from slopewise.tables.steps import read_step
 from slopewise.tables.table import Table
 
@@ -33,8 +35,6 @@ def load(source: str | os.PathLike[str], **options: str | int) -> pd.DataFrame:
     """A bundled data set by name, or a file. `options` overrule how a file is read, as in `decimal=","`."""
     if isinstance(source, str) and source in catalogue():
         return load_bundled(source)
-    from slopewise.tables.reading import read_file
-
     return read_file(existing_file(source), {key: str(value) for key, value in options.items()}).frame
 
 
@@ -87,7 +87,7 @@ def select(
 def predict(fit: Fit, new: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
     """Each new row's prediction, mean and both intervals, with any `extrapolation` or `problem` named on its row."""
     _require_fits("predict", fit)
-    return forecast_table(fit, Table(new), level)
+    return NewTable(fit, Conformer(fit.table, Table(new)), level).results()
 
 
 def report(fit: Fit, path: str | os.PathLike[str]) -> list[Path]:

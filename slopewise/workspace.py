@@ -2,9 +2,10 @@
 
 import gc
 import threading
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from slopewise.stats.fit import Fit, fit_model
 from slopewise.stats.spec import Model
 from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.first_model import first_formula
-from slopewise.tables.reading import Reading, read_file
+from slopewise.tables.reading import FileCells, Reading, read_cells, read_file
 from slopewise.tables.retyping import with_kinds
 from slopewise.tables.simulated import is_simulated, simulate
 from slopewise.tables.steps import MAX_STEPS, Step, read_step
@@ -29,6 +30,8 @@ from slopewise.tables.table import Table
 FIRST_EXAMPLE = "mpg"
 _MOST_KEPT = 400
 _WORTH_COLLECTING = 30_000_000
+
+type CellReader = Callable[[Collection[str], Mapping[str, str], Mapping[str, str]], FileCells]
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,11 +109,14 @@ class Workspace:
         return dataset
 
     def loaded(self, name: str, options: tuple[tuple[str, str], ...] = ()) -> Dataset:
-        version, title, read = self._source(name, dict(options))
+        version, title, source = self._source(name)
         key = (name, version, options)
 
         def load() -> Dataset:
-            reading = read()
+            if isinstance(source, Path):
+                reading = read_file(source, dict(options), name=title)
+            else:
+                reading = Reading(with_kinds(source(), dict(options)))
             reading.frame.attrs.setdefault("title", title)
             labels = [option.removeprefix("kind.") for option, kind in options if kind == "text" and "kind." in option]
             reading.frame.attrs["identifiers"] = [*reading.frame.attrs.get("identifiers", ()), *labels]
@@ -118,21 +124,28 @@ class Workspace:
 
         return self.remember(key, load, _table_bytes)
 
-    def _source(self, name: str, options: dict[str, str]) -> tuple[Hashable, str, Callable[[], Reading]]:
+    def cells(self, name: str) -> tuple[Hashable, str, CellReader]:
+        """A table's version and title, and `read_cells` for it, which still takes the columns and options."""
+        version, title, source = self._source(name)
+        if isinstance(source, Path):
+            return version, title, partial(read_cells, source, title)
+        return version, title, lambda *_: FileCells.of(source())
+
+    def _source(self, name: str) -> tuple[Hashable, str, Path | Callable[[], pd.DataFrame]]:
         """A name is only ever looked up, so no address can lead to a path."""
         source = self.published.get(name)
         if isinstance(source, Path):
             if not source.is_file():
                 raise SlopewiseError(f"The file behind {name} is no longer there. Ask whoever runs this server.")
-            status, path = source.stat(), source
-            return (status.st_mtime_ns, status.st_size), path.name, lambda: read_file(path, options, name=path.name)
+            status = source.stat()
+            return (status.st_mtime_ns, status.st_size), source.name, source
         if source is not None or name in catalogue():
-            return None, name, lambda: Reading(with_kinds(load_bundled(name) if source is None else source, options))
+            return None, name, lambda: load_bundled(name) if source is None else source
         if is_simulated(name):
-            return None, name, lambda: Reading(with_kinds(simulate(name), options))
+            return None, name, lambda: simulate(name)
         if self._store and name.startswith("upload-"):
             upload = self._store.get(name)
-            return None, upload.name, lambda: read_file(upload.path, options, name=upload.name)
+            return None, upload.name, upload.path
         hint = did_you_mean(name, self.titles()) or " Choose one from the list."
         raise SlopewiseError(f"There is no data set called {name[:60]}.{hint}")
 

@@ -20,7 +20,7 @@ class Download:
 
 
 DOWNLOADS = (
-    Download("predictions.csv", lambda context: csv_bytes(predictions(context))),
+    Download("predictions.csv", lambda context: csv_bytes(predictions(context), signed_text=True)),
     Download("coefficients.csv", lambda context: csv_bytes(coefficients_table(context))),
     Download("coefficients.xlsx", lambda context: workbook_bytes(coefficients_table(context), "Coefficients")),
     Download("rows.csv", lambda context: csv_bytes(rows_table(context.fit))),

@@ -13,6 +13,7 @@ from slopewise.errors import SlopewiseError
 
 # A spreadsheet runs a cell that begins with one of these, and an apostrophe stops it.
 _FORMULA = r"^([\s]*[=+\-@]|[\t\r])"
+_SIGNED_NUMBER = r"^ *[-+][$€£]?[\d.,]*(\d[eE][-+]?\d+)?%? *$"
 # One of a sheet's 1,048,576 rows holds the header.
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 _BLOCK_ROWS = 10_000
@@ -33,14 +34,19 @@ def free_name(name: str, taken: Container[str]) -> str:
     return name
 
 
-def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """UTF-8 with a byte order mark, without which Excel garbles accents."""
+def csv_bytes(frame: pd.DataFrame, *, signed_text: bool = False) -> bytes:
+    """UTF-8 with a byte order mark, without which Excel garbles accents.
+
+    With `signed_text`, numbers are held as text, and one such as -3.5 is left as it is.
+    """
     columns = []
     for _, series in frame.items():
         if series.dtype.kind in "fiub":
             columns.append(pa.array(series))
         else:
-            columns.append(_defused(pa.array(series.astype("str"), pa.large_string())))
+            texts = pa.array(series.astype("str"), pa.large_string())
+            harmless = pc.match_substring_regex(texts, _SIGNED_NUMBER) if signed_text else False
+            columns.append(pc.if_else(harmless, texts, _defused(texts)))
     names = _defused(pa.array(list(map(str, frame.columns)))).to_pylist()
     file = io.BytesIO("\ufeff".encode())
     file.seek(0, io.SEEK_END)

@@ -9,18 +9,24 @@ from werkzeug.exceptions import ClientDisconnected
 from slopewise.errors import SlopewiseError
 from slopewise.server.guards import owner_id
 from slopewise.server.settings import Settings
-from slopewise.tables.reading import MAX_FILE_BYTES
+from slopewise.tables.reading import MAX_FILE_BYTES, read_cells
 from slopewise.tables.store import Store, Upload
 
 _CHUNK_BYTES = 1 << 20
 
 
 def install_uploads(app: Flask, store: Store, settings: Settings, read: Callable[[Upload], object]) -> None:
-    """Add `POST upload?name=` and `DELETE upload/<id>`. `read` raises SlopewiseError for a file that is no table."""
+    """Add `POST upload?name=` and `DELETE upload/<id>`. `read` raises SlopewiseError for a file that is no table.
+
+    With `for=new` the file holds rows to predict, and only has to have cells.
+    """
 
     def check(upload: Upload) -> None:
         try:
-            read(upload)
+            if request.args.get("for") == "new":
+                read_cells(upload.path, upload.name, ())
+            else:
+                read(upload)
         except SlopewiseError as error:
             # A refusal with remedies is a question, which the page will ask.
             if not error.remedies:

@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 
 from slopewise.errors import SlopewiseError
-from slopewise.formula.tree import Name
 from slopewise.once import once
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.inference import coefficient_columns, model_statistics, term_tests
 from slopewise.stats.model_frame import build_frame
+from slopewise.stats.new_table import NewTable
 from slopewise.stats.notebook_table import fit_html
-from slopewise.stats.prediction import band, new_rows
+from slopewise.stats.prediction import band
 from slopewise.stats.profile import Profile
 from slopewise.stats.spec import Model
 from slopewise.stats.summary import summary_text
 from slopewise.stats.validation import Folds
-from slopewise.tables.evaluate import Evaluator
+from slopewise.tables.conforming import Conformer
 from slopewise.tables.table import Table
 
 
@@ -65,17 +65,19 @@ class Fit(Estimate):
     def predict(self, new: pd.DataFrame, interval: str = "prediction", level: float = 0.95) -> pd.DataFrame:
         """`fit`, `lower` and `upper` in the response's own units. A row with a gap gets NaN.
 
-        In a weighted model, a new row has the weight in its own weights column or, without that column, weight 1.
+        In a weighted model, a new row that gives no weight has the median weight, and `.attrs["notes"]` says so.
         """
         table = Table(new)
-        rows = new_rows(self, table.column, len(table))
+        found = NewTable(self, Conformer(self.table, table), level)
+        rows = found.forecast.rows
         if rows.problems:
             first = rows.problems[0]
             name = table.row_names(np.flatnonzero(first.rows)[:1])[0]
             raise SlopewiseError(f"Cannot predict for {name}: {first.reason}. Correct or remove such rows.")
-        weighted = self.model.weights and self.model.weights in table.names
-        weights = Evaluator(table.column).numbers(Name(self.model.weights)) if weighted else 1.0
-        return pd.DataFrame(vars(band(self, rows, interval, level, weights).in_own_units(self)), index=new.index)
+        ends = band(self, rows, interval, level, found.forecast.weights).in_own_units(self)
+        predicted = pd.DataFrame(vars(ends), index=new.index)
+        predicted.attrs["notes"] = found.notes if interval == "prediction" else []
+        return predicted
 
     def refit(self, within: np.ndarray | None = None, **changes: Any) -> Fit:
         """Another model on the same table: `changes` are fields of `Model`, and `within` some of its positions."""

@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import eigh_tridiagonal
 
-from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import quote_name
 from slopewise.once import once
-from slopewise.stats.fit import Fit
-from slopewise.stats.prediction import Band, NewRows, Problem, band, new_rows, typical_weight
-from slopewise.stats.profile import NumberPredictor, Setting
+from slopewise.stats.prediction import Band, NewRows, band, typical_weight
+from slopewise.stats.profile import Setting
 from slopewise.stats.sweep import sweep
 from slopewise.tables.bases import OrthogonalPolynomial, has_distinct
-from slopewise.tables.table import Table
-from slopewise.tables.values import Category, Numbers, Value
+from slopewise.tables.problems import Problem
+from slopewise.tables.values import Numbers, Value
+
+if TYPE_CHECKING:
+    from slopewise.stats.fit import Fit
 
 _SMEARING_POINTS = 16
 _LEEWAY = 1 + 1e-6
@@ -100,67 +101,14 @@ class Forecast:
 
 
 def forecast_at(fit: Fit, settings: Mapping[str, Setting]) -> Forecast:
-    """At these settings, with the other predictors, and the weight, at their typical values."""
-    return Forecast(fit, fit.profile.columns(settings), fit.profile.rows(settings), typical_weight(fit))
+    """At these settings, with the other predictors at their typical values.
 
-
-def forecast_table(fit: Fit, table: Table, level: float = 0.95, weight: float = 1.0) -> pd.DataFrame:
-    """A row of results for each new row, which has `weight` unless the table has the model's weights column."""
-    absent = [quote_name(name) for name in fit.formula.predictors if name not in table.names]
-    if absent:
-        raise SlopewiseError(f"The new rows lack {', '.join(absent)}, which the model needs. Add or rename columns.")
-    columns: dict[str, Value] = {}
-    problems: list[Problem] = []
-    for name, predictor in fit.profile.predictors.items():
-        columns[name] = table.column(name)
-        if isinstance(predictor, NumberPredictor):
-            columns[name] = _as_numbers(name, columns[name], predictor.column.kind == "date", problems)
-    weights: np.ndarray | float = weight
-    unweighable = []
-    if fit.model.weights and fit.model.weights in table.names:
-        given = _as_numbers(fit.model.weights, table.column(fit.model.weights), False, []).values
-        weights = np.where(given > 0, given, np.nan)
-        unweighable = [Problem(np.isnan(weights), "its weight is not above 0, so it has no prediction interval")]
-    found = Forecast(fit, columns, new_rows(fit, lambda name, _: columns[name], len(table)), weights, level)
-    beyond = [Problem(rows, f"{quote_name(name)} is beyond the data") for name, rows in found.out_of_range.items()]
-    beyond.append(Problem(found.unusual, "this combination of values is beyond the data"))
-    predicted = ~np.isnan(found.confidence.fit)
-    results = {
-        "fit": found.confidence.fit,
-        "mean": found.mean,
-        "conf_low": found.confidence.lower,
-        "conf_high": found.confidence.upper,
-        "pred_low": found.prediction.lower,
-        "pred_high": found.prediction.upper,
-        "leverage": found.leverage,
-        "extrapolation": _first_reasons([Problem(p.rows & predicted, p.reason) for p in beyond], len(table)),
-        "problem": _first_reasons([*problems, *found.problems, *unweighable], len(table)),
-    }
-    return pd.DataFrame(results, index=table.frame.index)
-
-
-def _as_numbers(name: str, column: Value, dates: bool, problems: list[Problem]) -> Numbers:
-    """One stray word makes a whole column text. Its other rows are still numbers."""
-    if not isinstance(column, Category):
-        return column
-    texts = pd.Series(column.levels, dtype="str")
-    read = (
-        pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True) if dates else pd.to_numeric(texts, "coerce")
-    )
-    by_level = Table(read.to_frame("read")).column("read")
-    values = np.append(by_level.values if isinstance(by_level, Numbers) else np.full(len(read), np.nan), np.nan)
-    wording = f'is "{{}}", which is not a {"date" if dates else "number"}'
-    problems += Problem.of_levels(np.isnan(values[column.codes]) & ~column.missing, quote_name(name), wording, column)
-    return Numbers(values[column.codes], "date" if dates else "number")
-
-
-def _first_reasons(problems: list[Problem], count: int) -> pd.api.extensions.ExtensionArray:
-    codes, reasons = np.zeros(count, dtype=int), [""]
-    for problem in reversed(problems):
-        own = problem.by_row()
-        codes[problem.rows] = len(reasons) + own.codes
-        reasons += own.levels
-    return pd.array(reasons, dtype="str").take(codes)
+    The weight is the median, unless the weights are themselves a predictor.
+    """
+    columns = fit.profile.columns(settings)
+    own = columns.get(fit.model.weights)
+    weights = np.where(own.values > 0, own.values, np.nan) if isinstance(own, Numbers) else typical_weight(fit)
+    return Forecast(fit, columns, fit.profile.rows(settings), weights)
 
 
 def _stand_ins(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -76,6 +76,10 @@ class ModelFrame:
         return len(self.y)
 
     @once
+    def median_weight(self) -> float:
+        return 1.0 if self.weights is None else float(np.median(self.weights))
+
+    @once
     def positions(self) -> np.ndarray:
         """Where each used row is in the table. A position is a row's stable id."""
         return self.table.positions if isinstance(self.rows, slice) else self.rows

@@ -9,31 +9,10 @@ from slopewise.formula.tree import Node
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.sweep import sweep
 from slopewise.tables.evaluate import Columns, Evaluator
+from slopewise.tables.problems import Problem
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
 INTERVALS = ("confidence", "prediction")
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """Why some new rows cannot be predicted. Where the reason quotes each row's value, it is that of the first."""
-
-    rows: np.ndarray
-    reason: str
-    each: Category | None = None
-
-    @classmethod
-    def of_levels(cls, rows: np.ndarray, subject: str, wording: str, given: Category) -> list[Problem]:
-        """The problem of these rows, if there are any. `wording` has `{}` in the place of a row's level."""
-        if not rows.any():
-            return []
-        held = given.take(rows).without_unused()
-        reasons = tuple(f"{subject} {wording.format(level)}" for level in held.levels)
-        return [cls(rows, reasons[held.codes[0]], Category(held.codes, reasons))]
-
-    def by_row(self) -> Category:
-        """The reason for each of the rows."""
-        return self.each or Category(np.zeros(np.count_nonzero(self.rows), dtype=int), (self.reason,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +62,7 @@ def new_rows(fit: Estimate, columns: Columns, count: int) -> NewRows:
             value = Numbers(np.full(count, np.nan))
         values[node] = value
         usable &= ~value.missing
-    problems += [Problem(found.rows, f"{found.node} is undefined, as {found.reason}") for found in evaluator.undefined]
+    problems += map(Problem.of_undefined, evaluator.undefined)
     return NewRows(values, usable, tuple(problems))
 
 
@@ -101,8 +80,8 @@ def estimable(fit: Estimate, centred: np.ndarray) -> np.ndarray:
 
 
 def typical_weight(fit: Estimate) -> float:
-    """The weight of the new row that a prediction band is for."""
-    return 1.0 if fit.frame.weights is None else float(np.median(fit.frame.weights[:: fit.nobs // 20_000 + 1]))
+    """The weight of a new row that gives none: the median of the fit's."""
+    return fit.frame.median_weight
 
 
 def band(fit: Estimate, new: NewRows, interval: str, level: float = 0.95, weights: np.ndarray | float = 1.0) -> Band:

@@ -8,6 +8,7 @@ import pandas as pd
 from slopewise.errors import SlopewiseError
 from slopewise.formula.parser import parse
 from slopewise.formula.tree import Call, Literal, Name, Node
+from slopewise.tables.bases import Basis
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.filtering import passing_rows
 from slopewise.tables.memory import MAX_ROWS, require_memory
@@ -16,6 +17,7 @@ from slopewise.tables.values import as_category, to_array
 
 MAX_STEPS = 30
 _NAMED_ROWS = 8
+_OUTLASTS_A_SUMMARY = ("title", "source", "level_labels", "codes", "read_as")
 SUMMARIES = ("sum", "mean", "median", "count")
 
 
@@ -45,6 +47,12 @@ class Compute:
     @property
     def wording(self) -> str:
         return f"Add the column {Name(self.name)} = {self.expression}"
+
+    def learnt_from(self, table: Table) -> dict[Node, Basis]:
+        """The centres, scales and intervals that the expression takes from these rows."""
+        evaluator = Evaluator(table.column)
+        evaluator.single(self.expression)
+        return evaluator.learnt
 
     def apply(self, table: Table) -> Table:
         if self.name in table.names:
@@ -105,7 +113,7 @@ class Summarise:
             adding = summary.function in ("sum", "count")
             columns[summary.name] = grouped.sum(min_count=1) if adding else grouped.agg(summary.function)
         frame = pd.DataFrame(columns).reset_index()
-        frame.attrs = {key: table.about[key] for key in ("title", "source", "level_labels") if key in table.about}
+        frame.attrs = {key: table.about[key] for key in _OUTLASTS_A_SUMMARY if key in table.about}
         frame.attrs |= {"units": units, "labels": {name: table.label(name) for name in self.by}}
         return Table(frame)
 

@@ -144,7 +144,6 @@ EDITS: dict[str, Edit] = {
     "effects": _on_picks(_effects),
     "pairs": _on_picks(_pairs),
     "mark": _mark,
-    "at": lambda _state, _table, column, value: {f"at.{column}": value},
     "add-filter": add_filter,
     "add-column": add_column,
     "add-summary": add_summary,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from slopewise.counting import counted
 from slopewise.explain.naming import axis_title, unit_of, value_text
 from slopewise.explain.numbers import UNKNOWN, alike, listed, number, plain, with_unit
 from slopewise.figures.predicting import Settings, forecast_plot, profile_plots
@@ -46,10 +47,10 @@ def profiles_card(context: Context, given: dict[str, Input], settings: Settings)
         Group("stack", [Chart(f"profile-{place}", plot, f"The prediction as {name} varies"), found.control])
         for place, ((name, found), plot) in enumerate(zip(drawn.items(), plots, strict=True))
     ]
-    more = [found.exact or found.control for name, found in given.items() if found.exact or name not in drawn]
+    more = [found.control for name, found in given.items() if name not in drawn]
     blocks: list[Block] = [Group("profiles in-pairs" if len(panels) == 4 else "profiles", panels)]
     if more:
-        summary = "Type any value" if len(drawn) == len(given) else f"Type any value, for all {len(given)} predictors"
+        summary = counted(len(more), "more predictor")
         blocks.append(Disclosure(summary, [Group("toolbar typed", more)]))
     middle = "median" if context.fit.scale.curved else "mean"
     tint = ". Tinted: beyond the data" if context.fit.profile.numbers else ""
@@ -89,17 +90,26 @@ def prediction_card(context: Context, settings: Settings) -> Card:
     if fit.exact:
         blocks.append(Text("The model passes through every row, so it cannot say how sure it is.", "quiet"))
     else:
-        weight = f" of weight {plain(float(np.mean(found.weights)))}" if fit.model.weights else ""
         middle = "median" if fit.scale.curved else "average"
         intervals = (
-            (f"One new {table.noun(1)}{weight}", _PREDICTION, found.prediction),
+            (f"One new {table.noun(1)}", _PREDICTION, found.prediction),
             (f"The {middle} of all such {table.noun()}", _CONFIDENCE, found.confidence),
         )
         rows = [[explained(name, meaning), strong(_between(found, band))] for name, meaning, band in intervals]
         blocks.append(Listing(["With 95% confidence", ""], rows, id="intervals"))
+        blocks += _weight_note(found)
     if context.state.searched:
         blocks.append(Text("A search chose this model, so these intervals are on the narrow side.", "quiet"))
     return Card("Prediction", [*blocks, _extrapolation(found)], hint, 4, id="prediction")
+
+
+def _weight_note(found: Forecast) -> list[Text]:
+    name, noun = found.fit.model.weights, found.fit.table.noun(1)
+    if not name:
+        return []
+    if isinstance(found.weights, np.ndarray):
+        return [Text(f"The new {noun}'s weight is its {name}, which has to be above 0.", "quiet")]
+    return [Text(f"The new {noun} has the median weight, {name} = {plain(found.weights, 6)}.", "quiet")]
 
 
 def _extrapolation(found: Forecast) -> Notice:
@@ -146,7 +156,7 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
         for track, (value, low, high) in zip(tracks, written, strict=True)
     ]
     header = ["", "Median" if fit.scale.curved else "Prediction", explained(f"One new {table.noun(1)}", _PREDICTION)]
-    at_end: list[Block] = [Listing(header, rows, id="forecasts")]
+    at_end: list[Block] = [Listing(header, rows, id="forecasts"), *_weight_note(forecast_at(fit, settings))]
     if not along.range[0] <= ends["to"] <= along.range[1]:
         caution = "This is beyond the data. Nothing in them shows that the pattern carries on this far."
         at_end.append(Notice(caution, "concern"))

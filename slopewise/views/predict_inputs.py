@@ -19,7 +19,12 @@ _LARGEST = 1e20
 def number_in(context: Context, key: str, predictor: NumberPredictor, default: float) -> float:
     """A value of this predictor from the address. A date is written as 2024-03-31."""
     if predictor.column.kind != "date":
-        return context.number(key, default, -_LARGEST, _LARGEST)
+        if abs(value := context.number(key, default)) <= max(
+            _LARGEST, *(_LARGEST * abs(end) for end in predictor.range)
+        ):
+            return value
+        context.complaints.append(f"{number_text(value)} is too large to draw, so the default is shown.")
+        return default
     with suppress(ValueError, OverflowError):
         moment = np.datetime64(context.state.get(key).strip() or date_text(default), "s")
         if np.datetime64("0001", "s") <= moment < np.datetime64("10000", "s"):
@@ -58,8 +63,6 @@ class Input:
         name, key = predictor.name, f"at.{predictor.name}"
         self.value: float | str
         self.control: Control
-        self.exact: Entry | None = None
-        """A box that takes any value, where the main control is a slider."""
         self.span: tuple[float, float] | None = None
         if not isinstance(predictor, NumberPredictor):
             levels = {level: context.table.level_label(name, level) for level in predictor.levels}
@@ -75,7 +78,6 @@ class Input:
             self.control = entry(key, name, predictor, value, usual)
         else:
             self.control = Slider(key, name, *self.span, step_of(predictor), value, default=usual)
-            self.exact = entry(f"at:{name}", f"{name} =", predictor, value, usual)
 
 
 def inputs(context: Context) -> dict[str, Input]:

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import slopewise as sw
+from slopewise.stats.forecast import forecast_at
 from tests.reference import assert_close, results
 
 
@@ -73,3 +74,31 @@ def test_a_missing_column_is_refused(bundled):
 def test_a_reciprocal_that_passes_zero_is_named(bundled):
     found = sw.predict(sw.fit("I(1/mpg) ~ wt", bundled("mtcars")), pd.DataFrame({"wt": [3, -5]}))
     assert found["problem"].tolist() == ["", "the result cannot be taken back to mpg"]
+
+
+def test_a_row_without_a_weight_has_the_median(bundled):
+    fit = sw.fit("mpg ~ wt", bundled("mtcars"), weights="hp")
+    new = pd.DataFrame({"wt": [3, 3, 3], "hp": [None, 123, 1]})
+    one, both, bare = fit.predict(new), sw.predict(fit, new), fit.predict(new[["wt"]])
+    assert_close(one[["lower", "upper"]], [[13.7, 26.9], [13.7, 26.9], [-52.0, 92.6]], atol=0.05)
+    assert_close(both[["fit", "pred_low", "pred_high"]], one.to_numpy())
+    assert_close(bare.iloc[2], one.iloc[1].to_numpy())
+    assert both["weight"].tolist() == [123, 123, 1]
+    assert both["weight_from"].tolist() == ["median", "given", "given"]
+    assert bare.attrs["notes"] == both.attrs["notes"]
+    assert "median weight, 123" in bare.attrs["notes"][0]
+
+
+def test_a_weight_that_is_also_a_predictor_is_the_same_on_the_page(bundled):
+    fit, at = sw.fit("mpg ~ wt + hp", bundled("mtcars"), weights="hp"), {"wt": 3.0, "hp": 300.0}
+    assert_close(forecast_at(fit, at).prediction.upper, fit.predict(pd.DataFrame([at]))["upper"].to_numpy())
+
+
+def test_both_calls_read_cells_alike(bundled):
+    fit = sw.fit("mpg ~ wt + factor(am)", bundled("mtcars"))
+    plain = fit.predict(pd.DataFrame({"wt": [3, 2.5], "am": [1, 0]})).to_numpy()
+    texts = pd.DataFrame({"wt": ["3", " 2.50"], "am": ["1.0", "0"]})
+    assert_close(fit.predict(texts), plain)
+    assert_close(sw.predict(fit, texts)[["fit", "pred_low", "pred_high"]], plain)
+    with pytest.raises(sw.SlopewiseError, match='row 2: wt is "big", which is not a number'):
+        fit.predict(texts.assign(wt=["3", "big"]))

@@ -1,6 +1,7 @@
 """One reader for every kind of file, behind the page, `sw.load` and the command line."""
 
+from slopewise.tables.reading.cells import FileCells, read_cells
 from slopewise.tables.reading.files import read_file
 from slopewise.tables.reading.result import MAX_FILE_BYTES, Note, Reading
 
-__all__ = ["MAX_FILE_BYTES", "Note", "Reading", "read_file"]
+__all__ = ["MAX_FILE_BYTES", "FileCells", "Note", "Reading", "read_cells", "read_file"]

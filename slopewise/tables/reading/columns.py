@@ -41,6 +41,7 @@ class Typist:
     # The decimal mark that the file's format suggests, for when no cell proves one.
     usual_decimal: str | None = None
     units: dict[str, str] = field(default_factory=dict)
+    read_as: dict[str, str] = field(default_factory=dict)
 
     def convert(self, texts: dict[str, Cells]) -> dict[str, Any]:
         columns = in_parallel(self._parse, texts.keys(), texts.values())
@@ -98,6 +99,8 @@ class Typist:
             return None
         decimal = self._decimal(column, numbers, proven_in_file)
         values = numbers.by_decimal[decimal]
+        if numbers.doubtful or len(numbers.proven) == 1:
+            self.read_as[f"decimal.{name}"] = decimal if numbers.doubtful else min(numbers.proven)
         if len(numbers.units) == 1:
             self.units[name] = min(numbers.units)
         if not numbers.plain or (numbers.doubtful and decimal == ","):
@@ -118,6 +121,7 @@ class Typist:
             message = f"{name} holds a spreadsheet's day numbers, which were read as dates."
             self.notes.append(Note(message, remedy("Read as numbers", f"kind.{name}", "number")))
         if day_numbers or column.kind == "date":
+            self.read_as[f"serial.{name}"] = "yes"
             return from_serial(values)
         return _whole_if_written_so(values, column.present, sample)
 
@@ -160,6 +164,8 @@ class Typist:
             )
         order = order or min(proven_in_file.intersection(dates.fitting) or dates.fitting)
         values = dates.by_order[order]
+        if dates.doubtful or len(dates.fitting) == 1:
+            self.read_as[f"dates.{name}"] = order
         if not dates.plain and not np.isnat(values).all():
             at = max(0, pc.index(column.cells, dates.doubtful or "\n").as_py()) or int(np.isnat(values).argmin())
             read = np.datetime_as_string(values[at], "auto").replace("T", " ") + (" UTC" if dates.zoned else "")

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import charset_normalizer
@@ -25,9 +25,9 @@ _CONTROL_CODES = bytes([*range(9), *range(14, 26)])
 NOT_A_TABLE = "This is not a kind of file that can be read. Save it as CSV, Excel, Parquet, SPSS or Stata."
 
 
-def as_utf8(raw: bytes, options: Options, notes: list[Note]) -> bytes:
+def as_utf8(raw: bytes, options: Options, notes: list[Note], legacy: str = "cp1252") -> bytes:
     chosen = options.get("encoding")
-    encodings = [chosen] if chosen else ["utf_8", "utf_16", "cp1252"]
+    encodings = [chosen] if chosen else ["utf_8", "utf_16", legacy]
     # A table is no prose, so any encoding that fits will do, and the first of them is the likeliest.
     fitting = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=1000, preemptive_behaviour=False)
     text = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
@@ -47,7 +47,7 @@ def as_utf8(raw: bytes, options: Options, notes: list[Note]) -> bytes:
     return utf8.removeprefix(b"\xef\xbb\xbf")
 
 
-def read_delimited(text: bytes, options: Options) -> Grid:
+def read_delimited(text: bytes, options: Options, *, verbatim: bool = False) -> Grid:
     head = text[:_HEAD_BYTES].decode(errors="ignore")
     declared = re.match(r'"?sep=([,;|\t])"?[\r\n]', head)
     if declared:
@@ -59,14 +59,17 @@ def read_delimited(text: bytes, options: Options) -> Grid:
         text = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", text)
     elif pairs and f'{separator} "' in head and _rows(head, separator) != _rows(head, separator, spaced=False):
         text = re.sub(re.escape(separator.encode()) + rb' +"', separator.encode() + b'"', text)
-    grid = split_cells(text, separator, pairs)
+    grid = split_cells(text, separator, pairs, verbatim=verbatim)
     if pairs and not options.get("quotes") and b'"' in text and text.count(b"\n") > len(grid) - grid.ends_mid_line:
         _require_closed_quotes(grid)
     return grid
 
 
-def split_cells(text: bytes, separator: str, pairs: bool = True) -> Grid:
-    """Split on the separator. Rows of another length than the usual one are padded or cut, and recorded."""
+def split_cells(text: bytes, separator: str, pairs: bool = True, *, verbatim: bool = False) -> Grid:
+    """Split on the separator. Rows of another length than the usual one are padded or cut, and recorded.
+
+    Cells are trimmed. If `verbatim`, they are not, and a long row adds columns instead of being cut.
+    """
     head = _rows(text[:_HEAD_BYTES].decode(errors="ignore"), separator, pairs=pairs)
     width = _usual_width(head)[0]
     # Some programs leave out a row's last cells when they are empty, so the header may be the longest row.
@@ -78,17 +81,21 @@ def split_cells(text: bytes, separator: str, pairs: bool = True) -> Grid:
     ends_mid_line = not text.endswith((b"\n", b"\r"))
     columns, odd = _parse(text + b"\n" if n_lines == 0 else text, width, separator, pairs)
     order = _order_with(list(odd), len(columns[0])) if odd else None
+    if verbatim and (beyond := max(map(len, odd.values()), default=0) - width) > 0:
+        require_size(n_lines - _HEAD_ROWS, width + beyond)
+        require_memory(16 * n_lines * beyond, "Reading this file")
+        columns += [pa.chunked_array([pa.repeat("", len(columns[0]))])] * beyond
 
     def complete(position: int) -> None:
         cells = columns[position]
         if order is not None:
             extra = pa.array([row[position] if position < len(row) else "" for row in odd.values()], pa.string())
             cells = pa.chunked_array([*cells.chunks, extra]).take(order)
-        columns[position] = trimmed(cells)
+        columns[position] = cells if verbatim else trimmed(cells)
 
-    in_parallel(complete, range(width))
-    uneven = {at: len(row) for at, row in odd.items() if len(row) < width or any(row[width:])}
-    return Grid(columns, separator, uneven, ends_mid_line)
+    in_parallel(complete, range(len(columns)))
+    uneven = {at: len(row) for at, row in odd.items() if verbatim or len(row) < width or "".join(row[width:]).strip()}
+    return Grid(columns, separator, uneven, ends_mid_line, width)
 
 
 def _parse(text: bytes, width: int, separator: str, pairs: bool) -> tuple[list[Cells], dict[int, list[str]]]:
@@ -96,7 +103,7 @@ def _parse(text: bytes, width: int, separator: str, pairs: bool) -> tuple[list[C
     odd: dict[int, list[str]] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        odd[row.number - 1] = next(iter(_rows(row.text, separator, pairs=pairs)), [])
+        odd[row.number - 1] = next(_split(row.text, separator, pairs, spaced=False), [])
         return "skip"
 
     def columns(handler: Callable[[pyarrow.csv.InvalidRow], str] | None) -> list[Cells]:
@@ -128,12 +135,15 @@ def _order_with(positions: list[int], n_even: int) -> np.ndarray:
 
 
 def _rows(text: str, separator: str, *, pairs: bool = True, spaced: bool = True) -> list[list[str]]:
+    return [[cell.strip() for cell in row] for row in islice(_split(text, separator, pairs, spaced), _HEAD_ROWS) if row]
+
+
+def _split(text: str, separator: str, pairs: bool, spaced: bool) -> Iterator[list[str]]:
     # The csv module refuses a long cell, and only the first rows matter here.
     lines = io.StringIO(text[: csv.field_size_limit()] if '"' in text else text, newline="")
-    rows = csv.reader(
+    return csv.reader(
         lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if pairs else csv.QUOTE_NONE, skipinitialspace=spaced
     )
-    return [[cell.strip() for cell in row] for row in islice(rows, _HEAD_ROWS) if row]
 
 
 def _usual_width(rows: list[list[str]]) -> tuple[int, int]:

@@ -1,7 +1,8 @@
 """Telling a file's format by its first bytes, and reading it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from csv import Error as CsvError
 from pathlib import Path
 
@@ -20,9 +21,18 @@ from slopewise.tables.reading.workbook import read_workbook
 def read_file(path: Path, options: Mapping[str, str] = {}, *, name: str | None = None) -> Reading:
     """Read a table. `name` is what the user calls the file; a message never shows its path."""
     path, checked = Path(path), Options(options)
-    name = name or path.name
+    with named_refusals(name or path.name):
+        reading = _read(path, checked)
+    if for_cells := checked.for_cells():
+        reading.frame.attrs["read_as"] = for_cells | reading.frame.attrs.get("read_as", {})
+    return reading
+
+
+@contextmanager
+def named_refusals(name: str) -> Iterator[None]:
+    """Whatever goes wrong in reading a file becomes a refusal that names it."""
     try:
-        return _read(path, checked)
+        yield
     except SlopewiseError as error:
         raise SlopewiseError(f"{name}: {error.message}", remedies=error.remedies) from None
     except FileNotFoundError:
@@ -34,7 +44,7 @@ def read_file(path: Path, options: Mapping[str, str] = {}, *, name: str | None =
         raise SlopewiseError(f"{name} cannot be read: {cause[0].lower()}{cause[1:]}.") from None
 
 
-def _read(path: Path, options: Options) -> Reading:
+def file_format(path: Path) -> str:
     size = path.stat().st_size
     if size > MAX_FILE_BYTES:
         raise SlopewiseError(f"The file is larger than the limit of {size_in_words(MAX_FILE_BYTES)}.")
@@ -43,19 +53,30 @@ def _read(path: Path, options: Options) -> Reading:
     if not start:
         raise SlopewiseError("The file is empty.")
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "workbook"
+    if re.match(rb"PAR1[^\x20-\x7e]", start):
+        return "parquet"
+    if start.startswith((b"$FL2@", b"$FL3@")):
+        return "spss"
+    # Before release 13, a Stata file starts with its release, its byte order and a 1.
+    if re.match(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", start):
+        return "stata"
+    if start.startswith((b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd")):
+        raise SlopewiseError("The file is compressed. Unpack it first.")
+    return "text"
+
+
+def _read(path: Path, options: Options) -> Reading:
+    kind = file_format(path)
+    if kind == "workbook":
         return read_workbook(path, options)
     if options.get("sheet") is not None:
         raise SlopewiseError("The option sheet is for workbooks, and this file is not one.")
-    if re.match(rb"PAR1[^\x20-\x7e]", start):
+    if kind == "parquet":
         return read_parquet(path, options)
-    if start.startswith((b"$FL2@", b"$FL3@")):
-        return read_labelled(path, options, "spss")
-    # Before release 13, a Stata file starts with its release, its byte order and a 1.
-    if re.match(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", start):
-        return read_labelled(path, options, "stata")
-    if start.startswith((b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd")):
-        raise SlopewiseError("The file is compressed. Unpack it first.")
-    require_memory(4 * size, "Reading this file")
+    if kind != "text":
+        return read_labelled(path, options, kind)
+    require_memory(4 * path.stat().st_size, "Reading this file")
     notes: list[Note] = []
     grid = read_delimited(as_utf8(path.read_bytes(), options, notes), options)
     frame = frame_from_grid(grid, options, notes, usual_decimal="." if grid.separator in ", " else None)

@@ -14,13 +14,14 @@ _PADDING = " \t\r\n\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 @dataclass
 class Grid:
-    """Columns of trimmed text, with a row for each row of the file. An empty cell is ""."""
+    """Columns of text, with a row for each row of the file. An empty cell is ""."""
 
     columns: list[Cells]
     separator: str
     # The number of cells in each row that had too few or too many, by position.
     uneven: dict[int, int] = field(default_factory=dict)
     ends_mid_line: bool = False
+    usual_width: int = 0
 
     def __len__(self) -> int:
         return len(self.columns[0])

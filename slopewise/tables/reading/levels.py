@@ -18,6 +18,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 # A space between digits matters: 1 12 is not 11 2.
 _SPACING = re.compile(r"(?<!\d)\s|\s(?!\d)")
 _GENOTYPE = re.compile(r"(([a-z])\2)+")
+TRUE_WORDS, FALSE_WORDS = ("true", "wahr", "vrai"), ("false", "falsch", "faux")
 
 
 def as_text(cells: Cells) -> pd.api.extensions.ExtensionArray:
@@ -46,27 +47,31 @@ def as_category(
 
 def as_logical(cells: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray | None:
     """TRUE and FALSE in any case, or None if the column holds anything else."""
-    true, false = ("true", "wahr", "vrai"), ("false", "falsch", "faux")
-    spellings = [spelling for word in true + false for spelling in (word, word.title(), word.upper())]
+    spellings = [spelling for word in TRUE_WORDS + FALSE_WORDS for spelling in (word, word.title(), word.upper())]
     if pc.index_in(spread(cells), pa.array(spellings)).null_count:
         return None
     position = pc.index_in(cells, pa.array(spellings))
-    return logical_values(pc.less(position, 3 * len(true))) if position.null_count == cells.null_count else None
+    return logical_values(pc.less(position, 3 * len(TRUE_WORDS))) if position.null_count == cells.null_count else None
 
 
 def logical_values(truths: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray:
     return pd.BooleanDtype().__from_arrow__(truths) if truths.null_count else truths.to_numpy()
 
 
+def spelling_key(text: str) -> str:
+    """What spellings of one level share. In AA, Aa and aa, the case is the meaning."""
+    key = _SPACING.sub("", text.casefold())
+    return text if _GENOTYPE.fullmatch(key) else key
+
+
 def _merged(name: str, spellings: list[str], counts: np.ndarray, notes: list[Note]) -> list[str]:
     """Each spelling replaced by the commonest of its kind."""
     alike = defaultdict(list)
     for position, text in enumerate(spellings):
-        alike[_SPACING.sub("", text.casefold())].append(position)
+        alike[spelling_key(text)].append(position)
     merged, changes = list(spellings), {}
-    for key, positions in alike.items():
-        # In AA, Aa and aa, the case is the meaning.
-        if len(positions) > 1 and not _GENOTYPE.fullmatch(key):
+    for positions in alike.values():
+        if len(positions) > 1:
             usual = spellings[max(positions, key=counts.__getitem__)]
             for position in positions:
                 merged[position] = usual

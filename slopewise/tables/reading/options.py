@@ -42,6 +42,10 @@ class Options:
         general = self._values.get(option)
         return general if column is None else self._values.get(f"{option}.{column}", general)
 
+    def for_cells(self) -> dict[str, str]:
+        """The options that say what a cell means, as against where the table lies in its file."""
+        return {key: value for key, value in self._values.items() if key.partition(".")[0] in _BY_COLUMN}
+
     def keeps(self, option: str) -> bool:
         return self.get(option) == "keep"
 

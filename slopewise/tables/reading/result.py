@@ -40,7 +40,11 @@ def gathered(notes: Sequence[Note]) -> list[Note]:
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A file as a table. `frame.attrs` may hold `labels` and `units` by column, and the `row_label` column's name."""
+    """A file as a table. `frame.attrs` may hold `labels` and `units` by column, and the `row_label` column's name.
+
+    For reading new rows alike, it may also hold `codes` (each code's level, by column) and `read_as` (the options for
+    cells, whether chosen or settled by the file, and `serial.NAME` for dates that were written as numbers).
+    """
 
     frame: pd.DataFrame
     notes: tuple[Note, ...] = ()

@@ -25,6 +25,12 @@ _FEW_CODES = 12
 
 
 def read_parquet(path: Path, options: Options) -> Reading:
+    table, ordered = parquet_table(path)
+    return _reading(table, options, ordered, {}, {})
+
+
+def parquet_table(path: Path) -> tuple[pa.Table, set[str]]:
+    """With the names of the columns whose levels have an order."""
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
@@ -38,14 +44,20 @@ def read_parquet(path: Path, options: Options) -> Reading:
     with pyarrow.parquet.ParquetFile(path, read_dictionary=texts) as file:
         table = file.read()
     table.validate(full=True)
-    return _reading(table, options, ordered, {}, {})
+    return table, ordered
 
 
 def read_labelled(path: Path, options: Options, program: str) -> Reading:
+    table, labels, codes = labelled_table(path, program)
+    return _reading(table, options, set(), labels, codes)
+
+
+def labelled_table(path: Path, program: str) -> tuple[pa.Table, dict[str, str], dict[str, dict[Any, str]]]:
+    """With its columns' labels, and their value labels."""
     request = {"program": program, "most_rows": MAX_ROWS + 1}
     stream, facts = run_isolated("unpack_labelled.py", path, request, "Save it again, or export it as CSV.")
     codes = {name: dict(pairs) for name, pairs in facts["codes"].items()}
-    return _reading(pa.ipc.open_stream(stream).read_all(), options, set(), facts["labels"], codes)
+    return pa.ipc.open_stream(stream).read_all(), facts["labels"], codes
 
 
 def _reading(
@@ -59,7 +71,7 @@ def _reading(
     names = unique_names([row_label_name(given) if name == _PANDAS_INDEX else name for name in given], notes)
     options.require_columns(names)
     arrays: dict[str, Any] = {}
-    texts, row_label = {}, None
+    texts, levels_by_code, row_label = {}, {}, None
     for name, original, cells in zip(names, given, table.columns, strict=True):
         kind = options.get("kind", name)
         cells = cells.cast(cells.type.storage_type) if isinstance(cells.type, pa.BaseExtensionType) else cells
@@ -69,7 +81,7 @@ def _reading(
         elif original == _PANDAS_INDEX and kind is None and not types.is_temporal(plain):
             arrays[name], row_label = as_text(_written(cells)), name
         elif original in codes and _reads_as_labels(name, cells, codes[original], kind, notes):
-            arrays[name] = _labelled(cells, codes[original])
+            arrays[name], levels_by_code[name] = _labelled(cells, codes[original])
         elif original in ordered and kind in (None, "category"):
             arrays[name] = cells.to_pandas().array.as_unordered().rename_categories(str)
         elif (own := _own_kind(plain)) and kind in (None, own):
@@ -81,7 +93,8 @@ def _reading(
     typist = Typist(options, notes, usual_decimal=".")
     arrays |= typist.convert(texts)
     labels = {name: labels[original] for name, original in zip(names, given, strict=True) if original in labels}
-    return Reading(assembled(arrays, notes, row_label=row_label, labels=labels, units=typist.units), tuple(notes))
+    about = {"labels": labels, "units": typist.units, "codes": levels_by_code, "read_as": typist.read_as}
+    return Reading(assembled(arrays, notes, row_label=row_label, **about), tuple(notes))
 
 
 def _own_kind(kind: pa.DataType) -> str | None:
@@ -126,22 +139,24 @@ def _reads_as_labels(name: str, cells: Cells, labels: dict[Any, str], kind: str 
         return True
     if used & labels.keys():
         code = min(used & labels.keys())
-        message = f"Only some values of {name} have labels, such as {_code(code)} for {labels[code]}: all stay values."
+        message = (
+            f"Only some values of {name} have labels, such as {code_text(code)} for {labels[code]}: all stay values."
+        )
         notes.append(Note(message, remedy("Use the labels", f"kind.{name}", "category")))
     return False
 
 
-def _labelled(cells: Cells, labels: dict[Any, str]) -> pd.Categorical:
+def _labelled(cells: Cells, labels: dict[Any, str]) -> tuple[pd.Categorical, dict[str, str]]:
+    """With the level of each code."""
     category = pd.Categorical(cells.to_pandas().replace("", None))
-    levels = [labels.get(code, _code(code)) for code in category.categories]
+    levels = [labels.get(code, code_text(code)) for code in category.categories]
     repeats = Counter(levels)
-    return category.rename_categories(
-        [
-            f"{level} ({_code(code)})" if repeats[level] > 1 else level
-            for level, code in zip(levels, category.categories, strict=True)
-        ]
-    )
+    by_code = {
+        code: f"{level} ({code})" if repeats[level] > 1 else level
+        for level, code in zip(levels, map(code_text, category.categories), strict=True)
+    }
+    return category.rename_categories(list(by_code.values())), by_code
 
 
-def _code(code: Any) -> str:
+def code_text(code: Any) -> str:
     return code if isinstance(code, str) else str(code).removesuffix(".0")

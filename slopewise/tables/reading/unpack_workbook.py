@@ -18,11 +18,11 @@ from python_calamine import (
 )
 
 
-def as_text(cell: Any) -> str:
+def as_text(cell: Any, padding: str) -> str:
     if isinstance(cell, float):
         text = repr(cell).removesuffix(".0")
         # A true number is never in doubt, as the text 1.234 would be.
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+        return text + padding if text[-4:-3] == "." and "e" not in text else text
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ")
     if isinstance(cell, bool):
@@ -37,7 +37,7 @@ def is_table(sheet: CalamineSheet) -> bool:
     return sum(sum(cell != "" for cell in row) > 1 and any(isinstance(c, float | int) for c in row) for row in rows) > 2
 
 
-def unpack(source: Path, target: Path, wanted: str | None, fill_merged: bool) -> dict[str, Any]:
+def unpack(source: Path, target: Path, wanted: str | None, fill_merged: bool, padding: str) -> dict[str, Any]:
     with source.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -66,7 +66,9 @@ def unpack(source: Path, target: Path, wanted: str | None, fill_merged: bool) ->
             filled += len(below)
     with target.open("w", encoding="utf-8", errors="replace", newline="") as file:
         file.write("\n" * top)
-        csv.writer(file).writerows([as_text(cell) for cell in row] if row.count("") < len(row) else [] for row in rows)
+        csv.writer(file).writerows(
+            [as_text(cell, padding) for cell in row] if row.count("") < len(row) else [] for row in rows
+        )
     return {"sheets": names, "sheet": sheet.name, "filled": filled}
 
 

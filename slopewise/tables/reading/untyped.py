@@ -47,7 +47,7 @@ def frame_from_grid(grid: Grid, options: Options, notes: list[Note], usual_decim
     typist = Typist(options, notes, usual_decimal)
     arrays = labels | typist.convert(texts)
     units = {name: unit for name, unit in zip(names, header.units, strict=True) if unit and name in arrays}
-    return assembled(arrays, notes, row_label=label, units=units | typist.units)
+    return assembled(arrays, notes, row_label=label, units=units | typist.units, read_as=typist.read_as)
 
 
 def holds_row_names(header: str, cells: Cells) -> bool:

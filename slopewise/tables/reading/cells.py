@@ -1,0 +1,126 @@
+"""A file's cells as they were written: no row is skipped, and no column is given a kind."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from slopewise.errors import SlopewiseError
+from slopewise.tables.memory import require_memory
+from slopewise.tables.reading.delimited import as_utf8, read_delimited, split_cells
+from slopewise.tables.reading.files import file_format, named_refusals
+from slopewise.tables.reading.grid import Grid, flags, trimmed
+from slopewise.tables.reading.header import unique_names
+from slopewise.tables.reading.levels import as_text
+from slopewise.tables.reading.options import SEPARATORS, Options
+from slopewise.tables.reading.result import Note, excerpt
+from slopewise.tables.reading.typed import code_text, labelled_table, parquet_table
+from slopewise.tables.reading.workbook import sheet_text
+
+_HEADER_WITHIN = 100
+# Stands before the zero that keeps a workbook's true number 1.234 from being read as 1234.
+_PADDING = "\ue000"
+
+
+@dataclass(frozen=True, eq=False)
+class FileCells:
+    """`written` is text, under the file's own header. `frame` has the same rows under unique names.
+
+    In `frame`, a column keeps the type that the file stores, and `attrs["codes"]` holds its value labels.
+    """
+
+    written: pd.DataFrame
+    frame: pd.DataFrame
+    uneven: np.ndarray | bool = False
+    """The rows with another number of cells than the header, whose values may be in the wrong columns."""
+    notes: list[Note] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> Self:
+        frame = frame.reset_index(drop=True)
+        return cls(frame.astype("str").fillna(""), frame)
+
+
+def read_cells(
+    path: Path, name: str, wanted: Collection[str], options: Mapping[str, str] = {}, like: Mapping[str, str] = {}
+) -> FileCells:
+    """The header is the row that names most of the `wanted` columns.
+
+    `options` are for this file. `like` are those of a file that it may resemble, and are used where they fit.
+    """
+    checked, notes = Options(options), list[Note]()
+    with named_refusals(name):
+        match file_format(path):
+            case "parquet":
+                return _stored(parquet_table(path)[0], {})
+            case "spss" | "stata" as program:
+                table, _, codes = labelled_table(path, program)
+                return _stored(table, codes)
+            case "workbook":
+                text, _, _ = sheet_text(path, checked, notes, padding=f"{_PADDING}0")
+                grid = split_cells(text, ",", verbatim=True)
+            case _:
+                require_memory(6 * path.stat().st_size, "Reading this file")
+                text = as_utf8(path.read_bytes(), checked, notes, like.get("encoding", "cp1252"))
+                sign = SEPARATORS.get(like.get("separator", ""), like.get("separator"))
+                if sign and sign.encode() in text[: text.find(b"\n")]:
+                    checked = Options({"separator": sign, **options})
+                grid = read_delimited(text, checked, verbatim=True)
+        return _below_header(grid, set(wanted), like.get("header") == "none", notes)
+
+
+def _below_header(grid: Grid, wanted: set[str], may_lack_one: bool, notes: list[Note]) -> FileCells:
+    head = grid.rows(range(min(len(grid), _HEADER_WITHIN)))
+    merits = [(len(wanted & _spelt(row)), any(row)) for row in head]
+    at = merits.index(max(merits))
+    lengths = np.full(len(grid), grid.usual_width)
+    lengths[list(grid.uneven)] = list(grid.uneven.values())
+    header, width, first = head[at], lengths[at], at + 1
+    if may_lack_one and not merits[at][0]:
+        header, width, first = [""] * len(header), grid.usual_width, 0
+    elif above := [cell for row in head[:at] for cell in row if cell.strip()]:
+        notes.append(Note(f"The header is in row {at + 1}. What is above it was skipped: {excerpt(above)}."))
+    columns, lengths = [cells.slice(first) for cells in grid.columns], lengths[first:]
+    if not len(lengths):
+        raise SlopewiseError("The file has a header but no rows of data.")
+    filled = [flags(pc.not_equal(trimmed(cells), "")) for cells in columns[width:]]
+    if grid.separator == " " and len(filled) == 1 and filled[0].all():
+        # R's write.table gives the row names no header cell.
+        header, width, filled = ["", *header[:-1]], width + 1, []
+    written, frame = (
+        pd.DataFrame(dict(enumerate(as_text(pc.replace_substring(cells, unwanted, "")) for cells in columns)))
+        for unwanted in (f"{_PADDING}0", _PADDING)
+    )
+    uneven = (lengths < width) | np.any(filled, axis=0)
+    return FileCells(written.set_axis(header, axis=1), frame.set_axis(unique_names(header, []), axis=1), uneven, notes)
+
+
+def _spelt(row: list[str]) -> set[str]:
+    """The names that a row spells out, as against those made up for its blank cells."""
+    return set(unique_names([cell for cell in row if cell.strip()], []))
+
+
+def _stored(table: pa.Table, codes: dict[str, dict[Any, str]]) -> FileCells:
+    if not table.num_rows:
+        raise SlopewiseError("The file has no rows of data.")
+    names = unique_names(table.column_names, [])
+    frame = pd.DataFrame({name: cells.to_pandas() for name, cells in zip(names, table.columns, strict=True)})
+    frame.attrs["codes"] = {
+        name: {code_text(code): label for code, label in codes[given].items()}
+        for name, given in zip(names, table.column_names, strict=True)
+        if given in codes
+    }
+    written = pd.DataFrame(dict(enumerate(map(_as_written, table.columns))))
+    return FileCells(written.set_axis(table.column_names, axis=1), frame)
+
+
+def _as_written(cells: pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
+    """Arrow writes a long whole number with an exponent, and lists and bytes not at all."""
+    if pa.types.is_integer(cells.type) or ("string" in str(cells.type) and not pa.types.is_nested(cells.type)):
+        return as_text(cells.cast(pa.string()).fill_null(""))
+    return pd.array(["" if cell is None else code_text(cell) for cell in cells.to_pylist()], dtype="str")
