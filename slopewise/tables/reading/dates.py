@@ -131,6 +131,6 @@ def _time_of_day(text: dict[str, pa.Array]) -> np.ndarray:
 
 def _calendar(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
     months = (12 * (year - 1970) + month - 1).astype(np.int64).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1).astype(np.int64)
+    days = months.astype("datetime64[D]") + (day - 1).astype(np.int64).astype("timedelta64[D]")
     valid = (year >= 1) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
     return np.where(valid, days.astype("datetime64[us]"), _NOT_A_DATE)
