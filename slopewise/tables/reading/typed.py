@@ -93,7 +93,12 @@ def _reading(
     typist = Typist(options, notes, usual_decimal=".")
     arrays |= typist.convert(texts)
     labels = {name: labels[original] for name, original in zip(names, given, strict=True) if original in labels}
-    about = {"labels": labels, "units": typist.units, "codes": levels_by_code, "read_as": typist.read_as}
+    about: dict[str, dict] = {
+        "labels": labels,
+        "units": typist.units,
+        "codes": levels_by_code,
+        "read_as": typist.read_as,
+    }
     return Reading(assembled(arrays, notes, row_label=row_label, **about), tuple(notes))
 
 
