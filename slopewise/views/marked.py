@@ -26,6 +26,10 @@ def _names(context: Context, positions: tuple[int, ...]) -> list[Block]:
     return [Disclosure(summary, [Text(", ".join(names) + rest, "names")])]
 
 
+def _these(count: int, marked: int) -> str:
+    return f"{count:,} of them" if count < marked else "these rows" if count > 1 else "this row"
+
+
 def marked_bar(context: Context) -> list[Block]:
     """It docks at the foot of the window, so that the plots do not move under the pointer."""
     marked = context.marked
@@ -36,11 +40,11 @@ def marked_bar(context: Context) -> list[Block]:
     if used := set(marked) - excluded:
         view = context.state.view if context.state.view == "check" else "fit"
         without = context.href_to_model({"exclude": (*excluded, *used)}, mark=None, view=view)
-        buttons.append(Button("Without these rows" if len(used) > 1 else "Without this row", without, primary=True))
+        buttons.append(Button(f"Without {_these(len(used), len(marked))}", without, primary=True))
     if back := set(marked) & excluded:
         restored = context.href_to_model({"exclude": tuple(excluded - back)}, mark=None)
         buttons.append(
-            Button("Restore these rows" if len(back) > 1 else "Restore this row", restored, primary=not used)
+            Button(f"Restore {_these(len(back), len(marked))}", restored, primary=not used)
         )
     buttons.append(Button("Clear", context.href(mark=None)))
     title = Text(strong(f"{counted(len(marked), 'row')} marked"))

@@ -15,5 +15,5 @@ def unopened_cards(workspace: Workspace, state: State, cause: SlopewiseError) ->
     ways_on = list(refusal(cause, state).buttons)
     if state.reading:
         ways_on.append(Button("Read it afresh", state.changed({f"read.{k}": None for k, _ in state.reading}).address))
-    blocks.append(Group("buttons", [Buttons(ways_on), Upload("data", "Open your own file")]))
+    blocks.append(Group("buttons", [*[Buttons(ways_on)] * bool(ways_on), Upload("data", "Open your own file")]))
     return [Card("This table does not open", blocks, id="unopened")]
