@@ -38,12 +38,12 @@ class LevelEffect(Effect):
         found = self._sizes(baseline, np.array(rest), place.values)
         known = [rest[index] for index in np.argsort(-found, kind="stable") if np.isfinite(found[index])]
         shown = sorted(known[: MOST_LISTED - (len(known) > MOST_LISTED)])
-        items = []
+        items: list[Sentence] = []
         for code in shown:
             parts = change_parts(fit, self._difference(baseline, code, place.values), not items, not items)
             items.append((f"{labels[code]} {'goes ' * (not items)}with ", *parts))
         ending = f". These are the largest of {len(known)} differences." if len(shown) < len(known) else "."
-        if absent := [labels[code] for code in np.flatnonzero(~place.has_data)]:
+        if absent := [labels[code] for code in np.flatnonzero(~place.has_data).tolist()]:
             ending += f" There are no data there for {some_of(absent)}."
         if tangled := [labels[code] for code in sorted(set(rest) - set(known))]:
             ending += f" The data cannot tell {some_of(tangled)} apart from the other terms."
@@ -85,7 +85,7 @@ class LevelEffect(Effect):
         context = [other for other in self.context if other != partner]
         at = self.support.place(context).values
         largest = np.full(shape[1], np.nan)
-        for code in np.flatnonzero(has_data[:, baseline]):
+        for code in np.flatnonzero(has_data[:, baseline]).tolist():
             ends = np.setdiff1d(np.flatnonzero(has_data[code]), baseline)
             found = self._sizes(baseline, ends, {**at, partner: of_partner.settings[code]})
             largest[ends] = np.fmax(largest[ends], found)

@@ -10,6 +10,7 @@ from slopewise.explain.phrases import amounts
 from slopewise.stats.fit import Fit
 from slopewise.stats.inference import coefficient_columns
 from slopewise.stats.profile import NumberPredictor
+from slopewise.stats.scores import criteria
 
 Figure = Callable[[Fit, str], str]
 _BRACES = re.compile(r"\{([^{}]+)\}")
@@ -98,8 +99,8 @@ FIGURES: dict[str, Figure] = {
     "adj_r_squared": _statistic("adj_r_squared", lambda value: fixed(value, 3)),
     "sigma": _statistic("sigma"),
     "f": _statistic("statistic"),
-    "aic": _statistic("aic", lambda value: fixed(value, 1)),
-    "bic": _statistic("bic", lambda value: fixed(value, 1)),
+    "aic": lambda fit, _: fixed(criteria(fit)["aic"], 1),
+    "bic": lambda fit, _: fixed(criteria(fit)["bic"], 1),
     "rss": _statistic("deviance"),
     "rows": _statistic("nobs", lambda value: f"{value:,}"),
     "tss": _of_model(lambda fit: number(fit.total_ss)),

@@ -1,14 +1,13 @@
 """A model fitted apart in each group."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
-from slopewise.formula.terms import Formula, read_formula, write_formula
-from slopewise.formula.tree import Node, column_names
+from slopewise.formula.terms import Formula, read_formula
+from slopewise.formula.tree import column_names
 from slopewise.stats.design import code_terms
 from slopewise.stats.fit import Fit
 from slopewise.tables.values import Category
@@ -24,16 +23,9 @@ class Facet:
     refusal: str = ""
 
 
-def without(formula: Formula, constant: Collection[Node]) -> str:
-    """The formula inside a group where these variables do not vary: `x * g` becomes `x`."""
-    if not constant:
-        return formula.text
-    terms = dict.fromkeys(tuple(v for v in term if v not in constant) for term in formula.terms)
-    return write_formula(formula.response, filter(None, terms), formula.intercept or () in terms)
-
-
 def within_groups(formula: Formula, by: str) -> str:
-    return without(formula, [variable for variable in formula.variables if column_names(variable) == (by,)])
+    constant = [variable for variable in formula.variables if column_names(variable) == (by,)]
+    return formula.without(constant) if constant else formula.text
 
 
 def fit_facet(pooled: Fit, groups: Category, level: str) -> Facet:
@@ -53,7 +45,7 @@ def _on_rows(pooled: Fit, rows: np.ndarray) -> Fit:
     taken = ((node, value.take(rows)) for node, value in frame.values.items())
     values = {node: value.without_unused() if isinstance(value, Category) else value for node, value in taken}
     constant = [node for node, value in values.items() if isinstance(value, Category) and len(value.levels) == 1]
-    formula = read_formula(without(pooled.formula, constant)) if constant else pooled.formula
+    formula = read_formula(pooled.formula.without(constant)) if constant else pooled.formula
     values = {node: values[node] for node in formula.variables}
     design = code_terms(formula, values, frame.design.learnt)
     if len(design.columns) > len(rows):

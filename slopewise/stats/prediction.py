@@ -95,7 +95,7 @@ def band(fit: Estimate, new: NewRows, interval: str, level: float = 0.95, weight
     def work(blocks: list[slice]) -> None:
         for block in blocks:
             centred = new.centred(fit, block)
-            centred[~estimable(fit, centred)] = np.nan
+            np.copyto(centred, np.nan, where=np.expand_dims(np.logical_not(estimable(fit, centred)), 1))
             mean[block], error[block] = fit.mean_at(centred), fit.error_at(centred)
 
     sweep(len(mean), work)

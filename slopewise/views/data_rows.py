@@ -33,7 +33,7 @@ def rows_card(context: Context) -> Card:
         href = context.href(sort=name, descending=reverse, page=None)
         return _aligned(table.column(name), element("a", name + arrow, href=href))
 
-    row_heading = element("a", "Row", href=context.href(sort=None, descending=None, page=None))
+    row_heading = element("a", "Row", href=context.href(sort=None, descending=None, page=None)) if by else "Row"
     indexed = table.frame.index.dtype.kind not in "iu"
     first = table.row_names(positions) if indexed else [f"{row_id:,}" for row_id in table.row_ids(positions).tolist()]
     rows = list(zip(first, *(_cells(table.column(name).take(positions)) for name in names), strict=True))

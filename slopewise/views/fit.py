@@ -80,7 +80,7 @@ def _band_wording(scene: Scene, interval: str) -> str:
         return "Look for places where the points leave the model"
     marks = "Bars" if scene.x_axis.ticks else "Bands"
     if interval == "prediction":
-        weight = f" of weight {plain(typical_weight(fit))}" if fit.model.weights else ""
+        weight = f" of the median weight, {plain(typical_weight(fit))}," if fit.model.weights else ""
         return f"{marks}: where 95% of new {fit.table.noun()}{weight} should fall"
     middle = "typical value (median)" if fit.scale.curved and not scene.model_scale else "mean"
     return f"{marks}: 95% confidence interval of the {middle}"

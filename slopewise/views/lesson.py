@@ -132,7 +132,9 @@ def _afresh(state: State, place: Place) -> list[str]:
 def _heading(context: Context, place: Place) -> Block:
     state = context.state
     authored = Context(context.workspace, place.state(state, state.get("answer"))).state
-    extras = [link("Reset the step", authored.address)] if authored != state.changed({"at": place.number}) else []
+    extras: list[str] = (
+        [link("Reset the step", authored.address)] if authored != state.changed({"at": place.number}) else []
+    )
     if not state.present:
         extras += _afresh(state, place)
     if not state.get("whole") and place.step.cards:

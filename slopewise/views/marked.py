@@ -43,9 +43,7 @@ def marked_bar(context: Context) -> list[Block]:
         buttons.append(Button(f"Without {_these(len(used), len(marked))}", without, primary=True))
     if back := set(marked) & excluded:
         restored = context.href_to_model({"exclude": tuple(excluded - back)}, mark=None)
-        buttons.append(
-            Button(f"Restore {_these(len(back), len(marked))}", restored, primary=not used)
-        )
+        buttons.append(Button(f"Restore {_these(len(back), len(marked))}", restored, primary=not used))
     buttons.append(Button("Clear", context.href(mark=None)))
     title = Text(strong(f"{counted(len(marked), 'row')} marked"))
     return [Group("marked-bar", [title, *_names(context, marked), Buttons(buttons)])]

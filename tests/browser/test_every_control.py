@@ -25,8 +25,8 @@ SIGHT = """() => JSON.stringify([
   [...document.querySelectorAll('.js-plotly-plot')].map(plot => plot.data),
   document.querySelector('.sandbox')?.innerHTML,
 ])"""
-# Choices that are taken, but need not change what is in sight: they fill in a form, or the result may be the same.
-QUIET = ("dropdown|Order|", "click|Rows|column", "click|rows|")
+# Choices that go into the address, but may rightly give the same result.
+QUIET = ("dropdown|Order|", "click|By|", "click|Search|")
 
 
 def press(app, name, control):
@@ -42,7 +42,7 @@ def press(app, name, control):
     sight, address = page.evaluate(SIGHT), page.url
     if kind == "dropdown":
         control.click()
-        page.locator(".dash-dropdown-content label:not(:has(:checked))").last.click()
+        page.locator(".dash-dropdown-content label:not(:has(:checked))").first.click()
         app.settle().page.keyboard.press("Escape")
     elif kind == "slider":
         at_top = control.evaluate("s => +(s.ariaValueNow ?? s.value) >= +(s.ariaValueMax ?? s.max)")
@@ -55,7 +55,9 @@ def press(app, name, control):
     if app.settle().page.url != address and name.startswith(QUIET):
         return True
     page.wait_for_function(f"before => ({SIGHT})() !== before", arg=sight, timeout=15_000)
-    return kind == "click" or page.url != address
+    if kind != "click":
+        page.wait_for_function("before => location.href !== before", arg=address, timeout=15_000)
+    return True
 
 
 def press_all(app, keys, within, done, prepare=lambda: None):
