@@ -115,7 +115,7 @@ class Effect(ABC):
             shown, ending = [shown[0], shown[-1]], f"{ending} These are the extremes of {which}."
         elif lacking := [label for code, label in enumerate(groups.labels) if code not in readings]:
             ending += f" The data give no such reading for {some_of(lacking)}."
-        changes: list[Sentence] = []
+        changes: list[tuple[Change, str]] = []
         for code in shown:
             change, own = readings[code]
             where = f" for {support.text(partner, groups.settings[code], named=not changes)}"

@@ -68,7 +68,9 @@ class NewTable:
         beyond = [Problem(rows, f"{quote_name(name)} is beyond the data") for name, rows in found.out_of_range.items()]
         beyond.append(Problem(found.unusual, "this combination of values is beyond the data"))
         predicted = ~np.isnan(found.confidence.fit)
-        unweighable = Problem(np.isnan(found.weights), "its weight is not above 0, so it has no prediction interval")
+        unweighable = Problem(
+            np.asarray(np.isnan(found.weights)), "its weight is not above 0, so it has no prediction interval"
+        )
         weighing = [*self.given.problems[self.fit.model.weights], unweighable]
         results = {
             "fit": found.confidence.fit,

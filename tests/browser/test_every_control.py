@@ -16,6 +16,8 @@ ANALYSIS = {
     "pin": "body_mass_g ~ bill_depth_mm",
     "exclude": "101",
     "mark": "102",
+    "point": "row105,20,3000",
+    "squares": "0.5",
 }
 TYPED = {"Rows": "bill_depth_mm < 20", "Keep the rows where": "bill_depth_mm < 20", "": "body_mass_g ~ island"}
 # All that a user can see change. A control's own value and focus are no effect, so they are left out.
