@@ -1,4 +1,4 @@
-"""The one exception that Slopewise raises on purpose."""
+"""The exceptions that Slopewise raises on purpose."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -36,6 +36,25 @@ class SlopewiseError(Exception):
             return self.message
         marks = " " * self.span.start + "^" * max(1, self.span.end - self.span.start)
         return f"{self.message}\n  {self.span.text}\n  {marks}"
+
+    def within(self, place: str, remedies: Iterable[Remedy] = ()) -> SlopewiseError:
+        """The same refusal, said of a file or a sheet. `remedies` serve if it has none of its own."""
+        return SlopewiseError(f"{place}: {self.message}", remedies=self.remedies or remedies)
+
+
+class Question(SlopewiseError):
+    """A doubt that only the user can settle, whose remedies are the answers.
+
+    `problem` states it in plain words, for the page. The message goes on to name the option, for a program.
+    """
+
+    def __init__(self, problem: str, advice: str = "", *, remedies: Iterable[Remedy] = ()) -> None:
+        super().__init__(f"{problem} {advice}".rstrip(), remedies=remedies)
+        self.problem = problem
+        self.advice = advice
+
+    def within(self, place: str, remedies: Iterable[Remedy] = ()) -> Question:
+        return Question(f"{place}: {self.problem}", self.advice, remedies=self.remedies or remedies)
 
 
 def nearest(name: str, names: Iterable[str], cutoff: float = 0.6) -> str | None:

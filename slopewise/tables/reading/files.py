@@ -34,7 +34,7 @@ def named_refusals(name: str) -> Iterator[None]:
     try:
         yield
     except SlopewiseError as error:
-        raise SlopewiseError(f"{name}: {error.message}", remedies=error.remedies) from None
+        raise error.within(name) from None
     except FileNotFoundError:
         raise SlopewiseError(f"There is no file called {name}.") from None
     except MemoryError:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from slopewise.errors import Remedy, SlopewiseError
+from slopewise.errors import Question, Remedy, SlopewiseError
 from slopewise.tables.memory import MAX_ROWS
 
 MAX_FILE_BYTES = 1_000_000_000
@@ -63,11 +63,11 @@ def remedy(label: str, option: str, value: object) -> Remedy:
     return Remedy(label, {f"read.{option}": str(value)})
 
 
-def question(problem: str, option: str, answers: dict[str, str]) -> SlopewiseError:
+def question(problem: str, option: str, answers: dict[str, str]) -> Question:
     """The refusal of an ambiguous file. `answers` holds a label for each value of the option."""
     choices = " or ".join(f'{option}="{value}" ({label[0].lower()}{label[1:]})' for value, label in answers.items())
-    return SlopewiseError(
-        f"{problem} Choose {choices}.", remedies=[remedy(label, option, value) for value, label in answers.items()]
+    return Question(
+        problem, f"Choose {choices}.", remedies=[remedy(label, option, value) for value, label in answers.items()]
     )
 
 

@@ -21,7 +21,7 @@ def read_workbook(path: Path, options: Options) -> Reading:
     except SlopewiseError as error:
         if not (others := _other_sheets(sheets, sheet)):
             raise
-        raise SlopewiseError(f"Sheet {quoted(sheet)}: {error.message}", remedies=error.remedies or others) from None
+        raise error.within(f"Sheet {quoted(sheet)}", others) from None
     return Reading(frame, tuple(notes), sheets, sheet)
 
 

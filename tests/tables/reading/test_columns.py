@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from slopewise.errors import SlopewiseError
+from slopewise.errors import Question, SlopewiseError
 
 
 def column(*cells):
@@ -60,6 +60,14 @@ def test_an_ambiguous_column_is_a_question(read, options_of, cells, option, firs
     with pytest.raises(SlopewiseError, match=f"x.*“.+”.*{option}=") as question:
         read(column(*cells))
     assert [read(column(*cells), options_of(answer)).frame.x[0] for answer in question.value.remedies] == firsts
+
+
+def test_a_question_has_plain_words_beside_the_option(read):
+    with pytest.raises(Question) as asked:
+        read("a,b\n1,2\n3\n4,5\n6,7\n")
+    assert asked.value.problem.startswith("sales.csv: Row 3 has 1 cell")
+    assert "uneven=" not in asked.value.problem
+    assert asked.value.message.startswith(f'{asked.value.problem} Choose uneven="skip"')
 
 
 def test_one_column_settles_another(read):
