@@ -1,7 +1,8 @@
 """One reader for every kind of file, behind the page, `sw.load` and the command line."""
 
 from slopewise.tables.reading.cells import FileCells, read_cells
-from slopewise.tables.reading.files import read_file
+from slopewise.tables.reading.files import read_file, sheet_names
 from slopewise.tables.reading.result import MAX_FILE_BYTES, Note, Reading
+from slopewise.tables.reading.workbook import Reach
 
-__all__ = ["MAX_FILE_BYTES", "FileCells", "Note", "Reading", "read_cells", "read_file"]
+__all__ = ["MAX_FILE_BYTES", "FileCells", "Note", "Reach", "Reading", "read_cells", "read_file", "sheet_names"]

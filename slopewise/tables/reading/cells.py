@@ -20,7 +20,7 @@ from slopewise.tables.reading.levels import as_text
 from slopewise.tables.reading.options import SEPARATORS, Options
 from slopewise.tables.reading.result import Note, excerpt
 from slopewise.tables.reading.typed import code_text, labelled_table, parquet_table
-from slopewise.tables.reading.workbook import sheet_text
+from slopewise.tables.reading.workbook import Reach, sheet_text
 
 _HEADER_WITHIN = 100
 # Stands before the zero that keeps a workbook's true number 1.234 from being read as 1234.
@@ -47,7 +47,13 @@ class FileCells:
 
 
 def read_cells(
-    path: Path, name: str, wanted: Collection[str], options: Mapping[str, str] = {}, like: Mapping[str, str] = {}
+    path: Path,
+    name: str,
+    wanted: Collection[str],
+    options: Mapping[str, str] = {},
+    like: Mapping[str, str] = {},
+    *,
+    reach: Reach = "all",
 ) -> FileCells:
     """The header is the row that names most of the `wanted` columns.
 
@@ -62,7 +68,7 @@ def read_cells(
                 table, _, codes = labelled_table(path, program)
                 return _stored(table, codes)
             case "workbook":
-                text, _, _ = sheet_text(path, checked, notes, padding=f"{_PADDING}0")
+                text, _ = sheet_text(path, checked, reach, notes, padding=f"{_PADDING}0")
                 grid = split_cells(text, ",", verbatim=True)
             case _:
                 require_memory(6 * path.stat().st_size, "Reading this file")

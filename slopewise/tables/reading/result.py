@@ -50,6 +50,7 @@ class Reading:
     notes: tuple[Note, ...] = ()
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
+    hidden: tuple[str, ...] = ()
 
 
 def require_size(n_rows: int, n_columns: int) -> None:

@@ -37,21 +37,32 @@ def is_table(sheet: CalamineSheet) -> bool:
     return sum(sum(cell != "" for cell in row) > 1 and any(isinstance(c, float | int) for c in row) for row in rows) > 2
 
 
-def unpack(source: Path, target: Path, wanted: str | None, fill_merged: bool, padding: str) -> dict[str, Any]:
+def default_sheet(book: CalamineWorkbook, visible: list[str]) -> CalamineSheet:
+    """The first that holds a table, or else the largest."""
+    seen = []
+    for name in visible:
+        seen.append(book.get_sheet_by_name(name, load_merged_cells=True))
+        if is_table(seen[-1]):
+            return seen[-1]
+    return max(seen, key=lambda sheet: sheet.height * sheet.width)
+
+
+def unpack(source: Path, target: Path, job: str, reach: str, wanted: str | None, **how: Any) -> dict[str, Any]:
+    """The job is to find the sheets' "names", which opens none of them, the "default" one too, or its "cells" too."""
     with source.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names = [sheet.name for sheet in worksheets]
-    if wanted is not None and wanted not in names:
-        return {"sheets": names, "sheet": None}
     visible = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible]
-    seen = []
-    for name in [wanted] if wanted is not None else visible or names:
-        seen.append(book.get_sheet_by_name(name, load_merged_cells=True))
-        if is_table(seen[-1]):
-            seen = seen[-1:]
-            break
-    sheet = max(seen, key=lambda sheet: sheet.height * sheet.width)
+    names = visible if reach == "visible" else [sheet.name for sheet in worksheets]
+    candidates = visible if wanted is None else [name for name in names if name == wanted]
+    sheet = default_sheet(book, candidates) if candidates and job != "names" else None
+    chosen = sheet.name if sheet else next(iter(candidates), None)
+    names = [name for name in names if reach != "one" or name == chosen]
+    facts = {"sheets": names, "hidden": [name for name in names if name not in visible], "sheet": chosen}
+    return facts | (write_cells(sheet, target, **how) if sheet and job == "cells" else {})
+
+
+def write_cells(sheet: CalamineSheet, target: Path, fill_merged: bool, padding: str) -> dict[str, Any]:
     top, left = sheet.start or (0, 0)
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     filled = 0
@@ -69,7 +80,7 @@ def unpack(source: Path, target: Path, wanted: str | None, fill_merged: bool, pa
         csv.writer(file).writerows(
             [as_text(cell, padding) for cell in row] if row.count("") < len(row) else [] for row in rows
         )
-    return {"sheets": names, "sheet": sheet.name, "filled": filled}
+    return {"filled": filled}
 
 
 def merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:

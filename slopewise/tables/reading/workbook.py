@@ -1,6 +1,8 @@
 """Excel and OpenDocument workbooks. A sheet's cells go the same way as a text file's."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
 from slopewise.counting import counted
 from slopewise.errors import Remedy, SlopewiseError
@@ -10,42 +12,65 @@ from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, Reading, listed, quoted, remedy
 from slopewise.tables.reading.untyped import frame_from_grid
 
+type Reach = Literal["all", "visible", "one"]
+"""Which sheets exist for a reader: all, those not hidden, or only the chosen one (or else the default one)."""
+
 _ADVICE = "If it opens in Excel, delete any stray cells far from the table, or save the sheet as CSV."
 
 
-def read_workbook(path: Path, options: Options) -> Reading:
+@dataclass(frozen=True)
+class Sheets:
+    """The sheets within reach, those of them that are hidden, and the one to read."""
+
+    names: tuple[str, ...]
+    hidden: tuple[str, ...]
+    chosen: str | None
+
+    def others(self) -> list[Remedy]:
+        visible_first = sorted(self.names, key=self.hidden.__contains__)
+        return [remedy(f"Read {quoted(name)}", "sheet", name) for name in visible_first if name != self.chosen]
+
+
+def read_workbook(path: Path, options: Options, reach: Reach) -> Reading:
     notes: list[Note] = []
-    text, sheets, sheet = sheet_text(path, options, notes)
+    text, sheets = sheet_text(path, options, reach, notes)
     try:
         frame = frame_from_grid(split_cells(text, ","), options, notes, usual_decimal=None)
     except SlopewiseError as error:
-        if not (others := _other_sheets(sheets, sheet)):
+        if not (others := sheets.others()):
             raise
-        raise error.within(f"Sheet {quoted(sheet)}", others) from None
-    return Reading(frame, tuple(notes), sheets, sheet)
+        message = f"Sheet {quoted(sheets.chosen or '')}: {error.message}"
+        raise SlopewiseError(message, remedies=error.remedies or others) from None
+    return Reading(frame, tuple(notes), sheets.names, sheets.chosen, hidden=sheets.hidden)
 
 
-def _other_sheets(sheets: tuple[str, ...], sheet: str | None) -> list[Remedy]:
-    return [remedy(f"Read {quoted(name)}", "sheet", name) for name in sheets if name != sheet]
+def find_sheets(path: Path, reach: Reach) -> Sheets:
+    try:
+        return _unpacked(path, job="default", reach=reach, wanted=None)[1]
+    except SlopewiseError:
+        # One sheet that cannot be unpacked does not hide the others.
+        return _unpacked(path, job="names", reach=reach, wanted=None)[1]
 
 
 def sheet_text(
-    path: Path, options: Options, notes: list[Note], padding: str = "0"
-) -> tuple[bytes, tuple[str, ...], str]:
-    """One sheet as CSV, all the sheets' names, and its own. `padding` follows a number that has three decimals."""
-    wanted = options.get("sheet")
-    request = {"wanted": wanted, "fill_merged": options.get("merged") != "blank", "padding": padding}
-    text, facts = run_isolated("unpack_workbook.py", path, request, _ADVICE)
-    sheets, sheet = tuple(facts["sheets"]), facts["sheet"]
-    others = _other_sheets(sheets, sheet)
-    if sheet is None:
-        raise SlopewiseError(
-            f"There is no sheet called {quoted(wanted or '')}. The sheets are {listed(map(quoted, sheets), 12)}.",
-            remedies=others,
-        )
+    path: Path, options: Options, reach: Reach, notes: list[Note], padding: str = "0"
+) -> tuple[bytes, Sheets]:
+    """One sheet as CSV. `padding` follows a number that has three decimals."""
+    wanted, fill = options.get("sheet"), options.get("merged") != "blank"
+    text, sheets, facts = _unpacked(path, job="cells", reach=reach, wanted=wanted, fill_merged=fill, padding=padding)
+    others = sheets.others()
+    if sheets.chosen is None:
+        problem = "No sheet is visible." if wanted is None else f"There is no sheet called {quoted(wanted)}."
+        choice = f" The sheets are {listed(map(quoted, sheets.names), 12)}." if others else ""
+        raise SlopewiseError(problem + choice, remedies=others)
     if others and wanted is None:
-        notes.append(Note(f"Of {len(sheets)} sheets, {quoted(sheet)} was read.", others[0]))
+        notes.append(Note(f"Of {len(sheets.names)} sheets, {quoted(sheets.chosen)} was read.", others[0]))
     if facts["filled"]:
         message = f"Merged labels were copied down into {counted(facts['filled'], 'cell')}."
         notes.append(Note(message, remedy("Leave them blank", "merged", "blank")))
-    return text or b"\n", sheets, sheet
+    return text or b"\n", sheets
+
+
+def _unpacked(path: Path, **request: Any) -> tuple[bytes, Sheets, dict[str, Any]]:
+    cells, facts = run_isolated("unpack_workbook.py", path, request, _ADVICE)
+    return cells, Sheets(tuple(facts["sheets"]), tuple(facts["hidden"]), facts["sheet"]), facts

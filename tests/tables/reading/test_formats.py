@@ -10,6 +10,7 @@ import pyreadstat
 import pytest
 
 from slopewise.errors import SlopewiseError
+from slopewise.tables.reading import read_cells, read_file, sheet_names
 
 ROWS = [
     ["team", "day", "x", "won"],
@@ -42,6 +43,50 @@ def test_the_first_sheet_with_a_table_is_read_unless_one_is_chosen(read):
     assert read(content, sheet="Q2", decimal=",").frame.x.tolist() == [1.234, 2.125]
     with pytest.raises(SlopewiseError, match="no sheet called “Q3”"):
         read(content, sheet="Q3")
+
+
+@pytest.fixture
+def payroll(tmp_path):
+    def hide(sheet):
+        sheet.parent["Pay"].sheet_state, sheet.parent["Keys"].sheet_state = "hidden", "veryHidden"
+
+    path = tmp_path / "book.xlsx"
+    path.write_bytes(workbook(hide, Pay=ROWS, Keys=ROWS, Empty=[["y", "x"]], Q1=ROWS))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("reach", "sheets", "hidden", "notes"),
+    [
+        ("all", ("Pay", "Keys", "Empty", "Q1"), ("Pay", "Keys"), ["Of 4 sheets, “Q1” was read."]),
+        ("visible", ("Empty", "Q1"), (), ["Of 2 sheets, “Q1” was read."]),
+        ("one", ("Q1",), (), []),
+    ],
+)
+def test_only_the_sheets_within_reach_exist(payroll, reach, sheets, hidden, notes):
+    reading = read_file(payroll, reach=reach)
+    assert (reading.sheets, reading.sheet, reading.hidden) == (sheets, "Q1", hidden)
+    assert [note.message for note in reading.notes] == notes
+    assert sheet_names(payroll, reach) == (sheets, "Q1")
+
+
+def test_a_refusal_names_no_sheet_out_of_reach(payroll):
+    with pytest.raises(SlopewiseError, match=r"no sheet called “Pay”. The sheets are “Empty” and “Q1”.$") as refusal:
+        read_cells(payroll, "book", ["x"], {"sheet": "Pay"}, reach="visible")
+    assert [remedy.changes["read.sheet"] for remedy in refusal.value.remedies] == ["Empty", "Q1"]
+    for sheet, message in [("Q9", "no sheet called “Q9”.$"), ("Empty", "xlsx: The file has a header but no rows")]:
+        with pytest.raises(SlopewiseError, match=message) as refusal:
+            read_file(payroll, {"sheet": sheet}, reach="one")
+        assert not refusal.value.remedies
+    assert read_file(payroll, {"sheet": "Pay"}, reach="one").hidden == ("Pay",)
+
+
+def test_sheets_are_named_even_if_one_cannot_be_unpacked(tmp_path):
+    path = tmp_path / "book"
+    path.write_bytes(workbook(lambda sheet: sheet.__setitem__("XFD1048576", "x"), Notes=[["Read me"]], Q1=ROWS))
+    assert sheet_names(path, "all") == (("Notes", "Q1"), "Notes")
+    path.write_text("y,x\n1,2\n")
+    assert sheet_names(path, "all") == ((), None)
 
 
 def test_a_merged_label_stands_for_each_of_its_rows(read):
