@@ -1,8 +1,22 @@
 """One reader for every kind of file, behind the page, `sw.load` and the command line."""
 
 from slopewise.tables.reading.cells import FileCells, read_cells
+from slopewise.tables.reading.decoding import ENCODINGS
 from slopewise.tables.reading.files import read_file, sheet_names
+from slopewise.tables.reading.preview import Preview, preview
 from slopewise.tables.reading.result import MAX_FILE_BYTES, Note, Reading
 from slopewise.tables.reading.workbook import Reach
 
-__all__ = ["MAX_FILE_BYTES", "FileCells", "Note", "Reach", "Reading", "read_cells", "read_file", "sheet_names"]
+__all__ = [
+    "ENCODINGS",
+    "MAX_FILE_BYTES",
+    "FileCells",
+    "Note",
+    "Preview",
+    "Reach",
+    "Reading",
+    "preview",
+    "read_cells",
+    "read_file",
+    "sheet_names",
+]

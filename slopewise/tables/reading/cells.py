@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import require_memory
-from slopewise.tables.reading.delimited import as_utf8, read_delimited, split_cells
+from slopewise.tables.reading.decoding import as_utf8
+from slopewise.tables.reading.delimited import read_delimited, split_cells
 from slopewise.tables.reading.files import file_format, named_refusals
 from slopewise.tables.reading.grid import Grid, flags, trimmed
 from slopewise.tables.reading.header import unique_names

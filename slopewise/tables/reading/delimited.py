@@ -1,67 +1,43 @@
-"""CSV, TSV and their relatives: bytes to a grid of text."""
+"""CSV, TSV and their relatives: UTF-8 to a grid of text. Arrow does all the splitting into rows and cells."""
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import require_memory
-from slopewise.tables.reading.grid import Cells, Grid, in_parallel, trimmed
+from slopewise.tables.reading.grid import Cells, Grid, flags, in_parallel, matches, spread, trimmed
 from slopewise.tables.reading.options import SEPARATORS, Options
-from slopewise.tables.reading.result import Note, question, quoted, remedy, require_size
+from slopewise.tables.reading.result import question, quoted, require_size
 
-_HEAD_BYTES = 1 << 20
+HEAD_BYTES = 1 << 20
 _HEAD_ROWS = 200
-_CONTROL_CODES = bytes([*range(9), *range(14, 26)])
-NOT_A_TABLE = "This is not a kind of file that can be read. Save it as CSV, Excel, Parquet, SPSS or Stata."
+_LARGEST_BLOCK = 1 << 30
+_TO_CLOSING_QUOTE = re.compile(rb'(?:[^"]++|"")*+"[^\r\n]*')
+_NUMBER = r"[-+]?[\d.,]+"
 
-
-def as_utf8(raw: bytes, options: Options, notes: list[Note], legacy: str = "cp1252") -> bytes:
-    chosen = options.get("encoding")
-    encodings = [chosen] if chosen else ["utf_8", "utf_16", legacy]
-    # A table is no prose, so any encoding that fits will do, and the first of them is the likeliest.
-    fitting = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=1000, preemptive_behaviour=False)
-    text = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
-    if text is None and chosen:
-        raise SlopewiseError(f"The file is not {chosen} text. Choose another encoding, or leave the option out.")
-    if text is None:
-        raise SlopewiseError(f"{NOT_A_TABLE} If it is text, save it as UTF-8 or set the option encoding.")
-    if text.encoding == "cp1252" and not chosen:
-        overrule = remedy("Read as Central European", "encoding", "cp1250")
-        notes.append(Note("The file is not UTF-8, so it was read as Western European Windows text.", overrule))
-    utf8 = raw if text.encoding == "utf_8" else str(text).encode()
-    head = utf8[:4096]
-    if len(head) - len(head.translate(None, _CONTROL_CODES)) > 1 + len(head) // 50:
-        raise SlopewiseError(NOT_A_TABLE)
-    if re.match(rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml|<!doctype|<html|<table|\{\s*\"|\[\s*[{\[]|\{\\rtf|%PDF)", head):
-        raise SlopewiseError(NOT_A_TABLE)
-    return utf8.removeprefix(b"\xef\xbb\xbf")
+type _OnOddRow = Callable[[pyarrow.csv.InvalidRow], str]
 
 
 def read_delimited(text: bytes, options: Options, *, verbatim: bool = False) -> Grid:
-    head = text[:_HEAD_BYTES].decode(errors="ignore")
-    declared = re.match(r'"?sep=([,;|\t])"?[\r\n]', head)
-    if declared:
-        text, head = text[declared.end() - 1 :], head[declared.end() - 1 :]
-    chosen = options.get("separator")
-    separator = SEPARATORS[chosen] if chosen else declared[1] if declared else _find_separator(head)
-    pairs = options.get("quotes") != "plain"
+    if declared := re.match(rb'"?sep=([,;|\t])"?[\r\n]', text):
+        text = text[declared.end() - 1 :]
+    head, chosen, pairs = _head(text), options.get("separator"), options.get("quotes") != "plain"
+    separator = SEPARATORS[chosen] if chosen else declared[1].decode() if declared else _find_separator(head)
+    sign = separator.encode()
     if separator == " ":
-        text = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", text)
-    elif pairs and f'{separator} "' in head and _rows(head, separator) != _rows(head, separator, spaced=False):
-        text = re.sub(re.escape(separator.encode()) + rb' +"', separator.encode() + b'"', text)
+        text = _single_spaced(text)
+    elif pairs and sign + b' "' in head and _has_spaces_before_quotes(head, separator):
+        text = re.sub(re.escape(sign) + rb' +"(?!"\w)', sign + b'"', text)
     grid = split_cells(text, separator, pairs, verbatim=verbatim)
-    if pairs and not options.get("quotes") and b'"' in text and text.count(b"\n") > len(grid) - grid.ends_mid_line:
-        _require_closed_quotes(grid)
+    if not options.get("quotes") and b'"' in text and _count_lines(text) > len(grid) - grid.ends_mid_line:
+        _require_no_swallowed_rows(grid, is_unpaired=text.count(b'"') % 2 == 1)
     return grid
 
 
@@ -70,116 +46,169 @@ def split_cells(text: bytes, separator: str, pairs: bool = True, *, verbatim: bo
 
     Cells are trimmed. If `verbatim`, they are not, and a long row adds columns instead of being cut.
     """
-    head = _rows(text[:_HEAD_BYTES].decode(errors="ignore"), separator, pairs=pairs)
-    width = _usual_width(head)[0]
+    widths = _widths(_head(text), separator, pairs)
+    width = _usual_width(widths)[0]
     # Some programs leave out a row's last cells when they are empty, so the header may be the longest row.
-    if head and len(head[0]) > width and any(len(row) == len(head[0]) for row in head[1:]):
-        width = len(head[0])
-    n_lines = text.count(b"\n") or text.count(b"\r")
+    if widths and widths[0] > width and widths[0] in widths[1:]:
+        width = widths[0]
+    n_lines = _count_lines(text)
     require_size(n_lines - _HEAD_ROWS, width)
-    require_memory(2 * len(text) + 16 * n_lines * width, "Reading this file")
-    ends_mid_line = not text.endswith((b"\n", b"\r"))
-    columns, odd = _parse(text + b"\n" if n_lines == 0 else text, width, separator, pairs)
-    order = _order_with(list(odd), len(columns[0])) if odd else None
-    if verbatim and (beyond := max(map(len, odd.values()), default=0) - width) > 0:
-        require_size(n_lines - _HEAD_ROWS, width + beyond)
-        require_memory(16 * n_lines * beyond, "Reading this file")
-        columns += [pa.chunked_array([pa.repeat("", len(columns[0]))])] * beyond
-
-    def complete(position: int) -> None:
-        cells = columns[position]
-        if order is not None:
-            extra = pa.array([row[position] if position < len(row) else "" for row in odd.values()], pa.string())
-            cells = pa.chunked_array([*cells.chunks, extra]).take(order)
-        columns[position] = cells if verbatim else trimmed(cells)
-
-    in_parallel(complete, range(len(columns)))
-    uneven = {at: len(row) for at, row in odd.items() if verbatim or len(row) < width or "".join(row[width:]).strip()}
-    return Grid(columns, separator, uneven, ends_mid_line, width)
+    # A quoted cell may hold many lines, but every cell takes a byte of the file.
+    require_memory(2 * len(text) + 16 * min(n_lines * width, len(text) + n_lines), "Reading this file")
+    columns, odd = _parse(text, width, separator, pairs)
+    uneven: dict[int, int] = {}
+    if odd:
+        n_columns = max(width, *odd) if verbatim else width
+        require_size(0, max(odd))
+        require_memory(16 * n_columns * (len(columns[0]) + sum(map(len, odd.values()))), "Reading this file")
+        columns, uneven = _with_odd_rows(columns, odd, n_columns, separator, pairs)
+    if not verbatim:
+        columns = in_parallel(trimmed, columns)
+    return Grid(columns, separator, uneven, not text.endswith((b"\n", b"\r")), width)
 
 
-def _parse(text: bytes, width: int, separator: str, pairs: bool) -> tuple[list[Cells], dict[int, list[str]]]:
-    """The columns of the rows that have `width` cells, and the other rows by position."""
-    odd: dict[int, list[str]] = {}
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        odd[row.number - 1] = next(_split(row.text, separator, pairs, spaced=False), [])
-        return "skip"
-
-    def columns(handler: Callable[[pyarrow.csv.InvalidRow], str] | None) -> list[Cells]:
-        names = [str(position) for position in range(width)]
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(text),
+def _arrow_table(
+    text: bytes, width: int, separator: str, pairs: bool, on_odd_row: _OnOddRow | None = None, block: int = 0
+) -> pa.Table:
+    """The rows that have `width` cells. No row may be longer than a `block` of bytes, which by default is all."""
+    names = [str(position) for position in range(width)]
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(text or b"\n"),
+        pyarrow.csv.ReadOptions(
+            column_names=names,
             # Rows are only numbered when one thread reads them.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=handler is None, block_size=2 * _HEAD_BYTES),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                quote_char='"' if pairs else False,
-                newlines_in_values=b'"' in text,
-                ignore_empty_lines=False,
-                invalid_row_handler=handler,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        ).columns
-
-    try:
-        return columns(None), odd
-    except pa.ArrowInvalid:
-        return columns(set_aside), odd
-
-
-def _order_with(positions: list[int], n_even: int) -> np.ndarray:
-    """The order that puts rows appended at the end back at their positions."""
-    appended = np.arange(len(positions))
-    return np.insert(np.arange(n_even), np.array(positions) - appended, n_even + appended)
-
-
-def _rows(text: str, separator: str, *, pairs: bool = True, spaced: bool = True) -> list[list[str]]:
-    return [[cell.strip() for cell in row] for row in islice(_split(text, separator, pairs, spaced), _HEAD_ROWS) if row]
-
-
-def _split(text: str, separator: str, pairs: bool, spaced: bool) -> Iterator[list[str]]:
-    # The csv module refuses a long cell, and only the first rows matter here.
-    lines = io.StringIO(text[: csv.field_size_limit()] if '"' in text else text, newline="")
-    return csv.reader(
-        lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if pairs else csv.QUOTE_NONE, skipinitialspace=spaced
+            use_threads=on_odd_row is None and 0 < block < len(text),
+            block_size=min(block or len(text) + 1, _LARGEST_BLOCK),
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            quote_char='"' if pairs else False,
+            newlines_in_values=b'"' in text,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_odd_row,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
 
 
-def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+def _parse(text: bytes, width: int, separator: str, pairs: bool) -> tuple[list[Cells], dict[int, dict[int, str]]]:
+    """The columns of the rows that have `width` cells, and the other rows' text, by width and then by position."""
+    odd: dict[int, dict[int, str]] = defaultdict(dict)
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.actual_columns][row.number - 1] = row.text
+        return "skip"
+
+    # Each block adds a chunk to every column, so a wide table needs large ones.
+    block = max(2 * HEAD_BYTES, width << 13)
+    for on_odd_row in (None, set_aside):
+        with suppress(pa.ArrowInvalid):
+            return _arrow_table(text, width, separator, pairs, on_odd_row, block).columns, odd
+    return _arrow_table(text, width, separator, pairs, set_aside).columns, odd
+
+
+def _with_odd_rows(
+    columns: list[Cells], odd: dict[int, dict[int, str]], n_columns: int, separator: str, pairs: bool
+) -> tuple[list[Cells], dict[int, int]]:
+    """All the rows in the file's order, and the widths of those that lack cells or have something in further ones."""
+    parts, uneven = [columns], dict[int, int]()
+    for width, rows in odd.items():
+        parts.append(_arrow_table("\n".join(rows.values()).encode(), width, separator, pairs).columns)
+        overflows = np.full(len(rows), width <= n_columns)
+        for cells in parts[-1][n_columns:]:
+            overflows |= flags(pc.not_equal(trimmed(cells), ""))
+        uneven |= {position: width for position, is_uneven in zip(rows, overflows, strict=True) if is_uneven}
+    names = [str(position) for position in range(n_columns)]
+    table = pa.concat_tables(
+        pa.table(part[:n_columns] + [pa.repeat("", len(part[0]))] * (n_columns - len(part)), names) for part in parts
+    )
+    positions = np.array([position for rows in odd.values() for position in rows])
+    is_even = np.ones(len(table), dtype=bool)
+    is_even[positions] = False
+    order = np.empty(len(table), dtype=np.int64)
+    order[np.concatenate([np.flatnonzero(is_even), positions])] = np.arange(len(table))
+    return table.take(order).columns, dict(sorted(uneven.items()))
+
+
+def _count_lines(text: bytes) -> int:
+    return text.count(b"\n") or text.count(b"\r")
+
+
+def _head(text: bytes) -> bytes:
+    """Whole lines from the start: enough to show the table's shape, and a few however long they are."""
+    for count, line_end in enumerate(re.finditer(rb"[\r\n]+", text)):
+        if count >= 10 * _HEAD_ROWS or (count >= 5 and line_end.end() > HEAD_BYTES):
+            end = line_end.end()
+            rest_of_cell = text.count(b'"', 0, end) % 2 and _TO_CLOSING_QUOTE.match(text, end)
+            return text[: rest_of_cell.end() if rest_of_cell else end]
+    return text
+
+
+def _widths(head: bytes, separator: str, pairs: bool = True) -> list[int]:
+    """The number of cells in each of the first rows that hold something."""
+    several: dict[int, int] = {}
+
+    def count(row: pyarrow.csv.InvalidRow) -> str:
+        several[row.number - 1] = row.actual_columns if row.text.strip(f'{separator}" ') else 0
+        return "skip"
+
+    # Asked for one column, Arrow reports the width of every row that has more.
+    lone = _arrow_table(head, 1, separator, pairs, count).column(0)
+    single = (int(bool(cell.as_py().strip())) for cell in lone)
+    widths = (several[at] if at in several else next(single) for at in range(len(several) + len(lone)))
+    return list(islice(filter(None, widths), _HEAD_ROWS))
+
+
+def _usual_width(widths: list[int]) -> tuple[int, int]:
     """The commonest number of cells in a row that has several, and how many rows have it."""
-    widths = Counter(len(row) for row in rows if len(row) > 1 and any(row))
-    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
+    counts = Counter(width for width in widths if width > 1)
+    return max(counts.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
 
 
-def _find_separator(head: str) -> str:
-    lines = [line.strip() for line in head.splitlines()[:_HEAD_ROWS] if line.strip()]
+def _find_separator(head: bytes) -> str:
+    lines = list(islice(filter(None, map(bytes.strip, head.splitlines())), _HEAD_ROWS))
     # One column of numbers with commas in them, under a header without any.
-    if lines and not re.search("[,;|\t]", lines[0]) and all(re.fullmatch(r"[-\d.,]+", line) for line in lines[1:]):
+    if lines and not re.search(b"[,;|\t]", lines[0]) and all(re.fullmatch(rb"[-\d.,]+", line) for line in lines[1:]):
         return SEPARATORS["none"]
-    agreeing = {sign: _usual_width(_rows(head, sign))[1] for sign in "\t;|,"}
-    best = max(agreeing, key=agreeing.__getitem__)
-    if agreeing[best] >= min(3, len(lines)) or 2 * agreeing[best] > len(lines):
-        return best
-    spaced = _rows("\n".join(lines), " ")
-    if (
-        _usual_width(spaced[1:])[1] == len(spaced) - 1 > 0
-        and len(spaced[0]) > 1
-        and any(re.fullmatch(r"-?[\d.]+", cell) for cell in spaced[1])
-    ):
-        return " "
-    return SEPARATORS["none"]
+    widths = {sign: _widths(head, sign) for sign in "\t;|," if sign.encode() in head}
+    # Shares, since a wrong separator makes more rows out of the lines of a quoted cell.
+    rank = {sign: (_usual_width(rows)[1] / max(len(rows), 1), _usual_width(rows)[1]) for sign, rows in widths.items()}
+    for sign in sorted(rank, key=rank.__getitem__, reverse=True):
+        share, agreeing = rank[sign]
+        if agreeing >= 3 or share > 0.5:
+            return sign
+    spaced = _widths(_single_spaced(head), " ")
+    is_table = len(spaced) > 1 and spaced[0] > 1 and _usual_width(spaced[1:])[1] == len(spaced) - 1
+    return " " if is_table and re.search(rb'(^| )"?-?[\d.]+"?( |$)', lines[1]) else SEPARATORS["none"]
 
 
-def _require_closed_quotes(grid: Grid) -> None:
-    """A quotation mark that is never closed swallows the rows after it."""
-    n_separators = len(grid.columns) - 1
-    whole_row = rf"\n([^\n{grid.separator}]*[{grid.separator}]){{{min(n_separators, 50)}}}"
-    for cells in grid.columns:
-        row = pc.index(pc.match_substring_regex(cells, whole_row), True).as_py()
-        if row >= 0:
+def _single_spaced(text: bytes) -> bytes:
+    return re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", text)
+
+
+def _has_spaces_before_quotes(head: bytes, separator: str) -> bool:
+    """Arrow takes a quotation mark after a space for an ordinary character."""
+    columns = split_cells(head, separator, verbatim=True).columns
+    return any(matches(cells, r' +"(?s:.*)').any() for cells in columns[1:])
+
+
+def _require_no_swallowed_rows(grid: Grid, is_unpaired: bool) -> None:
+    """A cell may span lines. But after a stray quotation mark, as in 12", those lines are the table's next rows."""
+    spanning = np.any([flags(pc.match_substring_regex(cells, "[\r\n]")) for cells in grid.columns], axis=0)
+    positions = np.flatnonzero(spanning)
+    numeric = [at for at, cells in enumerate(grid.columns[:50]) if matches(spread(cells), _NUMBER).mean() >= 0.5]
+    # A mark that nothing closes takes the rest of the file, so the last such row is always looked at.
+    suspects = sorted({*positions[:_HEAD_ROWS].tolist(), *positions[-1:].tolist()})
+    for position, cells in zip(suspects, grid.rows(suspects), strict=True):
+        written = grid.separator.join(cells[: grid.uneven.get(position, grid.usual_width)])
+        rows = [line.split(grid.separator) for line in written.splitlines() if line]
+        are_rows = all(len(row) == grid.usual_width for row in rows) and any(
+            all(re.fullmatch(_NUMBER, row[at].strip()) for row in rows) for at in numeric if at < grid.usual_width
+        )
+        if (are_rows and len(rows) > 1) or (is_unpaired and position == suspects[-1]):
+            opening = next(cell for cell in cells if re.search("[\r\n]", cell)).splitlines()[0]
             raise question(
-                f"Row {row + 1} opens a quotation mark at {quoted(cells[row].as_py().splitlines()[0])}, "
+                f"Row {position + 1} opens a quotation mark at {quoted(opening)}, "
                 "and what it encloses looks like further rows.",
                 "quotes",
                 {"plain": "Quotation marks are ordinary characters", "pair": "It is one long cell"},

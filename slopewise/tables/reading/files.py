@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from csv import Error as CsvError
 from pathlib import Path
 
 import pyarrow as pa
 
 from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import require_memory, size_in_words
-from slopewise.tables.reading.delimited import as_utf8, read_delimited
+from slopewise.tables.reading.decoding import as_utf8
+from slopewise.tables.reading.delimited import read_delimited
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import MAX_FILE_BYTES, Note, Reading
 from slopewise.tables.reading.typed import read_labelled, read_parquet
@@ -50,7 +50,7 @@ def named_refusals(name: str) -> Iterator[None]:
         raise SlopewiseError(f"There is no file called {name}.") from None
     except MemoryError:
         raise SlopewiseError(f"{name} does not fit in this machine's memory.") from None
-    except (OSError, pa.ArrowException, CsvError, UnicodeError) as error:
+    except (OSError, pa.ArrowException, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged, cut short or not a table"
         raise SlopewiseError(f"{name} cannot be read: {cause[0].lower()}{cause[1:]}.") from None
 

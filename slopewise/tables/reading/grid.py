@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import batched, chain, starmap
 
 import numpy as np
 import pyarrow as pa
@@ -46,8 +47,11 @@ class Grid:
 
 def in_parallel[Result](work: Callable[..., Result], *columns: Iterable[object]) -> list[Result]:
     """Like `map`. Arrow releases the interpreter's lock, so columns can be worked on side by side."""
+    tasks = list(zip(*columns, strict=True))
+    # Handing a task to a thread costs more than a short column does.
+    batches = batched(tasks, 1 + len(tasks) // 64, strict=False)
     with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
-        return list(pool.map(work, *columns))
+        return list(chain.from_iterable(pool.map(lambda batch: list(starmap(work, batch)), batches)))
 
 
 def trimmed(cells: Cells) -> Cells:
