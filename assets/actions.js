@@ -53,10 +53,11 @@ slopewise.actions = Object.assign(slopewise.actions || {}, {
     setTimeout(() => (button.textContent = label), 1500);
   },
 
-  delete: (id, button) => slopewise.working(button, async () => {
-    if (!confirm("Delete this file from the server? Links to it will stop working.")) return;
+  delete: (order, button) => slopewise.working(button, async () => {
+    const {id, name, then} = JSON.parse(order);
+    if (!confirm(`Delete ${name} from the server? Links to it will stop working.`)) return;
     await slopewise.fetched(`upload/${id}`, {method: "DELETE"});
-    slopewise.go("?");
+    slopewise.go(then);
   }),
 });
 

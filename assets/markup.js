@@ -26,7 +26,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest?.('a[href^="?"]');
   if (!link || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
-  slopewise.go(link.href, link.closest("#notices .error") ? "remedy" : "link");
+  slopewise.go(link.href, link.closest("#notices [role=alert]") ? "remedy" : "link");
 });
 
 (slopewise.afterChange = slopewise.afterChange || []).push(() => {

@@ -1,7 +1,7 @@
 """What the address holds: the whole analysis, as one frozen value."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from urllib.parse import parse_qsl, quote, urlencode
@@ -107,6 +107,19 @@ class State:
     def reading(self) -> tuple[tuple[str, str], ...]:
         """The options that overrule how the file is read."""
         return tuple((key.removeprefix("read."), values[-1]) for key, values in self.items if key.startswith("read."))
+
+    @property
+    def new_reading(self) -> dict[str, str]:
+        """The same for the file of new rows. They stand under `new`, ahead of its name."""
+        return {key: value for key, _, value in (text.partition("=") for text in self.all("new")[:-1])}
+
+    @property
+    def picks_rows(self) -> bool:
+        return bool(self.get("exclude") or self.get("mark") or any(s.startswith("exclude(") for s in self.steps))
+
+    def tied_to(self, digest: Callable[[], str]) -> State:
+        """Row numbers mean something only in the table that they were picked in, so its digest goes with them."""
+        return State.of(dict(self.items) | {"rows-of": digest() if self.picks_rows else None})
 
     @property
     def pins(self) -> tuple[str, ...]:

@@ -2,10 +2,9 @@
 
 import gc
 import threading
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +12,14 @@ import pandas as pd
 import psutil
 from cachetools import LRUCache, cached
 
-from slopewise.errors import SlopewiseError, did_you_mean
+from slopewise.errors import Question, SlopewiseError
 from slopewise.lessons.files import all_lessons
-from slopewise.state import State
+from slopewise.state import Setting, State
 from slopewise.stats.fit import Fit, fit_model
 from slopewise.stats.spec import Model
-from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.first_model import first_formula
-from slopewise.tables.reading import FileCells, Reading, read_cells, read_file
-from slopewise.tables.retyping import with_kinds
-from slopewise.tables.simulated import is_simulated, simulate
+from slopewise.tables.reading import Reading
+from slopewise.tables.sources import Source, Sources
 from slopewise.tables.steps import MAX_STEPS, Step, read_step
 from slopewise.tables.store import Store
 from slopewise.tables.table import Table
@@ -31,14 +28,13 @@ FIRST_EXAMPLE = "mpg"
 _MOST_KEPT = 400
 _WORTH_COLLECTING = 30_000_000
 
-type CellReader = Callable[[Collection[str], Mapping[str, str], Mapping[str, str]], FileCells]
-
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """A table as it was read, and after its steps. `row_counts` has one entry for each of those stages."""
 
     key: Hashable
+    source: Source
     reading: Reading
     table: Table
     steps: tuple[Step, ...]
@@ -66,9 +62,9 @@ class Workspace:
         lesson_files: Iterable[Path] = (),
     ) -> None:
         """`owner` tells whose browser is asking, so that only its own uploads are listed."""
-        self.published, self._store, self._owner = dict(published or {}), store, owner
+        self.sources = Sources(dict(published or {}), store, owner)
         self.lessons = all_lessons(lesson_files)
-        self.opening = next(iter(self.published), FIRST_EXAMPLE)
+        self.opening = next(iter(published or ()), FIRST_EXAMPLE)
         budget = min(psutil.virtual_memory().total // 4, 4_000_000_000)
         cache = _Cache(budget, getsizeof=lambda entry: min(max(entry[1], budget // _MOST_KEPT), budget // 2))
 
@@ -83,22 +79,29 @@ class Workspace:
         """Those who ask for a key while it is being computed wait for that one result. `size` is in bytes."""
         return self._entry(key, compute, size)[0]
 
-    def titles(self) -> dict[str, str]:
-        """What is on offer, by its name in the address."""
-        bundled = {name: f"{entry['title']} ({name})" for name, entry in catalogue().items()}
-        uploads = {upload.id: upload.name for upload in self._store.owned_by(self._owner())} if self._store else {}
-        return (
-            {name: name for name in self.published}
-            | uploads
-            | {k: v for k, v in bundled.items() if k not in self.published}
-        )
+    def named(self, state: State) -> State:
+        """With its data named, and each upload by the name that is safe to share."""
+        data, sheet = self.sources.name_to_share(state.data or self.opening, state.get("read.sheet"))
+        settings: dict[str, Setting] = dict(state.items) | {"data": data, "read.sheet": sheet}
+        if state.all("new"):
+            options = state.new_reading
+            new, options["sheet"] = self.sources.name_to_share(state.get("new"), options.get("sheet", ""))
+            settings["new"] = [*(f"{key}={value}" for key, value in options.items() if value), new]
+        return State.of(settings)
 
     def completed(self, state: State) -> State:
         """With the data, and where possible the formula, that an address may leave out."""
-        settings = dict(state.items) | {"data": (state.data or self.opening,)}
+        state = self.named(state)
         with suppress(SlopewiseError):
-            settings["formula"] = (state.formula or first_formula(self.dataset(state).table),)
-        return State.of(settings)
+            return State.of(dict(state.items) | {"formula": state.formula or first_formula(self.dataset(state).table)})
+        return state
+
+    def as_last_read(self, state: State) -> State:
+        """With the answers that its owner last gave about an upload, unless it has some of its own."""
+        if any(key != "sheet" for key, _ in state.reading):
+            return state
+        answers = self.sources.answers(state.data, state.get("read.sheet"))
+        return State.of(dict(state.items) | {f"read.{key}": value for key, value in answers.items()})
 
     def dataset(self, state: State) -> Dataset:
         if len(state.steps) > MAX_STEPS:
@@ -109,52 +112,32 @@ class Workspace:
         return dataset
 
     def loaded(self, name: str, options: tuple[tuple[str, str], ...] = ()) -> Dataset:
-        version, title, source = self._source(name)
-        key = (name, version, options)
+        source = self.sources.find(name, dict(options))
 
-        def load() -> Dataset:
-            if isinstance(source, Path):
-                reading = read_file(source, dict(options), name=title)
-            else:
-                reading = Reading(with_kinds(source(), dict(options)))
-            reading.frame.attrs.setdefault("title", title)
+        def load() -> Dataset | Question:
+            try:
+                reading = source.read()
+            except Question as question:
+                # It is kept, or the file would be read again for each look at the question.
+                return question.with_traceback(None)
+            reading.frame.attrs.setdefault("title", source.title)
             labels = [option.removeprefix("kind.") for option, kind in options if kind == "text" and "kind." in option]
             reading.frame.attrs["identifiers"] = [*reading.frame.attrs.get("identifiers", ()), *labels]
-            return Dataset(key, reading, Table(reading.frame), (), (len(reading.frame),))
+            return Dataset(source, source, reading, Table(reading.frame), (), (len(reading.frame),))
 
-        return self.remember(key, load, _table_bytes)
-
-    def cells(self, name: str) -> tuple[Hashable, str, CellReader]:
-        """A table's version and title, and `read_cells` for it, which still takes the columns and options."""
-        version, title, source = self._source(name)
-        if isinstance(source, Path):
-            return version, title, partial(read_cells, source, title)
-        return version, title, lambda *_: FileCells.of(source())
-
-    def _source(self, name: str) -> tuple[Hashable, str, Path | Callable[[], pd.DataFrame]]:
-        """A name is only ever looked up, so no address can lead to a path."""
-        source = self.published.get(name)
-        if isinstance(source, Path):
-            if not source.is_file():
-                raise SlopewiseError(f"The file behind {name} is no longer there. Ask whoever runs this server.")
-            status = source.stat()
-            return (status.st_mtime_ns, status.st_size), source.name, source
-        if source is not None or name in catalogue():
-            return None, name, lambda: load_bundled(name) if source is None else source
-        if is_simulated(name):
-            return None, name, lambda: simulate(name)
-        if self._store and name.startswith("upload-"):
-            upload = self._store.get(name)
-            return None, upload.name, upload.path
-        hint = did_you_mean(name, self.titles()) or " Choose one from the list."
-        raise SlopewiseError(f"There is no data set called {name[:60]}.{hint}")
+        found = self.remember(source, load, lambda found: 0 if isinstance(found, Question) else _table_bytes(found))
+        if isinstance(found, Question):
+            raise Question(found.problem, found.advice, remedies=found.remedies)
+        return found
 
     def _after(self, before: Dataset, step: Step) -> Dataset:
         key = (before.key, step)
 
         def apply() -> Dataset:
             table = step.apply(before.table)
-            return Dataset(key, before.reading, table, (*before.steps, step), (*before.row_counts, len(table)))
+            return Dataset(
+                key, before.source, before.reading, table, (*before.steps, step), (*before.row_counts, len(table))
+            )
 
         return self.remember(key, apply, _table_bytes)
 

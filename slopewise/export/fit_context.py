@@ -3,6 +3,7 @@
 from slopewise.state import State
 from slopewise.stats.fit import Fit
 from slopewise.tables.reading import Reading
+from slopewise.tables.sources import Source
 from slopewise.views.context import Context
 from slopewise.workspace import Dataset, Workspace
 
@@ -12,6 +13,7 @@ class FitContext(Context):
 
     def __init__(self, fit: Fit) -> None:
         self.workspace, self.fit, self.table, self.model = Workspace(), fit, fit.table, fit.model
-        self.dataset = Dataset("given", Reading(fit.table.frame), fit.table, (), (len(fit.table),))
+        source = Source("given", fit.table.title, lambda: fit.table.frame)
+        self.dataset = Dataset(source, source, Reading(fit.table.frame), fit.table, (), (len(fit.table),))
         self.state = State.of({"formula": fit.model.formula, "searched": "1" * fit.searched})
         self.marked, self.complaints = (), []

@@ -29,4 +29,4 @@ def install_routes(server: Flask, workspace: Workspace, settings: Settings, host
 
     @server.post(f"{settings.prefix}share")
     def share() -> str:
-        return share_panel(request.get_data(as_text=True), share_key(), host, settings)
+        return share_panel(request.get_data(as_text=True), share_key(), host, settings, workspace)

@@ -6,9 +6,13 @@ from urllib.parse import urlsplit, urlunsplit
 import segno
 from markupsafe import Markup
 
+from slopewise.errors import SlopewiseError
 from slopewise.server.access import is_loopback
 from slopewise.server.settings import Settings
+from slopewise.state import State
+from slopewise.views.exposure import exposure
 from slopewise.views.inline import element, join
+from slopewise.workspace import Workspace
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
@@ -29,15 +33,16 @@ def share_link(page: str, key: str | None, host: str | None, settings: Settings)
     return urlunsplit(parts._replace(query="&".join(filter(None, (parts.query, key and f"key={key}"))), fragment=""))
 
 
-def share_panel(page: str, key: str | None, host: str | None, settings: Settings) -> Markup:
+def share_panel(page: str, key: str | None, host: str | None, settings: Settings, workspace: Workspace) -> Markup:
     try:
+        visible = exposure(workspace, State.from_address(urlsplit(page).query))
         link = share_link(page, key, host, settings)
         code = segno.make(link, error="l", micro=False).svg_data_uri(scale=6, border=3, light="#fff")
     except segno.DataOverflowError:
         code = ""
-    except ValueError:
+    except ValueError, SlopewiseError:
         return element("p", "This page's address cannot be read. Reload it.")
-    notes = ["Whoever opens it gets a copy of their own to change."]
+    notes = ["Whoever opens it gets a copy of their own to change.", *visible]
     if key:
         notes.append("It carries this server's access key, so send it only to people who may see the data.")
     local = "It works on this machine only. For others, start Slopewise with --host 0.0.0.0."

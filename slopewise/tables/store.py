@@ -2,9 +2,12 @@
 
     uploads/<id>/original       the bytes as they came
     uploads/<id>/record.json    the format's version, the file's name, size and time, and its owner's hash
+    uploads/<id>/answers.json   the reading options that its owner last used, by sheet
+    uploads/<id>/sheets/<id2>   the name of a sheet, which the id2 opens alone
+    uploads/<id2>/record.json   the id of that sheet's workbook
     owners/<hash>/<id>          an empty file that lists an upload for its owner
 
-There are no locks. A record is written whole by renaming, and an upload exists once it has one.
+A file is written whole by renaming, and an upload exists once it has a record. Version 1 had no answers or sheets.
 """
 
 import contextlib
@@ -14,7 +17,7 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,7 +27,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import size_in_words
 from slopewise.tables.reading import MAX_FILE_BYTES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ID = re.compile(r"upload-[0-9a-f]{32}")
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 # What the folder and the record take on disk, so that tiny files also fill the store.
@@ -38,6 +41,15 @@ class Upload:
     size: int
     created: datetime
     path: Path
+    owner_hash: str = ""
+    version: int = FORMAT_VERSION
+    sheet: str | None = None
+    """The one sheet that the id which was asked for opens."""
+    trouble: str = ""
+    """Why it cannot be opened, for one that is only listed."""
+
+    def belongs_to(self, owner: str) -> bool:
+        return secrets.compare_digest(self.owner_hash.encode(), _hashed(owner).encode())
 
 
 def is_upload_id(text: str) -> bool:
@@ -82,28 +94,73 @@ class Store:
         return upload
 
     def get(self, upload_id: str) -> Upload:
-        """An upload, for anyone who has its id."""
-        record = self._record(upload_id)
-        created = datetime.fromisoformat(record["created"])
-        return Upload(upload_id, record["name"], record["size"], created, self._home(upload_id) / "original")
+        """An upload, for anyone who has its id or that of one of its sheets."""
+        record, sheet = self._record(upload_id), None
+        try:
+            if "of" in record:
+                sheet_id, upload_id = upload_id, record["of"]
+                record = self._record(upload_id)
+                sheet = json.loads((self._home(upload_id) / "sheets" / sheet_id).read_bytes())["sheet"]
+            path, created = self._home(upload_id) / "original", datetime.fromisoformat(record["created"])
+            if path.stat().st_size != record["size"] or created.tzinfo is None:
+                raise _damaged()
+            name, owner_hash = str(record["name"]), str(record["owner"])
+        except OSError, KeyError, TypeError, ValueError:
+            raise _damaged() from None
+        return Upload(upload_id, name, record["size"], created, path, owner_hash, record["version"], sheet)
+
+    def sheet_id(self, upload: Upload, sheet: str) -> str:
+        """An id that opens one sheet. It cannot be worked out from the workbook's id, nor that from it."""
+        sheet_id = f"upload-{_hashed(json.dumps([upload.owner_hash, upload.id, sheet]))[:32]}"
+        if not (self._home(sheet_id) / "record.json").exists():
+            _write_whole(self._home(upload.id) / "sheets" / sheet_id, {"sheet": sheet})
+            self._write(sheet_id, {"of": upload.id})
+        return sheet_id
+
+    def answers(self, upload: Upload) -> dict[str, dict[str, str]]:
+        """Reading options by sheet, with the sheet that was last used at the end. A file with no sheets has ""."""
+        try:
+            kept = json.loads(upload.path.with_name("answers.json").read_bytes())
+            return {sheet: {key: str(value) for key, value in options.items()} for sheet, options in kept.items()}
+        except OSError, ValueError, AttributeError:
+            return {}
+
+    def keep_answers(self, upload: Upload, sheet: str, options: Mapping[str, str]) -> None:
+        others = {name: kept for name, kept in self.answers(upload).items() if name != sheet}
+        _write_whole(upload.path.with_name("answers.json"), others | {sheet: dict(options)})
 
     def owned_by(self, owner: str) -> list[Upload]:
-        """The owner's uploads, newest first."""
+        """The owner's uploads, newest first, with those that cannot be opened."""
         uploads = []
         for entry in self._shelf(owner).glob("upload-*"):
-            with contextlib.suppress(SlopewiseError):
-                uploads.append(self.get(entry.name))
+            # A folder that has gone was removed by whoever runs the server.
+            if is_upload_id(entry.name) and self._home(entry.name).exists():
+                with contextlib.suppress(FileNotFoundError):
+                    uploads.append(self._listed(entry))
         return sorted(uploads, key=lambda upload: upload.created, reverse=True)
 
+    def _listed(self, entry: Path) -> Upload:
+        try:
+            return self.get(entry.name)
+        except SlopewiseError as refusal:
+            path, listed = self._home(entry.name) / "original", datetime.fromtimestamp(entry.stat().st_mtime, UTC)
+            size = path.stat().st_size if path.exists() else 0
+            return Upload(entry.name, "A damaged upload", size, listed, path, trouble=refusal.message)
+
     def delete(self, upload_id: str, owner: str) -> None:
-        if not secrets.compare_digest(self._record(upload_id)["owner"], _hashed(owner)):
+        """The owner's list decides, so that an upload can be deleted whatever its record says."""
+        home, entry = self._home(upload_id), self._shelf(owner) / upload_id
+        if not entry.exists():
+            self.get(upload_id)
             raise SlopewiseError("Only the browser that sent a file can delete it.")
         try:
-            (self._home(upload_id) / "original").unlink(missing_ok=True)
+            (home / "original").unlink(missing_ok=True)
         except PermissionError:
             raise SlopewiseError("The file is in use or protected, so it was not deleted. Try again.") from None
         self._write(upload_id, {"deleted": True})
-        (self._shelf(owner) / upload_id).unlink(missing_ok=True)
+        (home / "answers.json").unlink(missing_ok=True)
+        shutil.rmtree(home / "sheets", ignore_errors=True)
+        entry.unlink(missing_ok=True)
 
     def _receive(self, chunks: Iterable[bytes], size: int, name: str, path: Path) -> None:
         with path.open("wb") as file:
@@ -146,7 +203,9 @@ class Store:
         except FileNotFoundError:
             raise _unknown() from None
         except OSError, ValueError:
-            raise SlopewiseError("The server's record of this upload cannot be read. Upload the file again.") from None
+            raise _damaged() from None
+        if not (isinstance(record, dict) and isinstance(record.get("version"), int)):
+            raise _damaged()
         if record["version"] > FORMAT_VERSION:
             raise SlopewiseError("This file was stored by a later release of Slopewise. Upgrade to open it.")
         if record.get("deleted"):
@@ -154,9 +213,18 @@ class Store:
         return record
 
     def _write(self, upload_id: str, record: dict[str, Any]) -> None:
-        draft = self._home(upload_id) / f"{secrets.token_hex(8)}.draft"
-        draft.write_text(json.dumps({"version": FORMAT_VERSION, **record}), encoding="utf-8")
-        draft.replace(draft.with_name("record.json"))
+        _write_whole(self._home(upload_id) / "record.json", {"version": FORMAT_VERSION, **record})
+
+
+def _write_whole(path: Path, content: Mapping[str, Any]) -> None:
+    path.parent.mkdir(exist_ok=True)
+    draft = path.with_name(f"{secrets.token_hex(8)}.draft")
+    draft.write_text(json.dumps(content), encoding="utf-8")
+    draft.replace(path)
+
+
+def _damaged() -> SlopewiseError:
+    return SlopewiseError("This upload is damaged on the server. Its owner can delete it, and upload the file again.")
 
 
 def _unknown() -> SlopewiseError:

@@ -45,9 +45,13 @@ class Buttons:
 @dataclass(frozen=True)
 class Notice:
     text: str
-    tone: Literal["note", "concern", "error", "clear"] = "note"
+    tone: Literal["note", "concern", "error", "question", "clear"] = "note"
     buttons: Sequence[Button] = ()
     span: Span | None = None
+
+    @property
+    def refuses(self) -> bool:
+        return self.tone in ("error", "question")
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import listed
 from slopewise.formula.parser import parse
 from slopewise.formula.terms import read_formula, write_formula
-from slopewise.formula.tokens import MAX_CHARACTERS
-from slopewise.formula.tree import column_names
+from slopewise.formula.tokens import MAX_CHARACTERS, tokenize
+from slopewise.formula.tree import Literal, Name, column_names
 from slopewise.state import Setting, State
+from slopewise.tables.reading import preview
+from slopewise.tables.sources import Source
 from slopewise.tables.steps import Exclude, Filter, Summarise, read_step
 from slopewise.tables.table import Table
 from slopewise.views.context import Context
@@ -33,6 +36,8 @@ def carried_over(workspace: Workspace, old: State, new: State) -> tuple[State, l
         before = workspace.dataset(old)
     except SlopewiseError:
         return new, []
+    if new.get("read.encoding") != old.get("read.encoding") and new.formula == old.formula:
+        new = _respelt(new, before.source)
     new, notes = _rows_before_summary(old, new)
     after = workspace.dataset(new)
     # What the change itself set is already meant for the new table.
@@ -53,6 +58,32 @@ def carried_over(workspace: Workspace, old: State, new: State) -> tuple[State, l
         if new.formula != old.formula:
             notes.append(f"This table cannot hold {old.formula}, so the formula has changed.")
     return new, notes
+
+
+def _respelt(state: State, before: Source) -> State:
+    """Names and levels as the new encoding spells the same bytes."""
+    if not isinstance(before.content, Path):
+        return state
+    options = dict(before.options)
+    was = preview(before.content, options).encoding
+    options = {key: value for key, value in options.items() if key != "encoding"} | dict(state.reading)
+    now = preview(before.content, options).encoding
+
+    def word(text: str) -> str:
+        with suppress(UnicodeError):
+            return text.encode(was).decode(now) if was and now and not text.isascii() else text
+        return text
+
+    def expression(text: str) -> str:
+        with suppress(SlopewiseError):
+            for token in reversed(tokenize(text)):
+                if (spelt := word(token.value)) != token.value:
+                    node = Literal(spelt) if token.kind == "text" else Name(spelt)
+                    text = f"{text[: token.span.start]}{node}{text[token.span.end :]}"
+        return text
+
+    in_grammar = ("formula", "where", "step", "pin", "found")
+    return State.of({word(key): list(map(expression if key in in_grammar else word, v)) for key, v in state.items})
 
 
 def _setting(key: str, state: State) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from slopewise.errors import SlopewiseError
+from slopewise.errors import Remedy, SlopewiseError
 from slopewise.explain.numbers import plain
 from slopewise.figures.cloud import Plotted
 from slopewise.once import once
@@ -24,11 +24,13 @@ class Context:
     """Making one reads the table and fits the model, so it raises whatever they refuse."""
 
     def __init__(self, workspace: Workspace, state: State) -> None:
-        self.workspace = workspace
+        self.workspace, state = workspace, workspace.named(state)
         self.dataset = workspace.dataset(state)
         self.table = self.dataset.table
         formula = state.formula or first_formula(self.table)
-        self.state = State.of(dict(state.items) | {"data": state.data or workspace.opening, "formula": formula})
+        self.state = State.of(dict(state.items) | {"formula": formula}).tied_to(self.dataset.source.digest)
+        if state.picks_rows and state.get("rows-of") not in ("", self.state.get("rows-of")):
+            raise _other_rows(state, self.table.title)
         excluded = self.table.positions_of(state.row_ids("exclude"))
         self.model = Model(formula, state.get("where"), state.get("weights"), state.get("se"), excluded)
         self.fit = workspace.fit(self.dataset, self.model)
@@ -77,7 +79,7 @@ class Context:
 
     def address_of(self, state: State) -> str:
         """Without the data and formula that would open anyway."""
-        settings = dict(state.items)
+        settings = dict((state.tied_to(self.dataset.source.digest) if state.data == self.state.data else state).items)
         if state.data == self.state.data and state.steps == self.state.steps:
             if state.formula == self.table.about.get("formula"):
                 del settings["formula"]
@@ -159,6 +161,16 @@ class Context:
         self.complaints.append(
             f"The address has {key}={self.state.get(key)[:40]}, which is not {expected}, so the default is shown."
         )
+
+
+def _other_rows(state: State, title: str) -> SlopewiseError:
+    steps = [step for step in state.steps if not step.startswith("exclude(")]
+    without: dict[str, Any] = {"exclude": "", "mark": "", "step": steps}
+    return SlopewiseError(
+        f"{title} is not the table in which these rows were picked, so the same numbers may now be other rows. "
+        "They are not left out or marked here.",
+        remedies=[Remedy("Go on without them", without), Remedy("Use the same row numbers", {"rows-of": ""})],
+    )
 
 
 def _labels(options: Options) -> dict[str, str]:

@@ -2,19 +2,21 @@
 
 from slopewise.counting import counted
 from slopewise.tables.reading import Note
-from slopewise.tables.store import is_upload_id
-from slopewise.views.blocks import Block, Button, Buttons, Card, Disclosure, Dropdown, Group, Later, Text, Upload, View
+from slopewise.views.blocks import Block, Card, Disclosure, Group, Later, Text, Upload, View
 from slopewise.views.context import Context
 from slopewise.views.data_columns import columns_card
 from slopewise.views.data_rows import rows_card
 from slopewise.views.data_steps import steps_card
 from slopewise.views.inline import code, join, link, strong
+from slopewise.views.reading_pickers import layout_pickers, sheet_picker
+from slopewise.views.upload_list import upload_cards
 
 _NOTES_IN_SIGHT = 6
 
 
 def cards(context: Context) -> list[Card | Later]:
-    return [source_card(context), steps_card(context), Later(columns_card, "Columns"), Later(rows_card, "Rows")]
+    tables = Later(columns_card, "Columns"), Later(rows_card, "Rows")
+    return [source_card(context), steps_card(context), *upload_cards(context.workspace, context.state), *tables]
 
 
 def source_card(context: Context) -> Card:
@@ -23,9 +25,11 @@ def source_card(context: Context) -> Card:
     blocks: list[Block] = [Text(join(strong(context.table.title), f": {size}."))]
     if "licence" in about:
         blocks.append(Text(f"Source: {about['source']}. Licence: {about['licence']}."))
-    if len(reading.sheets) > 1:
-        sheets = {name: name for name in reading.sheets}
-        blocks.append(Group("toolbar", [Dropdown("read.sheet", "Sheet", sheets, reading.sheet or "")]))
+    if pickers := [
+        *sheet_picker(reading.sheets, reading.sheet, reading.hidden),
+        *layout_pickers(context.dataset.source, state),
+    ]:
+        blocks.append(Group("toolbar", pickers))
     notes = [_note(context, note) for note in reading.notes]
     notes += [
         Text(
@@ -39,8 +43,6 @@ def source_card(context: Context) -> Card:
     if len(notes) > _NOTES_IN_SIGHT:
         blocks.append(Disclosure(f"{len(notes) - _NOTES_IN_SIGHT} more", notes[_NOTES_IN_SIGHT:]))
     actions: list[Block] = [Upload("data", "Open your own file")]
-    if is_upload_id(state.data) and state.data in context.workspace.titles():
-        actions.append(Buttons([Button("Delete this file", action="delete", value=state.data)]))
     formats = "CSV, Excel, Parquet, SPSS or Stata. You can also drop a file on the page, or paste cells."
     return Card(
         "How it was read", [*blocks, Group("buttons foot", actions), Text(formats, "quiet")], width=6, id="reading"

@@ -90,7 +90,7 @@ def _notice(notice: Notice, look: Look) -> Markup:
         parts.append(element("code", before, slip, after, class_="slip"))
     if notice.buttons:
         parts.append(block_html(Buttons(notice.buttons), look))
-    return element("div", *parts, class_=f"notice {notice.tone}", role="alert" if notice.tone == "error" else None)
+    return element("div", *parts, class_=f"notice {notice.tone}", role="alert" if notice.refuses else None)
 
 
 def _listing(listing: Listing) -> Markup:

@@ -43,10 +43,6 @@ class _Predicted:
     doubts: set[str]
 
 
-def _options(context: Context) -> dict[str, str]:
-    return {key: value for key, _, value in (text.partition("=") for text in context.state.all("new")[:-1])}
-
-
 def _recipes(context: Context) -> dict[str, Recipe]:
     """The columns computed since the last summary. Steps that only choose rows do not apply to new ones."""
     recipes: dict[str, Recipe] = {}
@@ -72,11 +68,11 @@ def _summary_note(context: Context) -> list[str]:
 def _predicted(context: Context) -> _Predicted:
     if not context.state.get("new"):
         raise SlopewiseError("There are no new rows to predict. Upload a file in the Predict view.")
-    options = _options(context)
-    version, title, read = context.workspace.cells(context.state.get("new"))
+    options = context.state.new_reading
+    source = context.workspace.sources.find(context.state.get("new"), options)
 
     def predict() -> _Predicted:
-        cells = read(context.table.names, options, dict(context.state.reading))
+        cells = source.cells(context.table.names, dict(context.state.reading))
         given = Conformer(context.table, Table(cells.frame), _recipes(context), options)
         empty = np.all([column.str.strip() == "" for _, column in cells.written.items()], axis=0)
         flaws = [
@@ -90,10 +86,10 @@ def _predicted(context: Context) -> _Predicted:
             if given.computes(name)
         ]
         used = [name for name in given.columns if not given.computes(name)]
-        return _Predicted(title, cells, found.results(), used, [*notes, *found.notes], given.doubts)
+        return _Predicted(source.title, cells, found.results(), used, [*notes, *found.notes], given.doubts)
 
     return context.workspace.remember(
-        (context.dataset.key, context.model, "predictions", context.state.all("new"), version),
+        (context.dataset.key, context.model, "predictions", source),
         predict,
         lambda found: _BYTES_A_ROW * len(found.results) + _BYTES_A_CELL * found.cells.written.size,
     )
@@ -113,7 +109,7 @@ def _buttons(context: Context, remedies: Iterable[Remedy]) -> list[Button]:
     """The reader words its remedies for the model's own table. Here they apply to the new rows alone."""
     buttons = []
     for each in remedies:
-        options = _options(context) | {key.removeprefix("read."): value for key, value in each.changes.items()}
+        options = context.state.new_reading | {key.removeprefix("read."): value for key, value in each.changes.items()}
         new = [*(f"{key}={value}" for key, value in options.items()), context.state.get("new")]
         buttons.append(Button(each.label, context.href(new=new)))
     return buttons

@@ -55,7 +55,9 @@ def _data(context: Context) -> list[Block]:
 
 def data_picker(workspace: Workspace, data: str, title: str = "", about: str = "") -> list[Block]:
     """`title` names a table that is not on this visitor's own list, such as a colleague's upload."""
-    titles = ({data: title} if title else {}) | workspace.titles()
+    own = workspace.sources.own_upload(data)
+    data = own.id if own else data
+    titles = ({data: title} if title else {}) | workspace.sources.titles()
     picker = Dropdown("data", "Data", titles, data if data in titles else "", "Choose a table")
     return [picker, Group("about", [Text(about, "quiet"), Upload("data", "Open your own file", "link")])]
 

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from slopewise.errors import SlopewiseError
+from slopewise.errors import Question, SlopewiseError
 from slopewise.state import State
 from slopewise.views.blocks import Button, Notice
 
@@ -29,4 +29,6 @@ def bugs_as_refusals() -> Iterator[None]:
 def refusal(error: SlopewiseError, state: State) -> Notice:
     """A refusal of `state` as a notice, with its remedies as buttons."""
     buttons = [Button(remedy.label, state.changed(remedy.changes).address) for remedy in error.remedies]
+    if isinstance(error, Question):
+        return Notice(error.problem, "question", buttons)
     return Notice(error.message, "error", buttons, error.span)

@@ -44,7 +44,7 @@ class Screen:
         return self.context.address_of(self.state) if self.context else self.state.address
 
     def with_notice(self, notice: Notice) -> Screen:
-        refused = self.refused or notice.tone == "error"
+        refused = self.refused or notice.refuses
         return replace(self, notices=[notice, *self.notices], refused=refused, shared=False)
 
 
@@ -57,7 +57,7 @@ def screen_of(workspace: Workspace, state: State) -> Screen:
     if not view.repeatable:
         return _screen(context, view, place)
     # The rail lists a visitor's own uploads.
-    key = ("screen", context.state, tuple(context.workspace.titles()))
+    key = ("screen", context.state, tuple(context.workspace.sources.titles()))
     return context.remember(key, lambda: replace(_screen(context, view, place), shared=True), size=0)
 
 
@@ -85,12 +85,12 @@ def open_screen(workspace: Workspace, state: State, error: Notice | None = None)
 def _nearer(state: State) -> list[State]:
     """The state, then the state without any one thing that may be at fault, and then without them all."""
     suspects = ["lesson", "mark", *reversed(MODEL_KEYS[2:])]
-    omitted = [[], *([key] for key in suspects), suspects, [*suspects, "step"]]
+    omitted = [[], *([key] for key in suspects), ["exclude", "mark"], suspects, [*suspects, "step"]]
     return list(dict.fromkeys(state.changed(dict.fromkeys(keys)) for keys in omitted))
 
 
 def _unopened(workspace: Workspace, state: State, cause: SlopewiseError, error: Notice | None) -> Screen:
-    state = State.of(dict(state.items) | {"data": state.data or workspace.opening})
+    state = workspace.named(state)
     header, cards = bare_header_html(state), unopened_cards(workspace, state, cause)
     rail = [Group("section", data_picker(workspace, state.data))]
     return Screen(None, state, ["unopened"], header, rail, notices=[error] if error else [], cards=cards, refused=True)

@@ -1,19 +1,55 @@
-"""What stands in place of the views when a table does not open."""
+"""What stands in place of the views when a table does not open: the cause, beside the file itself."""
 
-from slopewise.errors import SlopewiseError
+from pathlib import Path
+
+from slopewise.errors import Question, SlopewiseError
 from slopewise.state import State
-from slopewise.views.blocks import Block, Button, Buttons, Card, Group, Text, Upload
-from slopewise.views.inline import code, join
-from slopewise.views.refusals import refusal
+from slopewise.tables.reading import preview
+from slopewise.views.blocks import Block, Buttons, Card, Group, Listing, Text, Upload
+from slopewise.views.inline import code, join, link, quiet
+from slopewise.views.reading_pickers import PREVIEW_ROWS, layout_pickers, sheet_picker
+from slopewise.views.refusals import bugs_as_refusals, refusal
+from slopewise.views.upload_list import upload_cards
 from slopewise.workspace import Workspace
+
+_LONGEST_CELL = 40
 
 
 def unopened_cards(workspace: Workspace, state: State, cause: SlopewiseError) -> list[Card]:
-    blocks: list[Block] = [Text(cause.message, "lead")]
+    notice, file = refusal(cause, state), _file_cards(workspace, state)
+    blocks: list[Block] = [Text(notice.text, "lead"), Buttons(notice.buttons)]
     if state.formula:
-        blocks.append(Text(join("The link's model was ", code(state.formula), "."), "quiet"))
-    ways_on = list(refusal(cause, state).buttons)
-    if state.reading:
-        ways_on.append(Button("Read it afresh", state.changed({f"read.{k}": None for k, _ in state.reading}).address))
-    blocks.append(Group("buttons", [*[Buttons(ways_on)] * bool(ways_on), Upload("data", "Open your own file")]))
-    return [Card("This table does not open", blocks, id="unopened")]
+        blocks.append(Text(join("The link's model is ", code(state.formula), "."), "quiet"))
+    if answers := [f"read.{key}" for key, _ in state.reading if key != "sheet"]:
+        blocks.append(Text(link("Forget the answers so far", state.changed(dict.fromkeys(answers)).address), "quiet"))
+    if not file:
+        blocks.append(Group("buttons", [Upload("data", "Open your own file")]))
+    title = "A question about this file" if isinstance(cause, Question) else "This table does not open"
+    return [Card(title, blocks, width=4 if file else 12, id="unopened"), *file, *upload_cards(workspace, state)]
+
+
+def _file_cards(workspace: Workspace, state: State) -> list[Card]:
+    try:
+        with bugs_as_refusals():
+            source = workspace.sources.find(state.data, dict(state.reading))
+            if not isinstance(source.content, Path):
+                return []
+            start = preview(source.content, dict(source.options), PREVIEW_ROWS, reach=source.reach)
+    except SlopewiseError:
+        return []
+    width = max(map(len, start.rows), default=0)
+    rows = [
+        [quiet(str(number)), *map(_shortened, row), *[""] * (width - len(row))]
+        for number, row in enumerate(start.rows, 1)
+    ]
+    tones = {place: "best" for place in range(len(rows)) if str(place + 1) == state.get("read.header")}
+    pickers = [*sheet_picker(start.sheets, start.sheet), *layout_pickers(source, state)]
+    blocks: list[Block] = [
+        Group("toolbar", pickers),
+        Listing([], rows, text_columns=width + 1, tones=tones, id="preview"),
+    ]
+    return [Card(source.title, blocks, "Its first rows, as they are written", 8)] * bool(rows or pickers)
+
+
+def _shortened(cell: str) -> str:
+    return cell[:_LONGEST_CELL] + "…" * (len(cell) > _LONGEST_CELL)

@@ -41,7 +41,8 @@ def arrive(workspace: Workspace, search: str, shown: State | None) -> Visit:
         asked = State.from_address(search)
     except SlopewiseError as error:
         return Visit(open_screen(workspace, shown or State(), refusal(error, State())))
-    return _nearest(workspace, asked)
+    visit = _nearest(workspace, asked)
+    return visit if visit.screen.context else _nearest(workspace, workspace.as_last_read(asked))
 
 
 def _nearest(workspace: Workspace, asked: State) -> Visit:
@@ -51,6 +52,16 @@ def _nearest(workspace: Workspace, asked: State) -> Visit:
 
 
 def respond(workspace: Workspace, shown: State, unapplied: Mapping[str, str], changes: Sequence[Change]) -> Visit:
+    visit = _after(workspace, shown, unapplied, changes)
+    state = visit.screen.state
+    if visit.screen.context and (state.data, state.reading) != (shown.data, shown.reading):
+        before, after = (workspace.sources.own_upload(each.data) for each in (shown, state))
+        if before and after and before.id == after.id:
+            workspace.sources.keep_answers(state.data, dict(state.reading))
+    return visit
+
+
+def _after(workspace: Workspace, shown: State, unapplied: Mapping[str, str], changes: Sequence[Change]) -> Visit:
     """A link goes first, since it was drawn before the rest were made. Then comes text, and then other controls."""
     link = next((change for change in changes if change.key in _LINKS), None)
     others = [change for change in changes if change.key not in (*_LINKS, *_TYPED)]
@@ -61,13 +72,13 @@ def respond(workspace: Workspace, shown: State, unapplied: Mapping[str, str], ch
     except SlopewiseError as error:
         return _holding(open_screen(workspace, shown, refusal(error, shown)), typed)
     if opened := next((change for change in others if change.key in ("data", "read.sheet")), None):
-        start, others = workspace.completed(start.changed({opened.key: str(opened.value)})), []
+        start, others = workspace.completed(workspace.as_last_read(start.changed({opened.key: str(opened.value)}))), []
     if not start.on_same_table(shown):
         start, notes = carried_over(workspace, shown, start)
         visit = _nearest(workspace, start)
         return replace(visit, screen=_noting(visit.screen, shown, [*notes, *_not_used(typed)]))
 
-    first_refusal = None
+    first_refusal, first_asked = None, shown
     for base, texts, edits in _attempts(shown, start, typed, others):
         asked = base
         try:
@@ -77,7 +88,8 @@ def respond(workspace: Workspace, shown: State, unapplied: Mapping[str, str], ch
                 asked, notes = carried_over(workspace, shown, asked)
                 screen = screen_of(workspace, asked)
         except SlopewiseError as error:
-            first_refusal = first_refusal or refusal(error, asked)
+            if not first_refusal:
+                first_refusal, first_asked = refusal(error, asked), asked
             continue
         left = {key: text for key, text in typed.items() if key not in texts}
         replaced = {key: text for key, text in left.items() if screen.state.get(key) != shown.get(key)}
@@ -87,7 +99,10 @@ def respond(workspace: Workspace, shown: State, unapplied: Mapping[str, str], ch
         if first_refusal and (len(left) > len(replaced) or (base, edits) != (start, others)):
             screen = screen.with_notice(first_refusal)
         return _holding(screen, {key: text for key, text in left.items() if key not in replaced})
-    return Visit(open_screen(workspace, shown, first_refusal))
+    # What is shown does not open either, as when one question about a file leads to the next.
+    if any(change.key == "refusal" for change in others):
+        return Visit(open_screen(workspace, shown, first_refusal))
+    return _nearest(workspace, first_asked)
 
 
 def _attempts(
@@ -120,7 +135,7 @@ def _holding(screen: Screen, texts: Mapping[str, str]) -> Visit:
     shows = f" Not applied: the page shows {screen.state.formula}" + (f", where {where}." if where else ".")
     notices = [
         replace(each, text=each.text + shows, buttons=[*each.buttons, Button("Discard", screen.address)])
-        if isinstance(each, Notice) and each.tone == "error"
+        if isinstance(each, Notice) and each.refuses
         else each
         for each in screen.notices
     ]

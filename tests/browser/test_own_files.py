@@ -87,14 +87,14 @@ def test_upload_prepare_model_and_share_across_a_restart(visitor, games, tmp_pat
         assert colleague.settle().table() == coefficients
         assert "key=" not in colleague.page.url
         assert colleague.choose("Effects", "Additive").formula == "Total ~ Year + Genre"
-        assert "Delete this file" not in colleague.follow("Data", "nav").text()
+        assert "Delete" not in colleague.follow("Data", "nav").text()
         colleague.open().field("Data").locator("button").click()
         assert "games.csv" not in colleague.text(".dash-dropdown-content")
 
         app.page.goto(link)
         assert app.settle().formula == "Total ~ Year * Genre"
         app.page.on("dialog", lambda question: question.accept())
-        press(app.follow("Data", "nav"), "Delete this file").page.wait_for_url(lambda url: "upload" not in url)
+        press(app.follow("Data", "nav"), "Delete").page.wait_for_url(lambda url: "upload" not in url)
         colleague.page.goto(link)
         assert "was deleted" in colleague.settle().text("#unopened")
 
@@ -120,6 +120,32 @@ def test_a_bad_file_leaves_the_analysis(app, tmp_path, content, says):
     assert says in app.text("#notices")
     assert app.formula == "mpg ~ wt"
     assert "422" in app.errors.pop()
+
+
+def test_any_upload_can_be_deleted_and_the_confirmation_names_it(app, tmp_path):
+    (tmp_path / "words.csv").write_text("a,b\n" + "x,y\nz,w\n" * 4)
+    (tmp_path / "a.csv").write_text("x,y\n1,2\n2,5\n3,5\n4,9\n")
+    upload(upload(app.open(), tmp_path / "words.csv"), tmp_path / "a.csv").pick("Data", "words.csv")
+    assert "no column of numbers" in app.text("#unopened")
+    assert [(row[0], row[2]) for row in app.table("#uploads")] == [("a.csv", "20 bytes"), ("words.csv chosen", "36 bytes")]
+    asked = []
+    app.page.on("dialog", lambda question: (asked.append(question.message), question.accept()))
+    app.press("Delete", "#uploads tr:has-text('words.csv')").page.wait_for_url(lambda url: "upload" not in url)
+    assert asked[0].startswith("Delete words.csv (36 bytes")
+    assert [row[0] for row in app.settle().table("#uploads")] == ["a.csv"]
+    assert app.press("a.csv").text("#rows-used") == "4 of 4"
+
+
+def test_a_question_stands_calmly_beside_its_file_and_is_asked_once(app, tmp_path):
+    rows = "".join(f"{city},{x},{x * x % 7}\n" for x, city in enumerate(["東京", "大阪"] * 5))
+    (tmp_path / "jp.csv").write_bytes(f"都市,気温,売上\n{rows}".encode("cp932"))
+    upload(app.open(view="data"), tmp_path / "jp.csv")
+    assert app.page.locator(".notice.error").count() == 0
+    assert "encoding=" not in app.text()
+    app.pick("Encoding", "Japanese (Shift JIS)")
+    assert (app.formula, app.table("#rows")[0][1]) == ("売上 ~ 気温", "東京")
+    assert app.pick("Data", "Motor Trend cars (mtcars)").pick("Data", "jp.csv").formula == "売上 ~ 気温"
+    assert app.pick("Header", "None").text("#rows-used").endswith("of 11") or app.page.locator("#preview").count()
 
 
 def test_an_ambiguous_file_gets_a_question(app, tmp_path):

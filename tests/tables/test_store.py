@@ -30,7 +30,7 @@ def test_only_the_owner_deletes_and_the_link_then_says_so(tmp_path):
     with pytest.raises(SlopewiseError, match="was deleted"):
         store.get(upload.id)
     assert store.owned_by("ann") == []
-    assert [path.read_text() for path in upload.path.parent.iterdir()] == ['{"version": 1, "deleted": true}']
+    assert [path.read_text() for path in upload.path.parent.iterdir()] == ['{"version": 2, "deleted": true}']
 
 
 @pytest.mark.parametrize("text", ["upload-" + "0" * 32, "../access-key", "", "upload-" + "0" * 32 + "\n", "/", "\0"])
@@ -71,7 +71,8 @@ def test_version_1_opens_and_a_later_one_is_refused(tmp_path):
     home.mkdir(parents=True)
     record = {"version": 1, "name": "a.csv", "size": 4, "created": "2026-01-02T03:04:05+00:00", "owner": "0" * 64}
     (home / "record.json").write_text(json.dumps(record))
+    (home / "original").write_text("x\n1\n")
     assert Store(tmp_path, 0).get(home.name).name == "a.csv"
-    (home / "record.json").write_text('{"version": 2}')
+    (home / "record.json").write_text('{"version": 3}')
     with pytest.raises(SlopewiseError, match="later release"):
         Store(tmp_path, 0).get(home.name)
