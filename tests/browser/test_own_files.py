@@ -127,7 +127,10 @@ def test_any_upload_can_be_deleted_and_the_confirmation_names_it(app, tmp_path):
     (tmp_path / "a.csv").write_text("x,y\n1,2\n2,5\n3,5\n4,9\n")
     upload(upload(app.open(), tmp_path / "words.csv"), tmp_path / "a.csv").pick("Data", "words.csv")
     assert "no column of numbers" in app.text("#unopened")
-    assert [(row[0], row[2]) for row in app.table("#uploads")] == [("a.csv", "20 bytes"), ("words.csv chosen", "36 bytes")]
+    assert [(row[0], row[2]) for row in app.table("#uploads")] == [
+        ("a.csv", "20 bytes"),
+        ("words.csv chosen", "36 bytes"),
+    ]
     asked = []
     app.page.on("dialog", lambda question: (asked.append(question.message), question.accept()))
     app.press("Delete", "#uploads tr:has-text('words.csv')").page.wait_for_url(lambda url: "upload" not in url)

@@ -8,13 +8,10 @@ import pytest
 
 import slopewise as sw
 from slopewise.export.downloads import DOWNLOADS
-from slopewise.state import State
-from slopewise.views.blocks import Control, Listing, Notice, Stats, flatten
-from slopewise.views.visit import Change, arrive, respond
+from slopewise.views.blocks import Control, Stats, flatten
 from slopewise.workspace import Workspace
 from tests.fresh import fresh_fit, lost
 from tests.views.visitor import Visitor
-
 
 
 def cars(**keys):

@@ -45,5 +45,3 @@ class Visitor:
 
     def summarise(self, by, of, name=""):
         return self.do(("new-by", [by]), ("new-of", [of]), ("new-name", name), ("add-summary", ""))
-
-
