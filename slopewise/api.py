@@ -90,13 +90,17 @@ def predict(fit: Fit, new: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
     return NewTable(fit, Conformer(fit.table, Table(new)), level).results()
 
 
-def report(fit: Fit, path: str | os.PathLike[str]) -> list[Path]:
-    """Write a report (.html) or a script (.py or .R), and return the files written. A script's table goes beside it."""
+def report(fit: Fit, path: str | os.PathLike[str], *, all_rows: bool = False) -> list[Path]:
+    """Write a report (.html) or a script (.py or .R), and return the files written.
+
+    A script's table goes beside it, without the rows that were filtered out or excluded. With `all_rows` it has them,
+    and the script leaves them out itself.
+    """
     from slopewise.export.files import checked_path, write_files
     from slopewise.export.fit_context import FitContext
 
     _require_fits("report", fit)
-    return write_files(FitContext(fit), checked_path(path))
+    return write_files(FitContext(fit), checked_path(path), all_rows)
 
 
 def plots(fit: Fit) -> dict[str, Figure]:

@@ -68,6 +68,11 @@ def _parser() -> argparse.ArgumentParser:
     report = commands.add_parser("report", help="write a report, or a script that repeats the analysis")
     _add_model_arguments(report)
     report.add_argument("-o", "--output", required=True, metavar="FILE", help="a name that ends in .html, .py or .R")
+    report.add_argument(
+        "--all-rows",
+        action="store_true",
+        help="give a script every row, even those filtered out, and repeat the filter",
+    )
     report.set_defaults(run=_report)
     return parser
 
@@ -121,7 +126,7 @@ def _report(options: argparse.Namespace) -> None:
     from slopewise.export.files import checked_path, write_files
 
     path = checked_path(options.output)
-    for written in write_files(_opened(options), path):
+    for written in write_files(_opened(options), path, options.all_rows):
         print(_for_console(f"Wrote {written}"))
 
 

@@ -28,6 +28,8 @@ DOWNLOADS = (
     Download("report.html", report_html),
     Download("analysis-python.zip", lambda context: script_zip(context, "analysis.py")),
     Download("analysis-r.zip", lambda context: script_zip(context, "analysis.R")),
+    Download("analysis-python-all-rows.zip", lambda context: script_zip(context, "analysis.py", all_rows=True)),
+    Download("analysis-r-all-rows.zip", lambda context: script_zip(context, "analysis.R", all_rows=True)),
     Download("menu.html", menu_html),
     Download("slide.json", slide_json),
 )

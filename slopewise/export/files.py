@@ -17,8 +17,8 @@ from slopewise.views.context import Context
 _SCRIPTS = {".py": python_script, ".r": r_script}
 
 
-def script_zip(context: Context, name: str) -> bytes:
-    plan, path = Plan(context), Path(name)
+def script_zip(context: Context, name: str, all_rows: bool = False) -> bytes:
+    plan, path = Plan(context, all_rows), Path(name)
     table, data_file = CleanTable(plan), f"{path.stem}-data.csv"
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -33,13 +33,17 @@ def checked_path(path: str | os.PathLike[str]) -> Path:
     return Path(path).expanduser()
 
 
-def write_files(context: Context, path: Path) -> list[Path]:
+def write_files(context: Context, path: Path, all_rows: bool = False) -> list[Path]:
     """The files written: the one asked for and, for a script, its table."""
+    if not isinstance(all_rows, bool):
+        raise SlopewiseError(f"all_rows has to be True or False, not {all_rows!r}.")
     try:
         if path.suffix.lower() == ".html":
+            if all_rows:
+                raise SlopewiseError("Only a script can take all rows. End the file's name in .py or .R.")
             path.write_bytes(report_html(context))
             return [path]
-        plan = Plan(context)
+        plan = Plan(context, all_rows)
         table = CleanTable(plan)
         content = table.csv()
         data_path = _place_for(content, path)

@@ -80,6 +80,19 @@ def test_scripts_and_tables(visitor, tmp_path):
     assert "| wt | −5.34 |" in app.page.evaluate("navigator.clipboard.readText()")
 
 
+def test_the_full_script_is_a_choice_where_rows_were_left_out(app, tmp_path):
+    def rows_in(title, label):
+        archive = zipfile.ZipFile(downloaded(app, tmp_path, offer(app, title, label).click))
+        return len(pd.read_csv(archive.open("analysis-data.csv")))
+
+    app.open(data="mtcars", formula="mpg ~ wt", where="cyl > 4", exclude="17")
+    app.page.get_by_role("button", name="Export").click()
+    assert [rows_in("Script", "Python"), rows_in("Script", "R")] == [20, 20]
+    assert offer(app, "Full script", "R").is_hidden()
+    app.page.get_by_text("Repeat the filter and the exclusions too").click()
+    assert [rows_in("Full script", "Python"), rows_in("Full script", "R")] == [32, 32]
+
+
 def test_a_chart_is_saved_for_a_slide_by_keyboard_or_pointer(app, tmp_path):
     app.open(theme="dark")
     app.page.focus("#formula")

@@ -97,6 +97,10 @@ ANALYSES = {
         "formula": "y ~ r + band",
         "exclude": "1-30",
     },
+    "levels that are left out": {
+        "formula": 'y ~ factor(g, labels = c("p", "q", "r", "p")) + I(relevel(h, "high") == "mid") + many',
+        "where": 'g != "A" & h != "high" & many != "site 7"',
+    },
     "summarised": {
         "step": [
             "summarise(sum = sum(y), `mean x` = mean(x), m = median(z), n = count(), k = count(x), by = c(g, h, flag))",

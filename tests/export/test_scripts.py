@@ -6,7 +6,6 @@ import os
 import runpy
 import shutil
 import subprocess
-import sys
 import zipfile
 
 import matplotlib
@@ -20,6 +19,8 @@ from slopewise.export.files import script_zip
 from tests.export.analyses import ANALYSES, awkward_table, opened
 
 needs_r = pytest.mark.skipif(not (shutil.which("Rscript") or os.environ.get("CI")), reason="R is not installed")
+PREPARED = [name for name, settings in ANALYSES.items() if settings.keys() & {"step", "where", "exclude"}]
+SCRIPTS = [*((name, False) for name in ANALYSES), *((name, True) for name in PREPARED)]
 R_RUNNER = """source("analysis.R", print.eval = TRUE)
 writeLines(sprintf("%.17g,%.17g,%.17g", coefficients[, 1], coefficients[, 2], coefficients[, 4]), "found.csv")
 writeLines(rownames(coefficients), "names.txt")"""
@@ -29,15 +30,15 @@ writeLines(rownames(coefficients), "names.txt")"""
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     matplotlib.use("agg")
-    monkeypatch.setattr(pyplot, "show", lambda: None)
+    monkeypatch.setattr(pyplot.Figure, "savefig", lambda *_, **__: None)  # test_environment.py draws them.
     yield
     pyplot.close("all")
     assert not (tmp_path / "pwned").exists()
 
 
-def unpack(settings, name):
+def unpack(settings, name, all_rows=False):
     context = opened(settings)
-    zipfile.ZipFile(io.BytesIO(script_zip(context, name))).extractall()
+    zipfile.ZipFile(io.BytesIO(script_zip(context, name, all_rows))).extractall()
     return context.fit
 
 
@@ -60,9 +61,9 @@ def assert_same(found, fit):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("name", ANALYSES)
-def test_the_python_script_gives_the_pages_numbers(name, capsys):
-    fit = unpack(ANALYSES[name], "analysis.py")
+@pytest.mark.parametrize(("name", "all_rows"), SCRIPTS)
+def test_the_python_script_gives_the_pages_numbers(name, all_rows, capsys):
+    fit = unpack(ANALYSES[name], "analysis.py", all_rows)
     script = run_python()
     assert_same(script["coefficients"][["estimate", "std_error", "p_value"]].to_numpy(), fit)
     assert list(script["coefficients"].index) == list(fit.tidy().dropna(subset="estimate").term)
@@ -72,9 +73,9 @@ def test_the_python_script_gives_the_pages_numbers(name, capsys):
 
 
 @needs_r
-@pytest.mark.parametrize("name", ANALYSES)
-def test_the_r_script_gives_the_pages_numbers(name, tmp_path):
-    fit = unpack(ANALYSES[name], "analysis.R")
+@pytest.mark.parametrize(("name", "all_rows"), SCRIPTS)
+def test_the_r_script_gives_the_pages_numbers(name, all_rows, tmp_path):
+    fit = unpack(ANALYSES[name], "analysis.R", all_rows)
     assert_same(run_r(LC_ALL="C.UTF-8"), fit)
     assert (tmp_path / "Rplots.pdf").exists()
     if name in ("interactions", "level order", "bases", "no intercept"):
@@ -85,16 +86,6 @@ def test_the_r_script_gives_the_pages_numbers(name, tmp_path):
 def test_the_r_script_does_not_depend_on_the_locale():
     fit = unpack(ANALYSES["awkward names"], "analysis.R")
     assert_same(run_r(LC_ALL="C"), fit)
-
-
-def test_the_python_script_runs_from_another_folder_without_slopewise(tmp_path):
-    (tmp_path / "out").mkdir()
-    script, _ = sw.report(sw.fit("mpg ~ wt", sw.load("mtcars")), "out/cars.py")
-    assert "import slopewise" not in script.read_text()
-    done = subprocess.run(
-        [sys.executable, script], capture_output=True, text=True, env=os.environ | {"MPLBACKEND": "agg"}
-    )
-    assert "-5.34447" in done.stdout, done.stderr
 
 
 def test_the_table_comes_back_exactly():
@@ -115,12 +106,14 @@ def test_the_table_has_no_formula_and_no_column_that_the_script_does_not_need():
     assert not [cell for cell in cells if cell.startswith(("=", "@", "+")) or cell in ("secret", "not for export")]
 
 
-def test_a_fit_from_python_keeps_its_exclusions_and_its_narrowed_rows():
+@pytest.mark.parametrize("all_rows", [False, True])
+def test_a_fit_from_python_keeps_its_exclusions_and_its_narrowed_rows(all_rows):
     whole = sw.fit("y ~ poly(z, 2) + g", awkward_table())
     with pytest.raises(sw.SlopewiseError, match="where="):
-        sw.report(whole.refit(np.arange(20, 200)), "analysis.py")
+        sw.report(whole.refit(np.arange(20, 200)), "analysis.py", all_rows=all_rows)
     fit = whole.refit(whole.frame.positions[20:200], exclude=(30, 31))
-    sw.report(fit, "analysis.py")
+    _, table = sw.report(fit, "analysis.py", all_rows=all_rows)
+    assert len(pd.read_csv(table)) == (240 if all_rows else fit.nobs)
     assert_same(run_python()["coefficients"][["estimate", "std_error", "p_value"]].to_numpy(), fit)
 
 

@@ -27,17 +27,18 @@ class Column:
 
 
 class CleanTable:
-    """The first column numbers the rows as the page does."""
+    """The first column numbers the rows as the page does. A level that none of its rows has is left out."""
 
     def __init__(self, plan: Plan) -> None:
-        self._table = table = plan.loaded
+        table = plan.source
+        self._table, self._rows = table, plan.rows
         self._taken = {*table.names, *(name for stage in plan.stages for name in stage.table.names), *plan.table.names}
         self._cells: dict[str, object] = {}
         self.columns: list[Column] = []
-        self.numbers = self._add_own("row", np.arange(1, len(table) + 1), "number")
+        self.numbers = self._add_own("row", table.row_ids(table.positions[plan.rows]), "number")
         for name in plan.columns:
             self._add(name)
-        shared = np.isin(np.arange(len(table)), plan.fit.frame.positions) if plan.narrowed else None
+        shared = np.isin(table.positions, plan.fit.frame.positions) if plan.narrowed and plan.all_rows else None
         self.shared = "" if shared is None else self._add_own("shared", shared, "logical")
 
     def _add_own(self, name: str, cells: np.ndarray, kind: Literal["number", "logical"]) -> str:
@@ -47,8 +48,9 @@ class CleanTable:
         return name
 
     def _add(self, name: str) -> None:
-        value = self._table.column(name)
+        value = self._table.column(name).take(self._rows)
         if isinstance(value, Category):
+            value = value.without_unused()
             levels = pd.Series(value.levels, dtype="str")
             awkward = is_formula(levels) | levels.str.startswith("'") | (levels == "")
             self._cells[name] = pd.Categorical.from_codes(value.codes, levels.mask(awkward, "'" + levels))
@@ -56,7 +58,7 @@ class CleanTable:
             ranks = "" if few else self._add_own("level_order", value.codes + 1, "number")
             self.columns.insert(place, Column(name, "category", value.levels if few else (), ranks, awkward.any()))
             return
-        moments = pd.to_datetime(self._table.series(name), utc=True) if value.kind == "date" else None
+        moments = pd.to_datetime(self._table.series(name).iloc[self._rows], utc=True) if value.kind == "date" else None
         self._cells[name] = to_array(value) if moments is None else pd.DatetimeIndex(moments).tz_localize(None)
         self.columns.append(Column(name, value.kind))
 

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
-from slopewise.explain.numbers import listed
 from slopewise.formula.parser import parse
 from slopewise.formula.tree import Name, Node, column_names
 from slopewise.once import once
+from slopewise.tables.bases import Basis, Levels
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.filtering import passing_rows
-from slopewise.tables.steps import Compute, Filter, Step, Summarise, Top
+from slopewise.tables.steps import Compute, Exclude, Filter, Step, Summarise, Top
 from slopewise.tables.table import Table
+from slopewise.tables.values import ALL_ROWS, Rows
 from slopewise.views.context import Context
 
 WIDTH = 100
+SHARING = "Keep the rows that this model shares with those that it was compared with"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +32,32 @@ class Stage:
 
 
 class Plan:
-    def __init__(self, context: Context) -> None:
+    """A script starts from `rows` of `source`, and applies `stages`.
+
+    Those are the rows that the steps, the filter and the exclusions leave, and there are no stages. Only with
+    `all_rows` does it start from the table as it was loaded.
+    """
+
+    def __init__(self, context: Context, all_rows: bool = False) -> None:
         self.fit, self.table, model = context.fit, context.table, context.model
-        self.searched = context.state.searched
-        self.loaded = table = Table(context.dataset.reading.frame)
-        self.stages: list[Stage] = []
-        for step in context.dataset.steps:
-            self.stages.append(Stage(step, table))
-            table = step.apply(table)
-        keep = np.ones(len(table), dtype=bool)
+        self.searched, self.all_rows = context.state.searched, all_rows
+        self.steps: list[Step] = list(context.dataset.steps)
+        keep = np.ones(len(self.table), dtype=bool)
         if model.where.strip():
-            self.stages.append(Stage(Filter(parse(model.where)), table))
-            keep &= passing_rows(table, parse(model.where))
+            self.steps.append(Filter(parse(model.where)))
+            keep &= passing_rows(self.table, parse(model.where))
         self.narrowed = int(np.count_nonzero(~keep)) < self.fit.frame.account.filtered
         """Whether the fit was held to the rows that it shares with other models, which no filter describes."""
-        keep[list(model.exclude)] = False
-        rows = self.fit.frame.rows if self.narrowed else np.flatnonzero(keep)
-        self.evaluator = Evaluator(lambda name, span: self.table.column(name, span).take(rows))
+        if model.exclude:
+            self.steps.append(Exclude(tuple(np.unique(self.table.row_ids(model.exclude)).tolist())))
+            keep[list(model.exclude)] = False
+        kept = self.fit.frame.positions if self.narrowed else np.flatnonzero(keep)
+        self.source = Table(context.dataset.reading.frame) if all_rows else self.table
+        self.rows: Rows = ALL_ROWS if all_rows else kept
+        self.stages = list(_stages(self.source, self.steps)) if all_rows else []
+        # Labels may belong to the levels of the whole table, some of which these rows lack.
+        labelled: dict[Node, Basis] = {n: b for n, b in self.fit.design.learnt.items() if isinstance(b, Levels)}
+        self.evaluator = Evaluator(lambda name, span: self.table.column(name, span).take(kept), labelled)
         self.weights = Name(model.weights) if model.weights else None
         if self.narrowed:
             for node in self.variables:
@@ -55,7 +67,7 @@ class Plan:
 
     @once
     def columns(self) -> list[str]:
-        """The loaded columns that the script reads. No other leaves with it."""
+        """The source's columns that the script reads. No other leaves with it."""
         formula = self.fit.formula
         wanted = set(column_names(formula.response, *formula.variables, *filter(None, [self.weights])))
         for stage in reversed(self.stages):
@@ -66,11 +78,7 @@ class Plan:
                     wanted |= {column, by or column}
                 case Filter(node) | Compute(_, node):
                     wanted |= set(column_names(node))
-        return [name for name in self.loaded.names if name in wanted]
-
-    @property
-    def excluded(self) -> list[int]:
-        return sorted(set(self.table.row_ids(self.fit.model.exclude).tolist()))
+        return [name for name in self.source.names if name in wanted]
 
     @property
     def variables(self) -> tuple[Node, ...]:
@@ -89,11 +97,18 @@ class Plan:
         yield comment(f"Model: {self.fit.formula.text}")
         if self.searched:
             yield comment("A search chose this model from the same rows, so its p-values are optimistic.")
+        done = [step.wording for step in self.steps] + [SHARING] * self.narrowed
+        if done and self.all_rows:
+            yield "#\n" + comment(f"The CSV file has all {counted(len(self.source), 'row')}, as they were loaded.")
+        elif done:
+            yield "#\n" + comment("The CSV file holds the table as it was after these steps:")
+            yield from (comment(f"{place}. {wording}") for place, wording in enumerate(done, 1))
 
-    def exclusion_comment(self) -> str:
-        positions = sorted(set(self.fit.model.exclude))
-        more = [f"{len(positions) - 10:,} more"] * (len(positions) > 10)
-        return comment(f"Leave out {listed([*self.table.row_names(np.array(positions[:10])), *more])}")
+
+def _stages(table: Table, steps: Iterable[Step]) -> Iterator[Stage]:
+    for step in steps:
+        yield Stage(step, table)
+        table = step.apply(table)
 
 
 def comment(text: str) -> str:

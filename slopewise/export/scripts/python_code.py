@@ -117,12 +117,12 @@ class Python(Translation):
             case "I":
                 return self.code(x)
             case "factor" if len(arguments) > 1:
-                levels = self.evaluator.listed_levels(node)
-                return self.relabel(self.category(x), map(string, levels), self.evaluator.labels(node, levels))
+                levels, labels = self.labelling(node)
+                return self.relabel(self.category(x), map(string, levels), labels)
             case "factor":
                 return self.category(x)
             case "relevel":
-                return self.helper("relevel", self.category(x), string(self.levels(node)[0]))
+                return self.helper("relevel", self.category(x), string(self.baseline(node)))
             case "is.na" | "is.finite":
                 return Code(f"{self.code(x).within()}.{'isna' if name == 'is.na' else 'notna'}()")
             case "abs":

@@ -4,13 +4,13 @@ It builds the model's columns with pandas. statsmodels' formula interface would 
 some terms differently from R.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
 
 from slopewise.export.scripts.clean_table import GUARD_NOTE, CleanTable
-from slopewise.export.scripts.plan import Plan, Stage, bracketed, comment
+from slopewise.export.scripts.plan import SHARING, Plan, Stage, bracketed, comment
 from slopewise.export.scripts.python_code import HELPERS, Python, string, strings
 from slopewise.formula.tree import column_names
 from slopewise.stats.design import INTERCEPT, Part
@@ -41,7 +41,11 @@ axes[1, 0].plot(result.fittedvalues, np.sqrt(np.abs(standardised)), ".")
 axes[1, 0].set(title="Scale-location", xlabel="Fitted value", ylabel="Root of |standardised residual|")
 axes[1, 1].plot(leverage, standardised, ".")
 axes[1, 1].set(title="Residuals vs leverage", xlabel="Leverage", ylabel="Standardised residual")
-plt.show()"""
+picture = Path(__file__).with_name(f"{Path(__file__).stem}-plots.png")
+figure.savefig(picture, dpi=150)
+print(f"The plots are in {picture.name}")
+if plt.get_backend().lower() != "agg":  # Agg has no window.
+    plt.show()"""
 
 
 def python_script(plan: Plan, table: CleanTable, data_file: str) -> str:
@@ -50,7 +54,7 @@ def python_script(plan: Plan, table: CleanTable, data_file: str) -> str:
     paragraphs = [
         _loading(table, data_file, python),
         *(_step(stage, helpers) for stage in plan.stages),
-        _leaving_out(plan, table),
+        _shared_rows(table),
         _variables(plan, python),
         _matrix(plan, python),
         _fitting(plan),
@@ -104,7 +108,7 @@ def _step(stage: Stage, helpers: set[str]) -> Iterator[str]:
             )
             yield "data.index += 1"
         case Exclude(ids):
-            yield _without_rows(ids)
+            yield bracketed("data = data[~data.index.isin([", map(str, ids), "])]", _INDENT)
         case Top(column, count, by):
             measure = f"[{string(by)}].sum()" if by else ".size()"
             yield f"totals = data.groupby({string(column)}, observed=True){measure}"
@@ -116,16 +120,9 @@ def _summary(summary: Summary) -> str:
     return f"{string(summary.name)}: groups" + (f"[{string(summary.column)}].{call}" if summary.column else ".size()")
 
 
-def _without_rows(ids: Iterable[int]) -> str:
-    return bracketed("data = data[~data.index.isin([", map(str, ids), "])]", _INDENT)
-
-
-def _leaving_out(plan: Plan, table: CleanTable) -> Iterator[str]:
-    if plan.excluded:
-        yield plan.exclusion_comment()
-        yield _without_rows(plan.excluded)
+def _shared_rows(table: CleanTable) -> Iterator[str]:
     if table.shared:
-        yield comment("Keep the rows that this model shares with those that it was compared with")
+        yield comment(SHARING)
         yield f"data = data[data[{string(table.shared)}]]"
 
 

@@ -108,13 +108,13 @@ class R(Translation):
         name, x = node.function, arguments["x"]
         match name:
             case "factor" if len(arguments) > 1:
-                levels = self.evaluator.listed_levels(node)
-                labels = f", labels = {strings(self.evaluator.labels(node, levels))}" * ("labels" in arguments)
-                return Code(f"factor({self.category(x)}, levels = {strings(list(levels))}{labels})")
+                levels, labels = self.labelling(node)
+                named = f", labels = {strings(labels)}" * ("labels" in arguments)
+                return Code(f"factor({self.category(x)}, levels = {strings(levels)}{named})")
             case "factor":
                 return self.category(x)
             case "relevel":
-                return Code(f"relevel({self.category(x)}, ref = {string(self.levels(node)[0])})")
+                return Code(f"relevel({self.category(x)}, ref = {string(self.baseline(node))})")
             case "is.finite" if self.kind(x) == "category":
                 return Code(f"(!is.na({self.code(x)}))")
             case "poly":

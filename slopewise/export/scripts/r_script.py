@@ -1,10 +1,10 @@
 """The R script, which needs base R only."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from slopewise.export.scripts.clean_table import GUARD_NOTE, CleanTable
-from slopewise.export.scripts.plan import Plan, Stage, bracketed, comment
+from slopewise.export.scripts.plan import SHARING, Plan, Stage, bracketed, comment
 from slopewise.export.scripts.r_code import HELPERS, R, string, strings, symbol, usable
 from slopewise.formula.parser import parse, summands
 from slopewise.formula.terms import write_formula
@@ -35,7 +35,7 @@ def r_script(plan: Plan, table: CleanTable, data_file: str) -> str:
     paragraphs = [
         _loading(table, data_file, r),
         *(_step(stage, helpers) for stage in plan.stages),
-        _leaving_out(plan, table),
+        _shared_rows(table),
         _fitting(plan, r),
     ]
     body = [text for lines in paragraphs if (text := "\n".join(lines))]
@@ -79,7 +79,8 @@ def _step(stage: Stage, helpers: set[str]) -> Iterator[str]:
             opening = f"data <- summarise(data, {strings(list(map(usable, by)))}, function(rows) list("
             yield bracketed(opening, (_summary(summary, r) for summary in summaries), "))", _INDENT)
         case Exclude(ids):
-            yield from _without_rows(ids)
+            yield bracketed("excluded <- c(", map(str, ids), ")", _INDENT)
+            yield "data <- data[!as.integer(rownames(data)) %in% excluded, , drop = FALSE]"
         case Top(column, count, by):
             cells = f"data${symbol(column)}"
             measure = f"tapply(data${symbol(by)}, group, sum, na.rm = TRUE)" if by else "table(group)"
@@ -99,17 +100,9 @@ def _summary(summary: Summary, r: R) -> str:
     return f"{symbol(summary.name)} = {call}"
 
 
-def _without_rows(ids: Iterable[int]) -> Iterator[str]:
-    yield bracketed("excluded <- c(", map(str, ids), ")", _INDENT)
-    yield "data <- data[!as.integer(rownames(data)) %in% excluded, , drop = FALSE]"
-
-
-def _leaving_out(plan: Plan, table: CleanTable) -> Iterator[str]:
-    if plan.excluded:
-        yield plan.exclusion_comment()
-        yield from _without_rows(plan.excluded)
+def _shared_rows(table: CleanTable) -> Iterator[str]:
     if table.shared:
-        yield comment("Keep the rows that this model shares with those that it was compared with")
+        yield comment(SHARING)
         yield f"data <- subset(data, {symbol(table.shared)})"
 
 

@@ -172,6 +172,22 @@ class Translation(ABC):
     def levels(self, node: Node) -> tuple[str, ...]:
         return as_category(self.value(node)).levels
 
+    def baseline(self, node: Call) -> str:
+        """The first level that a `relevel` leaves on these rows. The script's table may know no other."""
+        category = as_category(self.value(node))
+        return category.levels[int(np.argmax(category.counts > 0))]
+
+    def labelling(self, node: Call) -> tuple[list[str], list[str]]:
+        """A `factor`'s levels and their labels. A level that is neither typed nor in these rows is not named."""
+        arguments, levels = bind(node), self.evaluator.listed_levels(node)
+        labels = dict(zip(levels, self.evaluator.labels(node, levels), strict=True))
+        if "levels" not in arguments:
+            present = set(as_category(self.value(arguments["x"])).without_unused().levels)
+            # Where levels share a label, the first of them set its place.
+            places = {label: place for place, label in enumerate(self.levels(node))}
+            levels = sorted((level for level in levels if level in present), key=lambda level: places[labels[level]])
+        return list(levels), [labels[level] for level in levels]
+
     def setting(self, setting: bool | float) -> str:
         return self.constant(
             Numbers(np.array([float(setting)]), "logical" if isinstance(setting, bool) else "number")
