@@ -58,7 +58,7 @@ def texts(content):
 
 
 def traces_in(*files):
-    return [trace for trace in TRACES if any(trace in text for text in files)]
+    return [trace for trace in TRACES if any(re.search(rf"(?<!\d){trace}(?!\d)", text) for text in files)]
 
 
 @pytest.mark.parametrize("way", WAYS)
