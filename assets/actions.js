@@ -9,7 +9,7 @@ slopewise.dialog = (title, html) => {
   dialog.innerHTML = `<div class="dialog-head"><h2></h2><button class="button" data-action="close">Close</button></div>${html}`;
   dialog.querySelector("h2").textContent = title;
   dialog.onclose = () => dialog.remove();
-  dialog.onclick = (event) => event.target === dialog && dialog.close();
+  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
   document.getElementById("page").append(dialog);
   dialog.showModal();
 };

@@ -64,7 +64,7 @@ def _script_offers(context: Context) -> list[Block]:
     parts = {"the steps": context.dataset.steps, "the filter": model.where.strip(), "the exclusions": model.exclude}
     preparation = [name for name, present in parts.items() if present]
     kept = counted(account.loaded - account.filtered - account.excluded, "row")
-    about = f"Fits the model without Slopewise. A zip, with the model’s columns for the {kept}"
+    about = f"Runs without Slopewise. A zip, with the model’s columns for the {kept}"
     if not preparation:
         return [_offer("Script", f"{about}.", *languages(""))]
     loaded = context.dataset.row_counts[0]
@@ -78,7 +78,7 @@ def _script_offers(context: Context) -> list[Block]:
 
 def _rows_offer(context: Context) -> Group:
     n_rows, n_columns = context.fit.nobs, len(context.table.names) + 8
-    rows = f"The {counted(n_rows, 'row')} used, with every column, fitted values and diagnostics."
+    rows = f"The {counted(n_rows, 'row')} used: all columns, fitted values and diagnostics."
     sheets = [_file(context, "CSV", "rows.csv")]
     try:
         require_sheet_room(n_rows, n_columns)
