@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,19 +13,19 @@ import pyarrow.compute as pc
 from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import require_memory
 from slopewise.tables.reading.decoding import as_utf8
-from slopewise.tables.reading.delimited import read_delimited, split_cells
+from slopewise.tables.reading.delimited import read_delimited
 from slopewise.tables.reading.files import file_format, named_refusals
-from slopewise.tables.reading.grid import Grid, flags, trimmed
+from slopewise.tables.reading.grid import Cells, Grid, flags, trimmed
 from slopewise.tables.reading.header import unique_names
 from slopewise.tables.reading.levels import as_text
 from slopewise.tables.reading.options import SEPARATORS, Options
+from slopewise.tables.reading.parquet import parquet_table
 from slopewise.tables.reading.result import Note, excerpt
-from slopewise.tables.reading.typed import code_text, labelled_table, parquet_table
-from slopewise.tables.reading.workbook import Reach, sheet_text
+from slopewise.tables.reading.stored import code_text
+from slopewise.tables.reading.typed import TypedTable, labelled_table
+from slopewise.tables.reading.workbook import Reach, open_sheet
 
 _HEADER_WITHIN = 100
-# Stands before the zero that keeps a workbook's true number 1.234 from being read as 1234.
-_PADDING = "\ue000"
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +64,12 @@ def read_cells(
     with named_refusals(name):
         match file_format(path):
             case "parquet":
-                return _stored(parquet_table(path)[0], {})
+                return _stored(parquet_table(path))
             case "spss" | "stata" as program:
-                table, _, codes = labelled_table(path, program)
-                return _stored(table, codes)
+                return _stored(labelled_table(path, program))
             case "workbook":
-                text, _ = sheet_text(path, checked, reach, notes, padding=f"{_PADDING}0")
-                grid = split_cells(text, ",", verbatim=True)
+                sheet, _ = open_sheet(path, checked, reach, notes)
+                grid, exact = sheet.grid(verbatim=True), sheet.exact()
             case _:
                 require_memory(6 * path.stat().st_size, "Reading this file")
                 text = as_utf8(path.read_bytes(), checked, notes, like.get("encoding", "cp1252"))
@@ -78,10 +77,11 @@ def read_cells(
                 if sign and sign.encode() in text[: text.find(b"\n")]:
                     checked = Options({"separator": sign, **options})
                 grid = read_delimited(text, checked, verbatim=True)
-        return _below_header(grid, set(wanted), like.get("header") == "none", notes)
+                exact = grid.columns
+        return _below_header(grid, exact, set(wanted), like.get("header") == "none", notes)
 
 
-def _below_header(grid: Grid, wanted: set[str], may_lack_one: bool, notes: list[Note]) -> FileCells:
+def _below_header(grid: Grid, exact: list[Cells], wanted: set[str], may_lack_one: bool, notes: list[Note]) -> FileCells:
     head = grid.rows(range(min(len(grid), _HEADER_WITHIN)))
     merits = [(len(wanted & _spelt(row)), any(row)) for row in head]
     at = merits.index(max(merits))
@@ -100,8 +100,8 @@ def _below_header(grid: Grid, wanted: set[str], may_lack_one: bool, notes: list[
         # R's write.table gives the row names no header cell.
         header, width, filled = ["", *header[:-1]], width + 1, []
     written, frame = (
-        pd.DataFrame(dict(enumerate(as_text(pc.replace_substring(cells, unwanted, "")) for cells in columns)))
-        for unwanted in (f"{_PADDING}0", _PADDING)
+        pd.DataFrame(dict(enumerate(as_text(cells.slice(first)) for cells in version)))
+        for version in (grid.columns, exact)
     )
     uneven = (lengths < width) | np.any(filled, axis=0)
     return FileCells(written.set_axis(header, axis=1), frame.set_axis(unique_names(header, []), axis=1), uneven, notes)
@@ -112,7 +112,8 @@ def _spelt(row: list[str]) -> set[str]:
     return set(unique_names([cell for cell in row if cell.strip()], []))
 
 
-def _stored(table: pa.Table, codes: dict[str, dict[Any, str]]) -> FileCells:
+def _stored(found: TypedTable) -> FileCells:
+    table, codes = found.table, found.codes
     if not table.num_rows:
         raise SlopewiseError("The file has no rows of data.")
     names = unique_names(table.column_names, [])

@@ -12,8 +12,9 @@ from slopewise.tables.memory import require_memory, size_in_words
 from slopewise.tables.reading.decoding import as_utf8
 from slopewise.tables.reading.delimited import read_delimited
 from slopewise.tables.reading.options import Options
+from slopewise.tables.reading.parquet import parquet_table
 from slopewise.tables.reading.result import MAX_FILE_BYTES, Note, Reading
-from slopewise.tables.reading.typed import read_labelled, read_parquet
+from slopewise.tables.reading.typed import labelled_table, read_typed
 from slopewise.tables.reading.untyped import frame_from_grid
 from slopewise.tables.reading.workbook import Reach, find_sheets, read_workbook
 
@@ -84,9 +85,9 @@ def _read(path: Path, options: Options, reach: Reach) -> Reading:
     if options.get("sheet") is not None:
         raise SlopewiseError("The option sheet is for workbooks, and this file is not one.")
     if kind == "parquet":
-        return read_parquet(path, options)
+        return read_typed(parquet_table(path), options)
     if kind != "text":
-        return read_labelled(path, options, kind)
+        return read_typed(labelled_table(path, kind), options)
     require_memory(4 * path.stat().st_size, "Reading this file")
     notes: list[Note] = []
     grid = read_delimited(as_utf8(path.read_bytes(), options, notes), options)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from slopewise.tables.reading.decoding import fitting
-from slopewise.tables.reading.delimited import HEAD_BYTES, read_delimited, split_cells
+from slopewise.tables.reading.delimited import HEAD_BYTES, read_delimited
 from slopewise.tables.reading.files import file_format, named_refusals
 from slopewise.tables.reading.grid import Grid
 from slopewise.tables.reading.options import Options
-from slopewise.tables.reading.workbook import Reach, sheet_text
+from slopewise.tables.reading.workbook import Reach, open_sheet
 
 _LONGEST_CELL = 200
 _LAYOUT_OPTIONS = ("sheet", "merged", "encoding", "separator", "quotes")
@@ -43,8 +43,8 @@ def preview(
                 text, encoding = _start_of(path, checked.get("encoding"))
                 return Preview(corner(read_delimited(text, checked, verbatim=True)), encoding=encoding)
             case "workbook":
-                text, sheets = sheet_text(path, checked, reach, [], padding="")
-                return Preview(corner(split_cells(text, ",", verbatim=True)), sheets.names, sheets.chosen)
+                sheet, sheets = open_sheet(path, checked, reach, [])
+                return Preview(corner(sheet.grid(verbatim=True)), sheets.names, sheets.chosen)
             case _:
                 return Preview(has_header_option=False)
 

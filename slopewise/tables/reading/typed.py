@@ -1,9 +1,11 @@
 """Files whose columns already have types: Parquet, SPSS and Stata."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,91 +13,95 @@ from pyarrow import types
 
 from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import require_memory
-from slopewise.tables.reading.columns import Typist, finite
-from slopewise.tables.reading.grid import Cells, trimmed
+from slopewise.tables.reading.columns import Typist
+from slopewise.tables.reading.dates import looks_like_date
+from slopewise.tables.reading.grid import Cells, blanked, flags, spread, trimmed
 from slopewise.tables.reading.header import unique_names
 from slopewise.tables.reading.isolated import run_isolated
-from slopewise.tables.reading.levels import as_text, logical_values
+from slopewise.tables.reading.levels import as_category, as_text
+from slopewise.tables.reading.numbers import parse_numbers
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import MAX_ROWS, Note, Reading, remedy, require_size
+from slopewise.tables.reading.stored import MOST_EXACT, code_text, is_number, stored_values, unmarked
 from slopewise.tables.reading.untyped import assembled, row_label_name
 
-_PANDAS_INDEX = "__index_level_0__"
+PANDAS_INDEX = "__index_level_0__"
 _FEW_CODES = 12
 
 
-def read_parquet(path: Path, options: Options) -> Reading:
-    table, ordered = parquet_table(path)
-    return _reading(table, options, ordered, {}, {})
+@dataclass
+class TypedTable:
+    """A file's columns and what it says of them, by their names in the file. `codes` holds the value labels."""
+
+    table: pa.Table
+    labels: dict[str, str] = field(default_factory=dict)
+    codes: dict[str, dict[Any, str]] = field(default_factory=dict)
+    categories: set[str] = field(default_factory=set)
+    units: dict[str, str] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+
+    def count_time_in(self, unit: str) -> None:
+        """Turn each column of durations into numbers."""
+        for at, column in enumerate(self.table.schema):
+            if types.is_duration(column.type):
+                counts = self.table[at].to_pandas() / pd.Timedelta(1, unit)
+                self.table = self.table.set_column(at, column.name, pa.array(counts))
+                self.units[column.name] = unit
+                self.notes.append(Note(f"{column.name} holds times, which were read in {unit}.", kind=unit))
 
 
-def parquet_table(path: Path) -> tuple[pa.Table, set[str]]:
-    """With the names of the columns whose levels have an order."""
-    import pyarrow.parquet
-
-    with pyarrow.parquet.ParquetFile(path) as file:
-        about = file.metadata
-        require_size(about.num_rows, about.num_columns)
-        unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-        require_memory(2 * unpacked + 24 * about.num_rows * about.num_columns, "Reading this file")
-        # As dictionaries, so that a long text repeated in every row is not unpacked unmeasured.
-        texts = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
-        ordered = {field.name for field in file.schema_arrow if types.is_dictionary(field.type)}
-    with pyarrow.parquet.ParquetFile(path, read_dictionary=texts) as file:
-        table = file.read()
-    table.validate(full=True)
-    return table, ordered
-
-
-def read_labelled(path: Path, options: Options, program: str) -> Reading:
-    table, labels, codes = labelled_table(path, program)
-    return _reading(table, options, set(), labels, codes)
-
-
-def labelled_table(path: Path, program: str) -> tuple[pa.Table, dict[str, str], dict[str, dict[Any, str]]]:
-    """With its columns' labels, and their value labels."""
+def labelled_table(path: Path, program: str) -> TypedTable:
     request = {"program": program, "most_rows": MAX_ROWS + 1}
     stream, facts = run_isolated("unpack_labelled.py", path, request, "Save it again, or export it as CSV.")
     codes = {name: dict(pairs) for name, pairs in facts["codes"].items()}
-    return pa.ipc.open_stream(stream).read_all(), facts["labels"], codes
+    found = TypedTable(pa.ipc.open_stream(stream).read_all(), facts["labels"], codes)
+    found.count_time_in("hours")
+    return found
 
 
-def _reading(
-    table: pa.Table, options: Options, ordered: set[str], labels: dict[str, str], codes: dict[str, dict[Any, str]]
-) -> Reading:
+def read_typed(found: TypedTable, options: Options) -> Reading:
+    table, notes = found.table, found.notes
     require_size(table.num_rows, table.num_columns)
     if not table.num_rows:
         raise SlopewiseError("The file has no rows of data.")
-    notes: list[Note] = []
     given = table.column_names
-    names = unique_names([row_label_name(given) if name == _PANDAS_INDEX else name for name in given], notes)
+    names = unique_names([row_label_name(given) if name == PANDAS_INDEX else name for name in given], notes)
     options.require_columns(names)
     arrays: dict[str, Any] = {}
     texts, levels_by_code, row_label = {}, {}, None
     for name, original, cells in zip(names, given, table.columns, strict=True):
-        kind = options.get("kind", name)
+        kind, codes = options.get("kind", name), found.codes.get(original, {})
         cells = cells.cast(cells.type.storage_type) if isinstance(cells.type, pa.BaseExtensionType) else cells
         plain = cells.type.value_type if types.is_dictionary(cells.type) else cells.type
         if types.is_nested(plain) or "binary" in str(plain):
             notes.append(Note(f"Skipped {name}, whose cells hold lists, records or raw bytes."))
-        elif original == _PANDAS_INDEX and kind is None and not types.is_temporal(plain):
+            continue
+        _require_room(cells)
+        if original == PANDAS_INDEX and kind is None and not types.is_temporal(plain):
             arrays[name], row_label = as_text(_written(cells)), name
-        elif original in codes and _reads_as_labels(name, cells, codes[original], kind, notes):
-            arrays[name], levels_by_code[name] = _labelled(cells, codes[original])
-        elif original in ordered and kind in (None, "category"):
-            arrays[name] = cells.to_pandas().array.as_unordered().rename_categories(str)
-        elif (own := _own_kind(plain)) and kind in (None, own):
-            arrays[name] = _values(name, cells.cast(plain), notes)
+            continue
+        cells, own = unmarked(name, cells, options, notes, codes), _own_kind(plain)
+        if codes and _reads_as_labels(name, cells, codes, kind, notes):
+            arrays[name], levels_by_code[name] = _labelled(cells, codes)
+        elif original in found.categories and kind in (None, "category"):
+            arrays[name] = _own_levels(cells, options.get("missing", name))
+        elif own and (kind == own or (kind is None and not _has_long_ids(cells.cast(plain)))):
+            arrays[name] = stored_values(name, cells.cast(plain), notes)
+        elif kind is None:
+            arrays[name] = _own_text(name, _written(cells), options, notes)
         else:
             arrays[name], texts[name] = None, _written(cells)
     if not arrays:
         raise SlopewiseError("The file has no columns of numbers, dates or text.")
     typist = Typist(options, notes, usual_decimal=".")
     arrays |= typist.convert(texts)
-    labels = {name: labels[original] for name, original in zip(names, given, strict=True) if original in labels}
+
+    def renamed(by_column: dict[str, str]) -> dict[str, str]:
+        return {name: by_column[original] for name, original in zip(names, given, strict=True) if original in by_column}
+
     about: dict[str, dict] = {
-        "labels": labels,
-        "units": typist.units,
+        "labels": renamed(found.labels),
+        "units": renamed(found.units) | typist.units,
         "codes": levels_by_code,
         "read_as": typist.read_as,
     }
@@ -103,36 +109,48 @@ def _reading(
 
 
 def _own_kind(kind: pa.DataType) -> str | None:
-    if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_duration(kind):
+    if is_number(kind):
         return "number"
     if types.is_timestamp(kind) or types.is_date(kind):
         return "date"
     return "logical" if types.is_boolean(kind) else None
 
 
-def _written(cells: Cells) -> Cells:
+def _has_long_ids(cells: Cells) -> bool:
+    if not (types.is_integer(cells.type) or (types.is_decimal(cells.type) and not cells.type.scale)):
+        return False
+    return any(abs(end or 0) > MOST_EXACT for end in pc.min_max(cells).as_py().values())
+
+
+def _require_room(cells: Cells) -> None:
     if types.is_dictionary(cells.type) and "string" in str(cells.type.value_type):
         lengths = (pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0 for part in cells.chunks)
         require_memory(3 * sum(lengths), "Reading this file")
+
+
+def _written(cells: Cells) -> Cells:
+    if types.is_floating(cells.type):
+        # Arrow writes a long whole number with an exponent.
+        whole = pc.and_(pc.equal(cells, pc.floor(cells)), pc.less(pc.abs(cells), 2.0**63))
+        digits = pc.if_else(whole, cells, None).cast(pa.int64()).cast(pa.string())
+        cells = pc.coalesce(digits, cells.cast(pa.string()))
     return trimmed(cells.cast(pa.string()).fill_null(""))
 
 
-def _values(name: str, cells: Cells, notes: list[Note]) -> Any:
-    if types.is_boolean(cells.type):
-        return logical_values(cells)
-    if types.is_duration(cells.type):
-        notes.append(Note(f"{name} holds lengths of time, which were read in seconds."))
-        return cells.to_pandas().dt.total_seconds().to_numpy()
-    if types.is_temporal(cells.type):
-        if getattr(cells.type, "tz", None):
-            notes.append(Note(f"The times in {name} are local to {cells.type.tz}."))
-            cells = pc.local_timestamp(cells)
-        return cells.cast(pa.timestamp("us"), safe=False).to_numpy()
-    if types.is_integer(cells.type) and not cells.null_count and pc.max(cells).as_py() < 2**63:
-        return cells.cast(pa.int64()).to_numpy()
-    # By way of text, a decimal becomes the nearest double.
-    cells = cells.cast(pa.string()) if types.is_decimal(cells.type) else cells
-    return finite(name, cells.cast(pa.float64(), safe=False).to_numpy(), notes)
+def _own_levels(cells: Cells, missing: str | None) -> pd.Categorical:
+    category = pd.Categorical(cells.to_pandas(integer_object_nulls=True)).as_unordered().rename_categories(code_text)
+    return category.remove_categories(category.categories.intersection((missing or "").split("|")))
+
+
+def _own_text(name: str, cells: Cells, options: Options, notes: list[Note]) -> Any:
+    """The file says that it is text, and has real gaps: so 01 is not 1, and NA is a level."""
+    cells = blanked(cells, flags(pc.equal(cells, "")))
+    if len(sample := spread(cells)):
+        is_like = {"number": np.isfinite(parse_numbers(sample).by_decimal["."]), "date": looks_like_date(sample)}
+        if kind := next((kind for kind, alike in is_like.items() if alike.mean() > 0.5), None):
+            overrule = remedy(f"Read as {kind}s", f"kind.{name}", kind)
+            notes.append(Note(f"{name} looks like {kind}s, but was kept as written.", overrule, f"text {kind}"))
+    return as_category(name, cells, notes, merge=options.get("levels", name) != "exact", insist=False)
 
 
 def _reads_as_labels(name: str, cells: Cells, labels: dict[Any, str], kind: str | None, notes: list[Note]) -> bool:
@@ -161,7 +179,3 @@ def _labelled(cells: Cells, labels: dict[Any, str]) -> tuple[pd.Categorical, dic
         for level, code in zip(levels, map(code_text, category.categories), strict=True)
     }
     return category.rename_categories(list(by_code.values())), by_code
-
-
-def code_text(code: Any) -> str:
-    return code if isinstance(code, str) else str(code).removesuffix(".0")

@@ -1,12 +1,14 @@
-"""A script that writes one sheet of a workbook as CSV. See isolated.py; it imports nothing of Slopewise."""
+"""A script that writes one sheet of a workbook as an Arrow stream. See isolated.py; it imports no Slopewise."""
 
-import csv
 import datetime
 import json
+import re
 import sys
+import zipfile
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import Element, iterparse
 
 from python_calamine import (
     CalamineSheet,
@@ -17,17 +19,46 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+type Block = tuple[tuple[int, int], tuple[int, int]]
+"""The first and the last of some merged cells, each as a row and a column."""
 
-def as_text(cell: Any, padding: str) -> str:
+HOUR = datetime.timedelta(hours=1)
+ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+ODS_DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M([\d.]+)S")
+
+
+def as_number(cell: Any) -> float | None:
+    if type(cell) in (float, int):
+        return float(cell)
+    if isinstance(cell, datetime.time):
+        cell = datetime.datetime.combine(datetime.date.min, cell) - datetime.datetime.min
+    return cell / HOUR if isinstance(cell, datetime.timedelta) else None
+
+
+def as_text(cell: Any) -> str:
     if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        # A true number is never in doubt, as the text 1.234 would be.
-        return text + padding if text[-4:-3] == "." and "e" not in text else text
-    if isinstance(cell, datetime.datetime):
-        return cell.isoformat(" ")
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+        return f"{'-' * (cell.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
     if isinstance(cell, bool):
         return str(cell).upper()
     return cell.value if isinstance(cell, CellError) else str(cell)
+
+
+def with_ods_duration(cell: Any) -> Any:
+    """calamine leaves a duration of a day or more as the file spells it."""
+    if not (isinstance(cell, str) and (parts := ODS_DURATION.fullmatch(cell))):
+        return cell
+    length = datetime.timedelta(hours=int(parts[2]), minutes=int(parts[3]), seconds=float(parts[4]))
+    return -length if parts[1] else length
+
+
+def opened(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def is_table(sheet: CalamineSheet) -> bool:
@@ -41,7 +72,7 @@ def default_sheet(book: CalamineWorkbook, visible: list[str]) -> CalamineSheet:
     """The first that holds a table, or else the largest."""
     seen = []
     for name in visible:
-        seen.append(book.get_sheet_by_name(name, load_merged_cells=True))
+        seen.append(opened(book, name))
         if is_table(seen[-1]):
             return seen[-1]
     return max(seen, key=lambda sheet: sheet.height * sheet.width)
@@ -59,35 +90,76 @@ def unpack(source: Path, target: Path, job: str, reach: str, wanted: str | None,
     chosen = sheet.name if sheet else next(iter(candidates), None)
     names = [name for name in names if reach != "one" or name == chosen]
     facts = {"sheets": names, "hidden": [name for name in names if name not in visible], "sheet": chosen}
-    return facts | (write_cells(sheet, target, **how) if sheet and job == "cells" else {})
+    return facts | (write_cells(source, sheet, target, **how) if sheet and job == "cells" else {})
 
 
-def write_cells(sheet: CalamineSheet, target: Path, fill_merged: bool, padding: str) -> dict[str, Any]:
-    top, left = sheet.start or (0, 0)
-    rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
-    filled = 0
-    for (first, column), (last, last_column) in merged_ranges(sheet) if fill_merged else []:
-        # A label merged down beside its group's rows stands for each of them. A merged number would count twice.
-        inside = 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0])
-        label = rows[first - top][column - left] if inside and column == last_column else ""
-        below = rows[first - top + 1 : last - top + 1]
-        if label != "" and not isinstance(label, float | int):
-            for row in below:
-                row[column - left] = label
-            filled += len(below)
-    with target.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        file.write("\n" * top)
-        csv.writer(file).writerows(
-            [as_text(cell, padding) for cell in row] if row.count("") < len(row) else [] for row in rows
-        )
-    return {"filled": filled}
+def write_cells(source: Path, sheet: CalamineSheet, target: Path, fill_merged: bool) -> dict[str, Any]:
+    """Each column as text, and then each column as numbers."""
+    import pyarrow as pa
 
-
-def merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    rows: list[list[Any]] = sheet.to_python(preserve_errors=True) or [[""]]
     try:
-        return sheet.merged_cell_ranges
+        blocks = sheet.merged_cell_ranges
     except MergedCellsNotSupported:
-        return []
+        blocks, rows = ods_blocks(source, sheet.name), [list(map(with_ods_duration, row)) for row in rows]
+    top, left = sheet.start or (0, 0)
+    filled = fill(rows, blocks, top, left) if fill_merged else 0
+    texts, numbers = [], []
+    for cells in zip(*rows, strict=True):
+        texts.append(pa.array(list(map(as_text, cells)), pa.string()))
+        numbers.append(pa.array(list(map(as_number, cells)), pa.float64()))
+    table = pa.table(texts + numbers, names=[""] * 2 * len(texts))
+    with pa.ipc.new_stream(str(target), table.schema) as stream:
+        stream.write_table(table)
+    return {"top": top, "filled": filled}
+
+
+def fill(rows: list[list[Any]], blocks: list[Block], top: int, left: int) -> int:
+    """Copy each merged value into the cells that it covers, and count them."""
+    if not blocks:
+        return 0
+    # A column with nothing of its own is only there to widen its neighbour.
+    in_use = [any(cell != "" for cell in cells) for cells in zip(*rows, strict=True)]
+    n_cells, filled = [len(row) - row.count("") for row in rows], 0
+    for (first, start), (last, end) in blocks:
+        first, last, start, end = first - top, last - top, start - left, end - left
+        if not (0 <= first < len(rows) and 0 <= start < len(in_use)) or (value := rows[first][start]) == "":
+            continue
+        if n_cells[first] == 1 and end > start:
+            continue  # A title or a footnote.
+        columns = [column for column in range(start, min(end + 1, len(in_use))) if in_use[column]]
+        covered = rows[first : last + 1]
+        for row in covered:
+            for column in columns:
+                row[column] = value
+        filled += len(covered) * len(columns) - 1
+    return filled
+
+
+def ods_blocks(source: Path, name: str) -> list[Block]:
+    """The merged cells of an OpenDocument sheet, which calamine does not report."""
+    blocks, row, column, sheet = [], 0, 0, None
+    with zipfile.ZipFile(source) as archive, archive.open("content.xml") as content:
+        for event, element in iterparse(content, ("start", "end")):
+            tag = element.tag.removeprefix(ODS_TABLE)
+            if event == "start":
+                if tag == "table":
+                    sheet, row = element.get(f"{ODS_TABLE}name"), 0
+            elif tag == "table" and sheet == name:
+                break
+            elif tag == "table-row":
+                row, column = row + ods_count(element, "rows-repeated"), 0
+                element.clear()
+            elif tag in ("table-cell", "covered-table-cell"):
+                down, across = ods_count(element, "rows-spanned"), ods_count(element, "columns-spanned")
+                if sheet == name and down * across > 1:
+                    blocks.append(((row, column), (row + down - 1, column + across - 1)))
+                column += ods_count(element, "columns-repeated")
+    return blocks
+
+
+def ods_count(element: Element, what: str) -> int:
+    return int(element.get(f"{ODS_TABLE}number-{what}", 1))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """From a grid of text to a table: its header, its rows, its row labels and its columns' kinds."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,19 +17,23 @@ from slopewise.tables.reading.header import find_header, unique_names
 from slopewise.tables.reading.levels import as_text
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, remedy, require_size
+from slopewise.tables.reading.sheet import settled
 
 # What R, pandas and readr call a column of row names.
 _UNNAMED = re.compile(r"|Unnamed: 0|\.\.\.1|__index_level_0__")
 
 
-def frame_from_grid(grid: Grid, options: Options, notes: list[Note], usual_decimal: str | None) -> pd.DataFrame:
+def frame_from_grid(
+    grid: Grid, options: Options, notes: list[Note], usual_decimal: str | None, stored: Sequence[Cells] = ()
+) -> pd.DataFrame:
+    """`stored` has the numbers that a workbook keeps in the same cells."""
     filled = grid.filled()
     if not filled.any():
         raise SlopewiseError("The file is empty.")
     header = find_header(grid, filled, options, notes)
     body = find_body(grid, filled, header, options, notes)
     require_size(int(body.sum()), len(grid.columns))
-    columns = _rows_of(grid, body)
+    columns = _rows_of(grid.columns, body)
     empty = {at for at, cells in enumerate(columns) if not pc.max(pc.binary_length(cells)).as_py()}
     first = min(set(range(len(columns))) - empty)
     labelled = options.get("header") != "none" and len(columns) - len(empty) > 1
@@ -45,7 +50,11 @@ def frame_from_grid(grid: Grid, options: Options, notes: list[Note], usual_decim
     label = names[first] if labelled and not options.get("kind", names[first]) else None
     labels = {label: as_text(texts.pop(label))} if label else {}
     typist = Typist(options, notes, usual_decimal)
-    arrays = labels | typist.convert(texts)
+    for name, numbers in zip(names, _rows_of(stored, body), strict=False):
+        if name in texts:
+            texts[name] = settled(name, texts[name], numbers, options, notes, typist.units)
+    untyped = {name: cells for name, cells in texts.items() if not isinstance(cells, np.ndarray)}
+    arrays = labels | texts | typist.convert(untyped)
     units = {name: unit for name, unit in zip(names, header.units, strict=True) if unit and name in arrays}
     return assembled(arrays, notes, row_label=label, units=units | typist.units, read_as=typist.read_as)
 
@@ -77,8 +86,8 @@ def assembled(
     return frame
 
 
-def _rows_of(grid: Grid, body: np.ndarray) -> list[Cells]:
+def _rows_of(columns: Sequence[Cells], body: np.ndarray) -> list[Cells]:
     first, count = int(body.argmax()), int(body.sum())
     if body[first : first + count].all():
-        return [cells.slice(first, count) for cells in grid.columns]
-    return [cells.filter(pa.array(body)) for cells in grid.columns]
+        return [cells.slice(first, count) for cells in columns]
+    return [cells.filter(pa.array(body)) for cells in columns]

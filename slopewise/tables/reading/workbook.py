@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks. A sheet's cells go the same way as a text file's."""
+"""Excel and OpenDocument workbooks. A table is found in a sheet as it is in a text file."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from slopewise.counting import counted
 from slopewise.errors import Remedy, SlopewiseError
-from slopewise.tables.reading.delimited import split_cells
 from slopewise.tables.reading.isolated import run_isolated
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, Reading, listed, quoted, remedy
+from slopewise.tables.reading.sheet import Sheet
 from slopewise.tables.reading.untyped import frame_from_grid
 
 type Reach = Literal["all", "visible", "one"]
@@ -33,14 +33,13 @@ class Sheets:
 
 def read_workbook(path: Path, options: Options, reach: Reach) -> Reading:
     notes: list[Note] = []
-    text, sheets = sheet_text(path, options, reach, notes)
+    sheet, sheets = open_sheet(path, options, reach, notes)
     try:
-        frame = frame_from_grid(split_cells(text, ","), options, notes, usual_decimal=None)
+        frame = frame_from_grid(sheet.grid(), options, notes, usual_decimal=None, stored=sheet.numbers)
     except SlopewiseError as error:
         if not (others := sheets.others()):
             raise
-        message = f"Sheet {quoted(sheets.chosen or '')}: {error.message}"
-        raise SlopewiseError(message, remedies=error.remedies or others) from None
+        raise error.within(f"Sheet {quoted(sheets.chosen or '')}", others) from None
     return Reading(frame, tuple(notes), sheets.names, sheets.chosen, hidden=sheets.hidden)
 
 
@@ -52,12 +51,9 @@ def find_sheets(path: Path, reach: Reach) -> Sheets:
         return _unpacked(path, job="names", reach=reach, wanted=None)[1]
 
 
-def sheet_text(
-    path: Path, options: Options, reach: Reach, notes: list[Note], padding: str = "0"
-) -> tuple[bytes, Sheets]:
-    """One sheet as CSV. `padding` follows a number that has three decimals."""
+def open_sheet(path: Path, options: Options, reach: Reach, notes: list[Note]) -> tuple[Sheet, Sheets]:
     wanted, fill = options.get("sheet"), options.get("merged") != "blank"
-    text, sheets, facts = _unpacked(path, job="cells", reach=reach, wanted=wanted, fill_merged=fill, padding=padding)
+    stream, sheets, facts = _unpacked(path, job="cells", reach=reach, wanted=wanted, fill_merged=fill)
     others = sheets.others()
     if sheets.chosen is None:
         problem = "No sheet is visible." if wanted is None else f"There is no sheet called {quoted(wanted)}."
@@ -66,9 +62,9 @@ def sheet_text(
     if others and wanted is None:
         notes.append(Note(f"Of {len(sheets.names)} sheets, {quoted(sheets.chosen)} was read.", others[0]))
     if facts["filled"]:
-        message = f"Merged labels were copied down into {counted(facts['filled'], 'cell')}."
+        message = f"The values of merged cells were copied into {counted(facts['filled'], 'cell')}."
         notes.append(Note(message, remedy("Leave them blank", "merged", "blank")))
-    return text or b"\n", sheets
+    return Sheet.of(stream, facts["top"]), sheets
 
 
 def _unpacked(path: Path, **request: Any) -> tuple[bytes, Sheets, dict[str, Any]]:

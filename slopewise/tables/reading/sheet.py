@@ -1,0 +1,93 @@
+"""A sheet's cells: as text, in which the table is found, and as the numbers that the workbook stores."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from slopewise.tables.memory import require_memory
+from slopewise.tables.reading.grid import Cells, Grid, flags, matches, trimmed
+from slopewise.tables.reading.numbers import parse_numbers
+from slopewise.tables.reading.options import Options
+from slopewise.tables.reading.result import Note, quoted, require_size
+from slopewise.tables.reading.stored import MOST_EXACT, code_text, stored_values, unmarked
+
+
+@dataclass
+class Sheet:
+    """Two arrays for each column. `numbers` is null where a cell holds none, and has a time in hours."""
+
+    texts: list[Cells]
+    numbers: list[Cells]
+
+    @classmethod
+    def of(cls, stream: bytes, top: int) -> Self:
+        """From what unpack_workbook.py wrote, which starts `top` rows down the sheet."""
+        table = pa.ipc.open_stream(stream).read_all()
+        width = table.num_columns // 2
+        require_size(table.num_rows, width)
+        require_memory(2 * len(stream) + 16 * (top + table.num_rows) * width, "Reading this file")
+        no_text, no_number = pa.repeat("", top), pa.nulls(top, pa.float64())
+        return cls(
+            [pa.chunked_array([no_text, *cells.chunks]) for cells in table.columns[:width]],
+            [pa.chunked_array([no_number, *cells.chunks]) for cells in table.columns[width:]],
+        )
+
+    def grid(self, *, verbatim: bool = False) -> Grid:
+        columns = self.texts if verbatim else list(map(trimmed, self.texts))
+        return Grid(columns, ",", usual_width=len(columns))
+
+    def exact(self) -> list[Cells]:
+        """The cells as text in which a stored number can be read in one way only."""
+        return [
+            _exact(texts, _with_percentages("", texts, numbers, []))
+            for texts, numbers in zip(self.texts, self.numbers, strict=True)
+        ]
+
+
+def settled(
+    name: str, texts: Cells, numbers: Cells, options: Options, notes: list[Note], units: dict[str, str]
+) -> Cells | np.ndarray:
+    """A column of stored numbers as its values. Any other column comes back as text, to be judged as a whole."""
+    kind, stored = options.get("kind", name), flags(numbers.is_valid())
+    if not stored.any() or kind in ("category", "text"):
+        return texts
+    if flags(pc.match_substring(texts, ":"))[stored].all():
+        units[name] = "hours"
+        notes.append(Note(f"{name} holds times, which were read in hours.", kind="hours"))
+    numbers = _with_percentages(name, texts, numbers, notes)
+    n_stored, n_filled = len(numbers) - numbers.null_count, int(flags(pc.not_equal(texts, "")).sum())
+    if n_stored < n_filled or kind == "date":
+        return _exact(texts, numbers)
+    values: Any = stored_values(name, unmarked(name, numbers, options, notes), notes)
+    return values.astype(np.int64) if ((values == np.rint(values)) & (abs(values) < MOST_EXACT)).all() else values
+
+
+def _with_percentages(name: str, texts: Cells, numbers: Cells, notes: list[Note]) -> Cells:
+    """A cell that shows 9% stores 0.09, so the text 42% among such cells is 0.42."""
+    typed = flags(pc.ends_with(texts, "%"))
+    if not typed.any():
+        return numbers
+    values, points = numbers.to_numpy(), parse_numbers(texts.filter(pa.array(typed))).by_decimal["."]
+    sizes = [abs(part[abs(part) > 0]) for part in (points, values)]
+    # On a log scale, ten times the stored numbers is halfway between their scale and that of fractions.
+    if not all(map(len, sizes)) or np.median(sizes[0]) < 10 * np.median(sizes[1]):
+        return numbers
+    values = values.copy()
+    values[typed] = [float(f"{point / 100:.15g}") for point in points]
+    at = int((typed & np.isfinite(values)).argmax())
+    notes.append(Note(f"In {name}, {quoted(texts[at].as_py())} was read as {values[at]:.15g}, like the other cells."))
+    return pa.chunked_array([pa.array(values, from_pandas=True)])
+
+
+def _exact(texts: Cells, numbers: Cells) -> Cells:
+    shown_otherwise = flags(numbers.is_valid()) & matches(texts, ".*[:%].*")
+    if shown_otherwise.any():
+        digits = pa.array(map(code_text, numbers.filter(pa.array(shown_otherwise)).to_pylist()), pa.string())
+        texts = pa.chunked_array([pc.replace_with_mask(texts.combine_chunks(), pa.array(shown_otherwise), digits)])
+    # As text, 1.234 could be 1234, and 1.2340 cannot.
+    return pc.if_else(
+        numbers.is_valid(), pc.replace_substring_regex(texts, r"^(-?[1-9]\d{0,2}\.\d{3})$", r"\10"), texts
+    )
