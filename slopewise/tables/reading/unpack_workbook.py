@@ -120,12 +120,12 @@ def fill(rows: list[list[Any]], blocks: list[Block], top: int, left: int) -> int
         return 0
     # A column with nothing of its own is only there to widen its neighbour.
     in_use = [any(cell != "" for cell in cells) for cells in zip(*rows, strict=True)]
-    n_cells, filled = [len(row) - row.count("") for row in rows], 0
-    for (first, start), (last, end) in blocks:
+    filled = 0
+    for (first, start), (last, end) in sorted(blocks):
         first, last, start, end = first - top, last - top, start - left, end - left
         if not (0 <= first < len(rows) and 0 <= start < len(in_use)) or (value := rows[first][start]) == "":
             continue
-        if n_cells[first] == 1 and end > start:
+        if end > start and rows[first].count("") == len(in_use) - 1:
             continue  # A title or a footnote.
         columns = [column for column in range(start, min(end + 1, len(in_use))) if in_use[column]]
         covered = rows[first : last + 1]
