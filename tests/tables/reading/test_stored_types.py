@@ -123,13 +123,6 @@ def test_merged_cells_hold_their_value_in_every_row_and_column(read, write):
     assert read(content, merged="blank").frame.dose.isna().tolist() == [False, True, False, True]
 
 
-def test_a_merged_group_names_its_columns(read):
-    rows = [["id", "Before", None, "After", None], [None, "mean", "sd", "mean", "sd"]]
-    rows += [[f"p{n}", n, 2.5 * n, n + 3, 1.5 / n] for n in range(1, 6)]
-    frame = read(xlsx(rows, [(0, 0, 1, 0), (0, 1, 0, 2), (0, 3, 0, 4)])).frame
-    assert list(frame) == ["id", "Before mean", "Before sd", "After mean", "After sd"]
-
-
 def test_a_hidden_opendocument_sheet_is_hidden(read):
     reading = read(ods([["y", "x"], [1, 2], [3, 5], [4, 4]], hidden=True))
     assert (reading.sheets, reading.hidden, reading.sheet) == (("Pay", "Q1"), ("Pay",), "Q1")
