@@ -93,6 +93,6 @@ def test_every_format_gives_back_the_values_that_were_written(tmp_path, extensio
     result = read_file(path).frame
     pd.testing.assert_frame_equal(result.astype(frame.dtypes), frame, check_exact=True)
     assert [result[name].dtype.kind for name in ("y", "day", "zip")] == ["f", "M", "O"]
-    marked = read_file(path, {"missing.dose": f"{frame.dose[0]:.4f}", "missing.group": "x;y"}).frame
+    marked = read_file(path, {"missing.dose": str(frame.dose[0]), "missing.group": "x;y"}).frame
     assert marked.dose.isna().equals(frame.dose == frame.dose[0])
     assert marked.group.isna().equals(frame.group.isna() | (frame.group == "x;y"))
