@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import checks_speed, engine, exports, load, page, selection
+from benchmarks import checks_speed, engine, exports, load, page, reading_speed, selection
 
 MEASURES = {
     "clicks": page.clicks,
@@ -13,6 +13,7 @@ MEASURES = {
     "engine": engine.engine,
     "checks": checks_speed.checks,
     "selection": selection.selection,
+    "reading": reading_speed.reading,
     "exports": exports.exports,
     "crowd": load.crowd,
     "link": load.one_link,

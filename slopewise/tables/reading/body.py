@@ -1,17 +1,22 @@
 """Choosing the rows that are observations: not empty rows, repeated headers, footnotes or totals."""
 
+import re
+
 import numpy as np
 import pyarrow.compute as pc
 
 from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.tables.reading.grid import Grid, flags
-from slopewise.tables.reading.header import Header, Sample
+from slopewise.tables.reading.header import Header
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, excerpt, question, remedy, rows_named
+from slopewise.tables.reading.sample import Sample
 from slopewise.tables.reading.totals import find_totals
 
 _MOST_FOOTNOTES = 40
+_ROWS_COMPARED = 20
+_NOTE_MARK = re.compile(r"(?i)^([*†‡#(\[©¹²³]|```|(sources?|notes?|quelle|fuente)\b)|:( |$)")
 
 
 def find_body(grid: Grid, filled: np.ndarray, header: Header, options: Options, notes: list[Note]) -> np.ndarray:
@@ -44,29 +49,47 @@ def find_body(grid: Grid, filled: np.ndarray, header: Header, options: Options, 
 def _repeated_headers(grid: Grid, body: np.ndarray, header: Header) -> list[int]:
     same = body & header.value_columns.any()
     for cells, name in zip(grid.columns, header.cells, strict=True):
-        if same.any():
-            same &= flags(pc.equal(cells, name))
+        if not same.any():
+            break
+        same &= flags(pc.equal(cells, name))
     return np.flatnonzero(same).tolist()
 
 
 def _footnotes(grid: Grid, body: np.ndarray, filled: np.ndarray, header: Header) -> list[int]:
-    """The last rows, as long as they hold a few words and nothing else."""
+    """The last rows that hold only text, from the first that is plainly a note. A bare name is an observation."""
     rows = np.flatnonzero(body)
-    tail = Sample.of(grid, rows[-_MOST_FOOTNOTES:].tolist())
     usual = filled[rows[:1000]].max(initial=0)
+    is_thin = [filled[row] < min(3, usual) or row in grid.uneven for row in rows[1:][-_MOST_FOOTNOTES:].tolist()]
+    n_thin = [*reversed(is_thin), False].index(False)
+    if not n_thin:
+        return []
+    tail = Sample.of(grid, rows[-n_thin:].tolist())
+    above = grid.rows(rows[:-n_thin][-_ROWS_COMPARED:].tolist())
+    is_compact = rows[-n_thin - 1] - rows[0] == len(rows) - n_thin - 1
     found: list[int] = []
-    for at in range(len(tail.positions) - 1, 0, -1):
-        row, words, valued = tail.positions[at], tail.is_word[at], header.value_columns
-        lone = filled[row] == 1 and usual > 1 and (words.any() or tail.cells[at][0].startswith("```"))
-        apart = filled[row - 1] == 0 or row in grid.uneven or (words & valued).any()
-        # A bare name may be an observation with every value missing.
-        prose = any(len(cell.split()) > 3 or ":" in cell or cell.startswith(tuple("*†#(")) for cell in tail.cells[at])
-        labelled = filled[row] == 2 < usual and next(filter(None, tail.cells[at])).endswith(":")
-        split_sentence = row in grid.uneven and prose and not tail.is_value[at].any()
-        if not ((lone and (apart or prose)) or labelled or split_sentence):
-            break
-        found.insert(0, row)
+    for at, row in enumerate(tail.positions):
+        column, text = next((column, cell) for column, cell in enumerate(tail.cells[at]) if cell)
+        is_labelled = filled[row] == 2 and text.endswith(":")
+        is_split = row in grid.uneven and not tail.is_value[at].any()
+        if not (is_labelled or is_split or (filled[row] == 1 and (tail.is_word[at].any() or text.startswith("```")))):
+            found = []
+        elif (
+            found
+            or (filled[row] == 1 and filled[row - 1] == 0 and (is_compact or " " in text))
+            or _is_prose(" ".join(tail.cells[at]).strip(), [cells[column] for cells in above])
+        ):
+            found.append(row)
     return found
+
+
+def _is_prose(text: str, above: list[str]) -> bool:
+    """Whether the text is marked as a note or is a sentence, unlike the cells above it."""
+    if _NOTE_MARK.search(text):
+        return not any(map(_NOTE_MARK.search, above))
+    words = text.split()
+    # The small words in names, such as van and de, are shorter than these.
+    has_lower_case = any(len(word) > 3 and word.islower() for word in words)
+    return has_lower_case and len(words) > max(2, *(len(cell.split()) for cell in above))
 
 
 def _uneven(grid: Grid, body: np.ndarray, header: Header, options: Options, notes: list[Note]) -> list[int]:
@@ -78,8 +101,13 @@ def _uneven(grid: Grid, body: np.ndarray, header: Header, options: Options, note
         # The header is the short row, so it is those with something beyond it that are uneven.
         beyond = np.any([flags(pc.not_equal(cells, "")) for cells in grid.columns[named:]], axis=0)
         rows = sorted({*rows, *np.flatnonzero(beyond & body).tolist()})
-    if not rows or options.get("uneven") == "skip":
+    if options.get("uneven") == "skip":
         return rows
+    if rows and grid.uneven.get(rows[-1]) == 1 and not body[rows[-1] + 1 :].any() and not header.value_columns[0]:
+        # A last name with nothing after it cannot have shifted, but without a line end it may have been cut.
+        rows = rows if grid.ends_mid_line else rows[:-1]
+    if not rows:
+        return []
     row, count = rows[0], grid.uneven.get(rows[0], width)
     problem = f"Row {row + 1} has {counted(count, 'cell')} for {named} columns: {excerpt(grid.rows([row])[0])}."
     if not options.keeps("uneven"):

@@ -1,8 +1,9 @@
 """A file's cells as text, before anything is known about them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import batched, chain, starmap
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 type Cells = pa.ChunkedArray
+_BLOCK_CELLS = 1 << 20
 _PADDING = " \t\r\n\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
@@ -34,15 +36,32 @@ class Grid:
         # Taking from a chunked array joins its chunks first, so cut out the stretch that is wanted.
         first = min(taken)
         offsets = pa.array(np.array(taken) - first)
-        stretch = (column.slice(first, max(taken) - first + 1) for column in self.columns)
-        return [list(row) for row in zip(*(cells.take(offsets).to_pylist() for cells in stretch), strict=True)]
+        stretch = self._table.slice(first, max(taken) - first + 1).take(offsets)
+        cells = stacked(stretch.columns).to_pylist()
+        return [cells[at :: len(taken)] for at in range(len(taken))]
+
+    @cached_property
+    def _table(self) -> pa.Table:
+        return pa.table(self.columns, [""] * len(self.columns))
 
     def filled(self) -> np.ndarray:
         """How many cells of each row hold something."""
         counts = np.zeros(len(self), dtype=np.int32)
-        for column in self.columns:
-            counts += pc.binary_length(column).to_numpy() > 0
+        for block in occupied(self.columns):
+            counts += block.sum(axis=0, dtype=np.int32)
         return counts
+
+
+def stacked(columns: Iterable[Cells]) -> Cells:
+    """The columns end to end, without a copy, so that one call to Arrow serves them all."""
+    return pa.chunked_array([chunk for cells in columns for chunk in cells.chunks], pa.string())
+
+
+def occupied(columns: list[Cells]) -> Iterator[np.ndarray]:
+    """Which cells hold something, in blocks of some columns by all rows."""
+    n_rows = len(columns[0])
+    for block in batched(columns, 1 + _BLOCK_CELLS // max(n_rows, 1), strict=False):
+        yield pc.binary_length(stacked(block)).to_numpy().reshape(len(block), n_rows) > 0
 
 
 def in_parallel[Result](work: Callable[..., Result], *columns: Iterable[object]) -> list[Result]:

@@ -1,58 +1,35 @@
-"""Finding the row that names the columns, among titles, group names and units."""
+"""Finding the row that names the columns, among titles, group names, units and labels."""
 
-import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median_high
 
 import numpy as np
-import pyarrow as pa
 
-from slopewise.errors import SlopewiseError
-from slopewise.tables.reading.dates import looks_like_date
+from slopewise.errors import Question, SlopewiseError
 from slopewise.tables.reading.grid import Grid
 from slopewise.tables.reading.missing import AMONG_NUMBERS
-from slopewise.tables.reading.numbers import parse_numbers
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, excerpt, listed, question, quoted, remedy, rows_named
+from slopewise.tables.reading.roles import is_import_id, role_of, spanned
+from slopewise.tables.reading.sample import Sample
 
 _ROWS_SEEN = 100
-
-
-@dataclass
-class Sample:
-    """Some rows of a grid, with each cell told apart as a value (a number or a date), a word, or neither."""
-
-    positions: list[int]
-    cells: list[list[str]]
-    is_number: np.ndarray
-    is_value: np.ndarray
-    is_word: np.ndarray
-
-    @classmethod
-    def of(cls, grid: Grid, positions: list[int]) -> Sample:
-        cells = grid.rows(positions)
-        texts = [cell for row in cells for cell in row]
-        flat, shape = pa.chunked_array([texts], pa.string()), (len(cells), len(grid.columns))
-        is_number = np.isfinite(parse_numbers(flat).by_decimal["."])
-        is_value = is_number | looks_like_date(flat)
-        is_word = ~is_value & np.array([bool(text) and text not in AMONG_NUMBERS for text in texts], dtype=bool)
-        return cls(positions, cells, is_number.reshape(shape), is_value.reshape(shape), is_word.reshape(shape))
-
-    def value_columns(self) -> np.ndarray:
-        """The columns that hold mostly numbers or dates, judged by the later rows."""
-        later = slice(len(self.cells) // 2, None)
-        return self.is_value[later].sum(axis=0) > self.is_word[later].sum(axis=0)
+_MOST_GROUP_ROWS = 2
 
 
 @dataclass
 class Header:
+    """`units` and `labels` are by the column's position."""
+
     row: int
     cells: list[str]
     first_data_row: int
     value_columns: np.ndarray
-    units: list[str]
+    units: dict[int, str] = field(default_factory=dict)
+    labels: dict[int, str] = field(default_factory=dict)
 
 
 def find_header(grid: Grid, filled: np.ndarray, options: Options, notes: list[Note]) -> Header:
@@ -60,16 +37,21 @@ def find_header(grid: Grid, filled: np.ndarray, options: Options, notes: list[No
     start = int(chosen) - 1 if chosen and chosen != "none" else 0
     if start and not filled[start : start + 1].any():
         raise SlopewiseError(f"Row {chosen} is empty, so it cannot be the header. Choose another row.")
-    head = Sample.of(grid, (start + np.flatnonzero(filled[start:])[:_ROWS_SEEN]).tolist())
-    valued, blank = head.value_columns(), [""] * len(grid.columns)
+    head = Sample.from_top(grid, filled, start, _ROWS_SEEN)
+    valued = head.value_columns()
     if chosen == "none":
-        return Header(-1, blank, 0, valued, blank)
-    at = 0 if chosen else _likeliest(head, filled[head.positions], valued, grid.uneven)
-    row, cells = head.positions[at], head.cells[at]
-    if at:
-        message = f"The table starts at row {row + 1}. What is above it was skipped: {excerpt(head.cells[0])}."
-        notes.append(Note(message, remedy("Use the first row as the header", "header", head.positions[0] + 1)))
-        cells = _with_group_names(cells, head.cells[at - 1]) if head.positions[at - 1] == row - 1 else cells
+        return Header(-1, [""] * len(grid.columns), 0, valued)
+    at = 0 if chosen else _likeliest(head, filled[head.positions], valued, grid.uneven, options)
+    row = head.positions[at]
+    cells, top = _with_group_names(head, at)
+    first_row = remedy("Use the first row as the header", "header", head.positions[0] + 1)
+    if top:
+        message = f"The table starts at row {head.positions[top] + 1}. What is above it was skipped"
+        notes.append(Note(f"{message}: {excerpt(head.cells[0])}.", first_row))
+    if top < at:
+        example = next(name for name, cell in zip(cells, head.cells[at], strict=True) if name != cell)
+        message = f"The names were joined from {rows_named(head.positions[top : at + 1])}, as in {quoted(example)}."
+        notes.append(Note(message, remedy(f"Use row {row + 1} alone", "header", row + 1)))
     if grid.uneven.get(row) == len(cells) - 1 and all(below[-1] for below in head.cells[at + 1 :]):
         # R's write.table gives the row names no header cell.
         first_cells = [below[0] for below in head.cells[at + 1 :]]
@@ -77,13 +59,33 @@ def find_header(grid: Grid, filled: np.ndarray, options: Options, notes: list[No
     if grid.uneven.get(row, 0) > len(cells) and not options.keeps("uneven"):
         problem = f"Row {row + 1} names {grid.uneven[row]} columns, but the rows below have {len(cells)}."
         raise question(problem, "uneven", {"keep": "Fill the columns from the left"})
-    if not options.keeps("units") and at + 2 < len(head.cells) and _holds_units(head, at + 1, valued):
-        units = head.cells[at + 1]
-        message = f"Row {head.positions[at + 1] + 1} was read as units, not as data: {excerpt(units)}."
+    header = Header(row, cells, row + 1, valued)
+    if not options.keeps("units"):
+        _take_rows_below(header, head, at, options, notes)
+    return header
+
+
+def _take_rows_below(header: Header, head: Sample, at: int, options: Options, notes: list[Note]) -> None:
+    """Move the rows of labels and of units from the data to the header."""
+    for below in range(at + 1, len(head.cells) - 1):
+        cells, row = head.cells[below], head.positions[below]
+        role = "import ids" if is_import_id(cells) else role_of(head, below, at, header.value_columns)
+        if role in ("names", "unknown") and below == at + 1 and not head.is_value[below].any():
+            if not options.get("units"):
+                problem = f"Row {row + 1} has words where the rows below have values: {excerpt(cells)}."
+                raise question(problem, "units", {"skip": "They are units", "keep": "They are data"})
+            role = "units"
+        if role == "units" and not header.units:
+            header.units = {c: unit.strip("()[]") for c, unit in enumerate(cells) if unit and unit not in AMONG_NUMBERS}
+        elif role == "labels" and not header.labels:
+            header.labels = {
+                c: " ".join(text.split()) for c, text in enumerate(cells) if text not in ("", header.cells[c])
+            }
+        elif role != "import ids":
+            return
+        header.first_data_row = row + 1
+        message = f"Row {row + 1} was read as {role}, not as data: {excerpt(cells)}."
         notes.append(Note(message, remedy("Keep it as data", "units", "keep")))
-        units = ["" if unit in AMONG_NUMBERS else unit.strip("()[]") for unit in units]
-        return Header(row, cells, head.positions[at + 1] + 1, valued, units)
-    return Header(row, cells, row + 1, valued, blank)
 
 
 def unique_names(cells: list[str], notes: list[Note], unused: Collection[int] = ()) -> list[str]:
@@ -104,62 +106,68 @@ def unique_names(cells: list[str], notes: list[Note], unused: Collection[int] = 
     return list(names)
 
 
-def _likeliest(head: Sample, filled: np.ndarray, valued: np.ndarray, uneven: dict[int, int]) -> int:
+def _likeliest(head: Sample, filled: np.ndarray, valued: np.ndarray, uneven: dict[int, int], options: Options) -> int:
     usual = median_high(filled.tolist())
     candidates = [
         at for at, cells in enumerate(head.cells) if 2 * filled[at] > usual or (not cells[0] and all(cells[1:]))
     ]
-    if not valued.any():
-        return candidates[0]
-    names_values = (head.is_word & valued).any(axis=1)
-    is_data = ~names_values & (head.is_value & valued).any(axis=1) & (filled >= usual)
+    n_words, n_values = (head.is_word & valued).sum(axis=1), (head.is_value & valued).sum(axis=1)
+    is_data = (n_words == 0) & (n_values > 0) & (filled >= usual)
     data_start = next((at for at in range(len(filled) - 1) if is_data[at] and is_data[at + 1]), len(filled))
+    naming = [at for at in candidates if at <= max(data_start, candidates[0]) and (n_words[at] or head.holds_years(at))]
+    if not naming:
+        return _without_names_for_values(head, candidates[0], uneven)
+    # A title with commas in it may have more cells than the table.
+    naming = [at for at in naming if uneven.get(head.positions[at], 0) <= len(valued)] or naming
+    at = naming[0]
+    for below in naming[1:]:
+        role = role_of(head, below, at, valued)
+        if role == "unknown" and not options.get("units"):
+            raise _which_row(head, at, below)
+        if role != "names":
+            break
+        at = below
+    return at
 
-    def merit(at: int) -> tuple[bool, bool, bool, int]:
-        words = {cell for cell, is_word in zip(head.cells[at], head.is_word[at], strict=True) if is_word}
-        # A blank first cell is no fault: it stands above R's row names.
-        fits = uneven.get(head.positions[at], 0) <= len(valued)
-        return (
-            names_values[at],
-            fits,
-            not head.cells[at][0].startswith("# "),
-            len(words) + (not head.cells[at][0] and all(head.cells[at][1:])),
-        )
 
-    at = max((at for at in candidates if at <= max(data_start, candidates[0])), key=merit)
-    if names_values[at]:
-        return at
-    at = candidates[0]
-    values = [cell for cell, is_value in zip(head.cells[at], head.is_value[at], strict=True) if is_value]
-    years = len(values) > 1 and all(re.fullmatch(r"(19|20)\d\d", value) for value in values)
-    if not values or (years and len(set(values)) == len(values)):
-        return at
+def _without_names_for_values(head: Sample, at: int, uneven: dict[int, int]) -> int:
+    """The first full row has no word over any column of values. The row above may be a header with blank cells."""
+    row = head.positions[at]
+    has_row_above = at > 0 and head.positions[at - 1] == row - 1 and row - 1 not in uneven
+    values = head.picked(at, head.is_value[at])
+    if not values:
+        if has_row_above and not head.recurs(at) and all(len(cell.split()) < 3 for cell in head.cells[at - 1]):
+            raise _which_row(head, at - 1, at)
+        return at - 1 if has_row_above and head.recurs(at) else at
+    answers = {str(row): f"The names are in row {row}"} if has_row_above else {}
     raise question(
-        f"The first row of the table, {rows_named([head.positions[at]])}, holds values such as {quoted(values[0])} "
+        f"The first full row of the table, {rows_named([row])}, holds values such as {quoted(values[0])} "
         "where column names are expected.",
         "header",
-        {"none": "The file has no header", str(head.positions[at] + 1): "These are the names"},
+        answers | {"none": "The file has no header", str(row + 1): "These are the names"},
     )
 
 
-def _with_group_names(cells: list[str], above: list[str]) -> list[str]:
-    """In a header of two rows, the upper one tells repeated names apart and fills in blank ones."""
-    if sum(map(bool, above)) < 2:
-        return cells
-    named, group = [], ""
-    for cell, over in zip(cells, above, strict=True):
-        group = over or group
-        named.append(f"{group} {cell}".strip() if cell and cells.count(cell) > 1 else cell or over)
-    return named
+def _which_row(head: Sample, *rivals: int) -> Question:
+    rows = {head.positions[at] + 1: excerpt(head.cells[at]) for at in rivals}
+    return question(
+        f"The columns' names could be in row {' or row '.join(map(str, rows))}.",
+        "header",
+        {str(row): f"Row {row}: {cells}" for row, cells in rows.items()},
+    )
 
 
-def _holds_units(head: Sample, at: int, valued: np.ndarray) -> bool:
-    # A dash stands for "no unit", and a row of nothing else is no observation.
-    if set(head.cells[at]) - {""} == {"-"}:
-        return True
-    words = head.is_word[at]
-    if head.is_value[at].any() or not (words & valued).any() or head.is_word[at + 1 :, valued].mean() > 0.1:
-        return False
-    # With a word in a text column as well, it may be an observation with a slip in it.
-    others = [head.cells[at][position] for position in np.flatnonzero(words & ~valued)]
-    return (words & valued).sum() > 1 or all(cell[0] in "([" for cell in others)
+def _with_group_names(head: Sample, at: int) -> tuple[list[str], int]:
+    """The rows just above tell repeated names apart and fill in blank ones. Also gives the topmost row used."""
+    cells, top = head.cells[at], at
+    for above in reversed(range(max(0, at - _MOST_GROUP_ROWS), at)):
+        groups, counts = head.cells[above], Counter(cells)
+        if head.positions[above] != head.positions[top] - 1 or sum(map(bool, groups)) < 2:
+            break
+        joined = [
+            f"{group} {cell}".strip() if cell and counts[cell] > 1 and group != cell else cell or over
+            for cell, over, group in zip(cells, groups, spanned(groups), strict=True)
+        ]
+        if joined != cells:
+            cells, top = joined, above
+    return cells, top

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from slopewise.tables.reading.grid import Grid, blanked, matches, spread
-from slopewise.tables.reading.header import Sample
 from slopewise.tables.reading.missing import AMONG_NUMBERS, without
 from slopewise.tables.reading.numbers import parse_numbers
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import question, quoted
+from slopewise.tables.reading.sample import Sample
 
 _TOTAL = r"(?:grand |sub-? ?)?total(?:s|e|es|t)?|totaal|sum(?:me|a|ma)?|gesamt\w*|insgesamt|итого|合計|合计|总计"
 _SUMMARY = re.compile(rf"(?i)(?:{_TOTAL}|average|avg|mean|median|mittelwert|moyenne|std\.? ?dev|sd)\W*(?:\(.*\))?")
@@ -89,7 +89,11 @@ def find_totals(grid: Grid, body: np.ndarray, valued: np.ndarray, options: Optio
     enough = len(rows) > 4 and len(given) >= 2 - unnamed
     plausible = enough and last not in found and not any(_is_outdone(grid, rows, column) for column in given)
     if plausible and all(agreement(last, others[:-1], column) for column in given):
-        found.append(last)
+        # Small numbers agree by chance, as does a column with one number that is not 0.
+        digits = sum(len(re.sub(r"\D", "", tail.cells[-1][column]).lstrip("0")) for column in given)
+        parts = [np.count_nonzero(np.nan_to_num(readings(column)["."][others[:-1]])) for column in given]
+        if min(parts) > 1 and digits >= (2 if unnamed else 4):
+            found.append(last)
     return sorted(found)
 
 

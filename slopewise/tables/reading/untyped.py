@@ -12,7 +12,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.tables.reading.body import find_body
 from slopewise.tables.reading.columns import Typist
 from slopewise.tables.reading.dates import looks_like_date
-from slopewise.tables.reading.grid import Cells, Grid, matches, spread
+from slopewise.tables.reading.grid import Cells, Grid, matches, occupied, spread
 from slopewise.tables.reading.header import find_header, unique_names
 from slopewise.tables.reading.levels import as_text
 from slopewise.tables.reading.options import Options
@@ -34,7 +34,7 @@ def frame_from_grid(
     body = find_body(grid, filled, header, options, notes)
     require_size(int(body.sum()), len(grid.columns))
     columns = _rows_of(grid.columns, body)
-    empty = {at for at, cells in enumerate(columns) if not pc.max(pc.binary_length(cells)).as_py()}
+    empty = set(np.flatnonzero(np.concatenate([~block.any(axis=1) for block in occupied(columns)])).tolist())
     first = min(set(range(len(columns))) - empty)
     labelled = options.get("header") != "none" and len(columns) - len(empty) > 1
     labelled = labelled and holds_row_names(header.cells[first], columns[first])
@@ -55,8 +55,12 @@ def frame_from_grid(
             texts[name] = settled(name, texts[name], numbers, options, notes, typist.units)
     untyped = {name: cells for name, cells in texts.items() if not isinstance(cells, np.ndarray)}
     arrays = labels | texts | typist.convert(untyped)
-    units = {name: unit for name, unit in zip(names, header.units, strict=True) if unit and name in arrays}
-    return assembled(arrays, notes, row_label=label, units=units | typist.units, read_as=typist.read_as)
+    units, described = (
+        {names[at]: text for at, text in row.items() if names[at] in arrays} for row in (header.units, header.labels)
+    )
+    return assembled(
+        arrays, notes, row_label=label, labels=described, units=units | typist.units, read_as=typist.read_as
+    )
 
 
 def holds_row_names(header: str, cells: Cells) -> bool:
