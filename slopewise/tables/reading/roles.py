@@ -39,7 +39,7 @@ def role_of(head: Sample, at: int, above: int, valued: np.ndarray) -> Role:
     # Words that stand where the rows below have numbers or dates.
     strays = head.picked(at, words & valued)
     is_detail = any(cell.endswith(":") for cell in upper[:1]) or upper[0].startswith("# ")
-    is_apart = head.positions[at] > head.positions[above] + 1
+    is_apart = head.positions[at] > head.positions[at - 1] + 1
     if head.holds_years(at) and not any(map(head.holds_years, range(at + 1, len(head.cells)))):
         return "names" if is_detail or is_apart or _is_title(head, above) or not all(upper[1:]) else "unknown"
     if not strays or ((head.is_value[at] & valued).any() and not is_detail):
@@ -58,8 +58,13 @@ def role_of(head: Sample, at: int, above: int, valued: np.ndarray) -> Role:
         return "units" if len(set(strays)) > 1 else "data"
     if len(set(strays)) == 1 < len(strays):
         return "data"
-    if n_lower >= n_upper and (is_apart or _is_title(head, above) or (n_lower > n_upper and not upper[-1])):
+    if n_lower <= n_upper and not is_apart and (head.is_value[above + 1 : at] & valued).any():
+        return "data"
+    is_set_off = is_apart or (n_lower > n_upper and not upper[-1])
+    if n_lower >= n_upper and _is_title(head, above):
         return "names"
+    if n_lower >= n_upper and is_set_off:
+        return "names" if len(strays) > 1 or (is_apart and n_lower > n_upper) else "unknown"
     upper_phrases, lower_phrases = _share_of_phrases(upper), _share_of_phrases(lower)
     if len(strays) == 1 and not upper_phrases:
         return "data"

@@ -87,8 +87,8 @@ def find_totals(grid: Grid, body: np.ndarray, valued: np.ndarray, options: Optio
     last, given = int(rows[-1]), [column for column in numeric if tail.is_number[-1, column]]
     unnamed = not tail.is_word[-1].any() and "" in tail.cells[-1]
     enough = len(rows) > 4 and len(given) >= 2 - unnamed
-    plausible = enough and last not in found and not any(_is_outdone(grid, rows, column) for column in given)
-    if plausible and all(agreement(last, others[:-1], column) for column in given):
+    are_sums = (not _is_outdone(grid, rows, column) and agreement(last, others[:-1], column) for column in given)
+    if enough and last not in found and all(are_sums):
         # Small numbers agree by chance, as does a column with one number that is not 0.
         digits = sum(len(re.sub(r"\D", "", tail.cells[-1][column]).lstrip("0")) for column in given)
         parts = [np.count_nonzero(np.nan_to_num(readings(column)["."][others[:-1]])) for column in given]

@@ -29,6 +29,7 @@ def test_a_title_as_wide_as_the_table_is_skipped(read, title):
     [
         ("Sales,Spring,Draft\nregion,units,price\n" + ROWS, "2", ["region", "units", "price"]),
         ("People,mid,late\ncountry,2019,2020\n" + ROWS, "2", ["country", "2019", "2020"]),
+        ("Sales,Draft\n\nname,score\nBob,1\nCy,2\n", "3", ["name", "score"]),
         ("x,\n1,2\n3,4\n5,7\n", "1", ["x", "column_2"]),
         ("name,\nAnn,Oslo\nBob,Rome\nCy,Lima\n", "1", ["name", "column_2"]),
     ],
