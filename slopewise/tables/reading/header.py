@@ -60,7 +60,10 @@ def find_header(grid: Grid, filled: np.ndarray, options: Options, notes: list[No
         problem = f"Row {row + 1} names {grid.uneven[row]} columns, but the rows below have {len(cells)}."
         raise question(problem, "uneven", {"keep": "Fill the columns from the left"})
     header = Header(row, cells, row + 1, valued)
-    if not options.keeps("units"):
+    if top < at < len(head.cells) - 1 and not cells[0] and not any(head.cells[at + 1][1:]):
+        # Below a header of several rows, pandas gives the index's name a row of its own.
+        header.cells, header.first_data_row = [head.cells[at + 1][0], *cells[1:]], head.positions[at + 1] + 1
+    elif not options.keeps("units"):
         _take_rows_below(header, head, at, options, notes)
     return header
 

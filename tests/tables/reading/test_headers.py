@@ -98,6 +98,7 @@ def test_labels_may_be_followed_by_units(read):
         "id,Before,,After,\n,mean,sd,mean,sd",
         "id,Before,Before,After,After\nid,mean,sd,mean,sd",
         ",Before,Before,After,After\nid,mean,sd,mean,sd",
+        ",Before,Before,After,After\n,mean,sd,mean,sd\nid,,,,",
         "A trial of soup,,,,\nid,Before,,After,\n,mean,sd,mean,sd",
     ],
 )
