@@ -1,5 +1,6 @@
 """A sheet's cells: as text, in which the table is found, and as the numbers that the workbook stores."""
 
+import marshal
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -23,17 +24,16 @@ class Sheet:
     numbers: list[Cells]
 
     @classmethod
-    def of(cls, stream: bytes, top: int) -> Self:
+    def of(cls, packed: bytes, facts: dict[str, Any]) -> Self:
         """From what unpack_workbook.py wrote, which starts `top` rows down the sheet."""
-        table = pa.ipc.open_stream(stream).read_all()
-        width = table.num_columns // 2
-        require_size(table.num_rows, width)
-        require_memory(2 * len(stream) + 16 * (top + table.num_rows) * width, "Reading this file")
-        no_text, no_number = pa.repeat("", top), pa.nulls(top, pa.float64())
-        return cls(
-            [pa.chunked_array([no_text, *cells.chunks]) for cells in table.columns[:width]],
-            [pa.chunked_array([no_number, *cells.chunks]) for cells in table.columns[width:]],
-        )
+        top, height, width = facts["top"], facts["height"], facts["width"]
+        require_size(height, width)
+        require_memory(4 * facts["characters"] + 32 * (top + height) * width, "Reading this file")
+        sheet, no_text, no_number = cls([], []), pa.repeat("", top), pa.nulls(top, pa.float64())
+        for texts, numbers in map(marshal.loads, marshal.loads(packed)):
+            sheet.texts.append(pa.chunked_array([no_text, texts], pa.string()))
+            sheet.numbers.append(pa.chunked_array([no_number, pa.array(np.frombuffer(numbers), from_pandas=True)]))
+        return sheet
 
     def grid(self, *, verbatim: bool = False) -> Grid:
         columns = self.texts if verbatim else list(map(trimmed, self.texts))
@@ -59,7 +59,9 @@ def settled(
         notes.append(Note(f"{name} holds times, which were read in hours.", kind="hours"))
     numbers = _with_percentages(name, texts, numbers, notes)
     n_stored, n_filled = len(numbers) - numbers.null_count, int(flags(pc.not_equal(texts, "")).sum())
-    if n_stored < n_filled or kind == "date":
+    # Whether numbers count days depends on the column's name too.
+    may_be_days = kind is None and pc.min(numbers).as_py() >= 2e4 and pc.max(numbers).as_py() <= 6e4
+    if n_stored < n_filled or kind == "date" or may_be_days:
         return _exact(texts, numbers)
     values: Any = stored_values(name, unmarked(name, numbers, options, notes), notes)
     return values.astype(np.int64) if ((values == np.rint(values)) & (abs(values) < MOST_EXACT)).all() else values

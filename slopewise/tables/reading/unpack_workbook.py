@@ -1,10 +1,13 @@
-"""A script that writes one sheet of a workbook as an Arrow stream. See isolated.py; it imports no Slopewise."""
+"""A script that writes the columns of one sheet. See isolated.py; it imports nothing of Slopewise."""
 
 import datetime
 import json
+import marshal
+import math
 import re
 import sys
 import zipfile
+from array import array
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -27,12 +30,12 @@ ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 ODS_DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M([\d.]+)S")
 
 
-def as_number(cell: Any) -> float | None:
+def as_number(cell: Any) -> float:
     if type(cell) in (float, int):
         return float(cell)
     if isinstance(cell, datetime.time):
         cell = datetime.datetime.combine(datetime.date.min, cell) - datetime.datetime.min
-    return cell / HOUR if isinstance(cell, datetime.timedelta) else None
+    return cell / HOUR if isinstance(cell, datetime.timedelta) else math.nan
 
 
 def as_text(cell: Any) -> str:
@@ -94,9 +97,7 @@ def unpack(source: Path, target: Path, job: str, reach: str, wanted: str | None,
 
 
 def write_cells(source: Path, sheet: CalamineSheet, target: Path, fill_merged: bool) -> dict[str, Any]:
-    """Each column as text, and then each column as numbers."""
-    import pyarrow as pa
-
+    """Each column as a list of texts and the bytes of its numbers. Importing Arrow would take longer than this does."""
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True) or [[""]]
     try:
         blocks = sheet.merged_cell_ranges
@@ -104,14 +105,14 @@ def write_cells(source: Path, sheet: CalamineSheet, target: Path, fill_merged: b
         blocks, rows = ods_blocks(source, sheet.name), [list(map(with_ods_duration, row)) for row in rows]
     top, left = sheet.start or (0, 0)
     filled = fill(rows, blocks, top, left) if fill_merged else 0
-    texts, numbers = [], []
+    columns, characters = [], 0
     for cells in zip(*rows, strict=True):
-        texts.append(pa.array(list(map(as_text, cells)), pa.string()))
-        numbers.append(pa.array(list(map(as_number, cells)), pa.float64()))
-    table = pa.table(texts + numbers, names=[""] * 2 * len(texts))
-    with pa.ipc.new_stream(str(target), table.schema) as stream:
-        stream.write_table(table)
-    return {"top": top, "filled": filled}
+        texts = list(map(as_text, cells))
+        characters += sum(map(len, texts))
+        # Packed one by one, so that the reader never holds more than a column of Python strings.
+        columns.append(marshal.dumps((texts, array("d", map(as_number, cells)).tobytes())))
+    target.write_bytes(marshal.dumps(columns))
+    return {"top": top, "height": len(rows), "width": len(rows[0]), "characters": characters, "filled": filled}
 
 
 def fill(rows: list[list[Any]], blocks: list[Block], top: int, left: int) -> int:

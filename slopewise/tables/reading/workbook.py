@@ -53,7 +53,7 @@ def find_sheets(path: Path, reach: Reach) -> Sheets:
 
 def open_sheet(path: Path, options: Options, reach: Reach, notes: list[Note]) -> tuple[Sheet, Sheets]:
     wanted, fill = options.get("sheet"), options.get("merged") != "blank"
-    stream, sheets, facts = _unpacked(path, job="cells", reach=reach, wanted=wanted, fill_merged=fill)
+    packed, sheets, facts = _unpacked(path, job="cells", reach=reach, wanted=wanted, fill_merged=fill)
     others = sheets.others()
     if sheets.chosen is None:
         problem = "No sheet is visible." if wanted is None else f"There is no sheet called {quoted(wanted)}."
@@ -64,7 +64,7 @@ def open_sheet(path: Path, options: Options, reach: Reach, notes: list[Note]) ->
     if facts["filled"]:
         message = f"The values of merged cells were copied into {counted(facts['filled'], 'cell')}."
         notes.append(Note(message, remedy("Leave them blank", "merged", "blank")))
-    return Sheet.of(stream, facts["top"]), sheets
+    return Sheet.of(packed, facts), sheets
 
 
 def _unpacked(path: Path, **request: Any) -> tuple[bytes, Sheets, dict[str, Any]]:

@@ -96,6 +96,11 @@ def test_a_stored_number_is_never_in_doubt(read):
     assert frame.c.tolist() == ["1.234", "2.125", "1.234"]
 
 
+def test_unformatted_day_numbers_are_still_dates(read):
+    frame = read(xlsx([["date", "pay"], [45000, 45000], [45001, 30000.125], [45003, 20500]])).frame
+    assert (frame.date[0], frame.pay.tolist()) == (pd.Timestamp("2023-03-15"), [45000, 30000.125, 20500])
+
+
 def test_a_question_about_a_sheet_stays_a_question(read):
     with pytest.raises(Question) as asked:
         read(xlsx([[1, 2], [3, 4], [5, 7], [4, 1]]))
@@ -121,6 +126,13 @@ def test_merged_cells_hold_their_value_in_every_row_and_column(read, write):
         "after": [2.5, 3.5, 6.5, 8.5],
     }
     assert read(content, merged="blank").frame.dose.isna().tolist() == [False, True, False, True]
+
+
+def test_a_merged_group_names_its_columns(read):
+    rows = [["id", "Before", None, "After", None], [None, "mean", "sd", "mean", "sd"]]
+    rows += [[f"p{n}", n, 2.5 * n, n + 3, 1.5 / n] for n in range(1, 6)]
+    frame = read(xlsx(rows, [(0, 0, 1, 0), (0, 1, 0, 2), (0, 3, 0, 4)])).frame
+    assert list(frame) == ["id", "Before mean", "Before sd", "After mean", "After sd"]
 
 
 def test_a_hidden_opendocument_sheet_is_hidden(read):
