@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import checks_speed, engine, exports, load, page, reading_speed, selection
+from benchmarks import checks_speed, engine, exports, load, page, reading_speed, reading_sweep, selection
 
 MEASURES = {
     "clicks": page.clicks,
@@ -10,6 +10,7 @@ MEASURES = {
     "views": page.views,
     "shapes": page.shapes,
     "upload": page.uploading,
+    "csv": reading_sweep.csv_sweep,
     "engine": engine.engine,
     "checks": checks_speed.checks,
     "selection": selection.selection,

@@ -2,7 +2,7 @@
 
 from slopewise.api import check, compare, explore, fit, load, plots, predict, prepare, report, select
 from slopewise.checks import Finding, Fix
-from slopewise.errors import SlopewiseError
+from slopewise.errors import Question, ReadingWarning, SlopewiseError
 from slopewise.explain.words import explain
 from slopewise.stats.fit import Fit
 
@@ -10,6 +10,8 @@ __all__ = [
     "Finding",
     "Fit",
     "Fix",
+    "Question",
+    "ReadingWarning",
     "SlopewiseError",
     "check",
     "compare",

@@ -1,6 +1,7 @@
 """The library's front door: DataFrames and plain arguments in, the engine's types out."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from slopewise import checks
-from slopewise.errors import SlopewiseError, did_you_mean
+from slopewise.errors import ReadingWarning, SlopewiseError, did_you_mean
 from slopewise.explain.comparing import comparison_notes, verdict
 from slopewise.export.display import Findings
 from slopewise.state import State
@@ -32,10 +33,18 @@ if TYPE_CHECKING:
 
 
 def load(source: str | os.PathLike[str], **options: str | int) -> pd.DataFrame:
-    """A bundled data set by name, or a file. `options` overrule how a file is read, as in `decimal=","`."""
+    """A bundled data set by name, or a file. `options` overrule how a file is read, as in `decimal=","`.
+
+    A file's `.attrs["notes"]` say how it was read. Those that tell of data dropped, changed or in doubt also warn.
+    """
     if isinstance(source, str) and source in catalogue():
         return load_bundled(source)
-    return read_file(existing_file(source), {key: str(value) for key, value in options.items()}).frame
+    path = existing_file(source)
+    reading = read_file(path, {key: str(value) for key, value in options.items()})
+    reading.frame.attrs["notes"] = [note.in_full for note in reading.notes]
+    if notable := [note.in_full for note in reading.notes if not note.routine]:
+        warnings.warn(f"{path.name}: " + "\n".join(notable), ReadingWarning, stacklevel=2)
+    return reading.frame
 
 
 def existing_file(source: str | os.PathLike[str]) -> Path:

@@ -57,6 +57,10 @@ class Question(SlopewiseError):
         return Question(f"{place}: {self.problem}", self.advice, remedies=self.remedies or remedies)
 
 
+class ReadingWarning(UserWarning):
+    """In reading a file, data were dropped or changed, or a column was left in doubt."""
+
+
 def nearest(name: str, names: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The name that a slip most likely meant."""
     folded = {other.casefold(): other for other in names}

@@ -39,8 +39,8 @@ def order_column(fit: Fit, named: str | None) -> str | None:
     # A date orders the rows more finely than a year beside it.
     for name in sorted(dict.fromkeys([*predictors, *table.names]), key=lambda name: kinds[name] != "M"):
         timely = kinds[name] == "M" or _CALENDAR.fullmatch(name) or _SEQUENCE.fullmatch(name)
-        if (timely or name in predictors) and name not in response and table.names.count(name) == 1:
-            column = table.column(name)
+        if (timely or name in predictors) and name not in response and name not in table.repeated:
+            column = table.shown(name)
             if not isinstance(column, Numbers):
                 continue
             if column.kind == "date" or _CALENDAR.fullmatch(name) or (timely and (np.diff(column.values) >= 0).all()):

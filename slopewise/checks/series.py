@@ -34,7 +34,7 @@ def within_series(fit: Fit, times: np.ndarray) -> Series | None:
         return None
     table, positions = fit.table, fit.frame.positions
     for name in table.names:
-        if table.names.count(name) > 1 or not (named_as_id(name) or table.kind(name) == "category"):
+        if name in table.repeated or name in table.doubts or not (named_as_id(name) or table.kind(name) == "category"):
             continue
         probe = _codes(table.column(name).take(positions[tied]))
         if np.bincount(probe[probe >= 0]).max(initial=0) != 1:

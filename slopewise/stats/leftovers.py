@@ -37,7 +37,7 @@ def unused_columns(fit: Estimate) -> dict[str, float]:
     if fit.nobs > _SAMPLE_ROWS:
         rows = np.random.default_rng(0).integers(fit.nobs, size=_SAMPLE_ROWS)
     positions, residuals = fit.frame.positions[rows], fit.weighted_residuals[rows]
-    names = (name for name in fit.table.usable() if name not in used)
+    names = (name for name in fit.table.settled() if name not in used)
     shares = {name: _share(fit.table.column(name).take(positions), residuals) for name in names}
     return dict(sorted(((name, s) for name, s in shares.items() if not np.isnan(s)), key=lambda item: -item[1]))
 

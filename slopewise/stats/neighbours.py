@@ -100,7 +100,7 @@ def spare_columns(fit: Fit) -> Iterator[str]:
     complete, room = np.ones(fit.nobs, dtype=bool), fit.nobs // 2 - fit.design.width
     joined: list[Value] = [Numbers(fit.frame.y), *(v for v in fit.frame.values.values() if isinstance(v, Category))]
     for name in fit.table.names:
-        if name in used or fit.table.names.count(name) > 1 or fit.table.kind(name) == "label":
+        if name in used or name in fit.table.repeated or fit.table.kind(name) == "label":
             continue
         column = fit.frame.column(name)
         left = complete & ~column.missing

@@ -1,6 +1,5 @@
 """New rows, given the kinds, levels and computed columns of the table that a model was fitted on."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -18,6 +17,8 @@ from slopewise.tables.reading.dates import completed, from_serial, parse_dates
 from slopewise.tables.reading.grid import Cells, matches, trimmed
 from slopewise.tables.reading.levels import FALSE_WORDS, TRUE_WORDS, spelling_key
 from slopewise.tables.reading.numbers import parse_numbers
+from slopewise.tables.reading.scales import MULTIPLES, rescaled
+from slopewise.tables.reading.survey import unflagged
 from slopewise.tables.table import Table
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
@@ -81,21 +82,23 @@ class Conformer:
         return self.chosen.get(option) or read.get(f"{option}.{name}") or read.get(option) or shared
 
     def _typed(self, name: str) -> Value:
-        like, given = self.model.column(name), self.new.column(name)
+        like, given = self.model.column(name), self.new.shown(name)
         if isinstance(like, Category):
             return self._levels(name, like, as_category(given))
         marks = missing.spellings(self._option("missing", name), missing.AMONG_NUMBERS)
         if isinstance(given, Numbers) and (given.kind == "date") == (like.kind == "date"):
-            coded = [float(mark) for mark in marks if re.fullmatch(r"-?\d+(\.\d+)?", mark)]
+            coded = missing.codes(marks)
             values = np.where(np.isin(given.values, coded), np.nan, given.values) if coded else given.values
             if like.kind != "logical" or np.isin(values[~np.isnan(values)], (0, 1)).all():
                 return Numbers(values, like.kind)
         given = as_category(given)
         # Each distinct text is read once. The last one stands for the gaps, whose code is -1.
         texts = trimmed(pa.chunked_array([[*given.levels, ""]], pa.string()))
+        texts = unflagged(texts) if self._option("flags", name) == "skip" else texts
         gap = np.array([not text or text in marks for text in texts.to_pylist()])
         read = {"number": self._numbers, "date": self._dates, "logical": self._truths}[like.kind]
         values, doubtful = read(name, texts)
+        gap |= np.isin(values, missing.codes(marks)) & (like.kind == "number")
         doubtful &= ~gap
         if doubtful[given.codes].any():
             self.doubts.add("dates" if like.kind == "date" else "decimal")
@@ -111,8 +114,10 @@ class Conformer:
     def _numbers(self, name: str, texts: Cells) -> tuple[np.ndarray, np.ndarray]:
         """1.190 is read with the model's decimal mark, unless these cells use only the other."""
         numbers, mark = parse_numbers(texts), self._option("decimal", name) or "."
-        values = numbers.by_decimal[mark]
-        for unit in numbers.units - {self.model.unit(name)}:
+        scale = self._option("scale", name)
+        values = rescaled(numbers.by_decimal[mark], numbers, scale)
+        scaled = {measure for measure, factor in MULTIPLES.items() if factor == scale}
+        for unit in numbers.units - {self.model.unit(name), *scaled}:
             values = np.where(matches(texts, rf"(.*\PL)?\Q{unit}\E(\PL.*)?"), np.nan, values)
         contradicted = bool(numbers.proven) and mark not in numbers.proven and "decimal" not in self.chosen
         return values, contradicted & np.isfinite(values) & (numbers.by_decimal["."] != numbers.by_decimal[","])

@@ -4,6 +4,7 @@ import numpy as np
 
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.tree import Name
+from slopewise.tables.doubts import question_of
 from slopewise.tables.roles import identifies_rows, is_rank, promise_as_response
 from slopewise.tables.table import Table
 from slopewise.tables.values import Category, Numbers
@@ -23,6 +24,8 @@ def first_formula(table: Table) -> str:
         if isinstance(column := table.column(name), Numbers) and _varies(column.values)
     }
     responses = [name for name in varying if table.kind(name) == "number"]
+    if not responses and (in_doubt := [name for name in table.numeric() if name in table.doubts]):
+        raise question_of(table.doubts[in_doubt[-1]])
     if not responses:
         raise SlopewiseError(
             f"{table.title} has no column of numbers that vary, so there is nothing to model. "

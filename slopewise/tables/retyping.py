@@ -19,7 +19,7 @@ def with_kinds(frame: pd.DataFrame, options: Mapping[str, str]) -> pd.DataFrame:
         series = table.series(name)
         try:
             if kind in ("category", "text"):
-                column = to_array(as_category(table.column(name)))
+                column = to_array(as_category(table.shown(name)))
             elif kind == "number":
                 column = pd.to_numeric(series if series.dtype.kind in "fiub" else series.astype("str")).astype(float)
             else:

@@ -25,7 +25,7 @@ def named_as_id(name: str) -> bool:
 
 def identifies_rows(table: Table, name: str) -> bool:
     """A number that is named as an id, or that just counts the rows."""
-    column = table.column(name)
+    column = table.shown(name)
     if not isinstance(column, Numbers) or column.kind != "number":
         return False
     values = column.values

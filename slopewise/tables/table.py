@@ -1,5 +1,6 @@
 """A DataFrame with what the engine and the page need to know about it."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -9,6 +10,7 @@ import pandas as pd
 from slopewise.errors import SlopewiseError, Span, nearest
 from slopewise.formula.tree import quote_name
 from slopewise.once import once
+from slopewise.tables.doubts import Doubt, question_of
 from slopewise.tables.memory import MAX_ROWS
 from slopewise.tables.values import Category, Numbers, Value, from_series
 
@@ -24,7 +26,7 @@ class Table:
 
     The frame's `attrs` may hold `title`, `source`, `noun` and `nouns` (what a row is), `labels`, `units` and
     `level_labels` (each by column), `row_label` (the column that names rows), `identifiers` (columns that are never
-    predictors) and `formula` (a first model).
+    predictors), `doubts` (the reader's open questions, by column) and `formula` (a first model).
     """
 
     def __init__(self, frame: pd.DataFrame, numbers: np.ndarray | None = None) -> None:
@@ -37,6 +39,14 @@ class Table:
         self.about: Mapping = self.frame.attrs
         self.frame.attrs = {}
         self.names = tuple(map(str, frame.columns))
+        self._places = {name: place for place, name in enumerate(self.names)}
+        self.repeated = {name for name, count in Counter(self.names).items() if count > 1}
+        # Someone who has given the column another type has answered its question.
+        self.doubts: dict[str, Doubt] = {
+            name: doubt
+            for name, doubt in self.about.get("doubts", {}).items()
+            if name in self._places and name not in self.repeated and self.series(name).dtype == "str"
+        }
         self._numbers = numbers
         self._columns: dict[str, Value] = {}
         self._kinds: dict[str, Kind] = {}
@@ -46,16 +56,23 @@ class Table:
         return len(self.frame)
 
     def series(self, name: str, span: Span | None = None) -> pd.Series:
-        if name not in self.names:
+        if name not in self._places:
             meant = nearest(name, self.names)
             listed = ", ".join(map(quote_name, self.names[:12])) + (", …" if len(self.names) > 12 else "")
             hint = f"Did you mean {quote_name(meant)}?" if meant else f"The columns are {listed}."
             raise SlopewiseError(f"There is no column called {quote_name(name)}. {hint}", span=span)
-        if self.names.count(name) > 1:
+        if name in self.repeated:
             raise SlopewiseError(f"Several columns are called {quote_name(name)}. Rename all but one.", span=span)
-        return self.frame.iloc[:, self.names.index(name)]
+        return self.frame.iloc[:, self._places[name]]
 
     def column(self, name: str, span: Span | None = None) -> Value:
+        """The column for use. If the reader left it in doubt, this asks."""
+        if name in self.doubts:
+            raise question_of(self.doubts[name])
+        return self.shown(name, span)
+
+    def shown(self, name: str, span: Span | None = None) -> Value:
+        """The column to list or describe. One in doubt is the text that the file has."""
         if name not in self._columns:
             self._columns[name] = from_series(self.series(name, span))
         return self._columns[name]
@@ -66,8 +83,8 @@ class Table:
         return self._kinds[name]
 
     def _find_kind(self, name: str) -> Kind:
-        column = self.column(name)
-        if name in self.about.get("identifiers", ()):
+        column = self.shown(name)
+        if name in self.doubts or name in self.about.get("identifiers", ()):
             return "label"
         if isinstance(column, Numbers):
             return "category" if column.kind == "logical" else column.kind
@@ -82,25 +99,37 @@ class Table:
 
     def groupings(self) -> list[str]:
         """The columns that split the rows into groups: categories, and numbers with only a few values."""
-        return [name for name in self.usable() if self.group_count(name) > 1]
+        return [name for name in self.settled() if self.group_count(name) > 1]
 
     def group_count(self, name: str) -> int:
         """0 for a number with too many values to group by."""
         if name not in self._group_counts:
-            column = self.column(name)
+            column = self.shown(name)
             if isinstance(column, Category):
                 count = int(np.count_nonzero(column.counts))
             else:
                 most = min(_MAX_NUMERIC_GROUPS, len(self) // 4)
-                count = pd.Series(column.values[:1000]).nunique()
-                count = pd.Series(column.values).nunique() if count <= most else 0
+                count = _count_distinct(column.values[:1000])
+                count = _count_distinct(column.values) if count <= most else 0
                 count = count if count <= most else 0
             self._group_counts[name] = count
         return self._group_counts[name]
 
     def usable(self) -> list[str]:
-        """The columns that can be predictors."""
+        """The columns that a user may choose as predictors."""
+        return [name for name in self.names if name in self.doubts or self.kind(name) != "label"]
+
+    def settled(self) -> list[str]:
+        """Those of them that raise no question, and so can be looked at unasked."""
         return self.of_kind("number", "date", "category")
+
+    def numeric(self) -> list[str]:
+        """The columns that a user may choose where numbers are needed."""
+        return [
+            name
+            for name in self.names
+            if (self.doubts[name]["kind"] if name in self.doubts else self.kind(name)) == "number"
+        ]
 
     @property
     def title(self) -> str:
@@ -149,8 +178,12 @@ class Table:
         if not pd.api.types.is_integer_dtype(self.frame.index):
             return self.frame.index
         for name, dtype in zip(self.names, self.frame.dtypes, strict=True):
-            if dtype.kind in "OU" and self.names.count(name) == 1:
-                column = self.column(name)
+            if dtype.kind in "OU" and name not in self.repeated:
+                column = self.shown(name)
                 if isinstance(column, Category) and len(column.levels) > max(len(self) / 2, _LABEL_MIN_ROWS - 1):
                     return self.series(name).array
         return None
+
+
+def _count_distinct(values: np.ndarray) -> int:
+    return int(np.count_nonzero(~np.isnan(pd.unique(values))))

@@ -11,13 +11,15 @@ from pandas.api import types
 from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import number_text
 from slopewise.once import once
-from slopewise.tables.collation import level_order
+from slopewise.tables.collation import in_level_order
 
 Rows = np.ndarray | slice
 """Positions in a table. A slice stands for all of them, and copies nothing."""
 
 ALL_ROWS = slice(None)
 _MANY_LEVELS = 100_000
+# A float that serves as a level is named by its first 15 digits.
+_LONG_WHOLE_NUMBER = 1e15
 _EPOCH = pd.Timestamp(0)
 _DAY = pd.Timedelta(days=1)
 
@@ -28,9 +30,13 @@ class Numbers:
 
     values: np.ndarray
     kind: Literal["number", "date", "logical"] = "number"
+    exact: pd.api.extensions.ExtensionArray | None = None
+    """The whole numbers themselves, where they have more digits than a float holds."""
 
     def take(self, rows: Rows) -> Self:
-        return self if rows is ALL_ROWS else replace(self, values=self.values[..., rows])
+        if rows is ALL_ROWS:
+            return self
+        return replace(self, values=self.values[..., rows], exact=None if self.exact is None else self.exact[rows])
 
     @once
     def complete(self) -> bool:
@@ -97,10 +103,20 @@ def from_series(series: pd.Series) -> Value:
     if holds in ("boolean", "integer", "floating", "mixed-integer-float", "decimal"):
         plain = isinstance(series.dtype, np.dtype) and series.dtype.kind != "O"
         values = series.to_numpy(dtype=float) if plain else series.to_numpy(dtype=float, na_value=np.nan)
+        if holds == "integer" and np.fmax.reduce(np.abs(values), initial=0) >= _LONG_WHOLE_NUMBER:
+            return _long_whole_numbers(values, series.array)
         return Numbers(values, "logical" if holds == "boolean" else "number")
     texts = _category(*pd.factorize(series.astype("str")))
     # Nobody reads a million names in order, and sorting them is slow.
-    return texts if len(texts.levels) > _MANY_LEVELS else texts.recode(sorted(texts.levels, key=level_order))
+    return texts if len(texts.levels) > _MANY_LEVELS else texts.recode(in_level_order(texts.levels))
+
+
+def _long_whole_numbers(values: np.ndarray, exact: pd.api.extensions.ExtensionArray) -> Value:
+    """Those that floats cannot tell apart are ids, and become levels."""
+    codes, distinct = pd.factorize(exact, sort=True)
+    if len(distinct) > len(np.unique(values[codes >= 0])):
+        return _category(codes, pd.Index(distinct))
+    return Numbers(values, exact=exact)
 
 
 def _category(codes: np.ndarray, levels: pd.Index) -> Category:
@@ -124,7 +140,7 @@ def as_category(value: Value) -> Category:
     """Each distinct number as a level, in order of size."""
     if isinstance(value, Category):
         return value
-    codes, distinct = pd.factorize(value.values, sort=True)
+    codes, distinct = pd.factorize(value.values if value.exact is None else value.exact, sort=True)
     if len(distinct) > _MANY_LEVELS:
         raise SlopewiseError(f"A number with {len(distinct):,} different values is no category. Cut it into intervals.")
     if value.kind == "logical":
@@ -136,6 +152,8 @@ def to_array(value: Value) -> np.ndarray | pd.api.extensions.ExtensionArray:
     """The way back to a pandas column."""
     if isinstance(value, Category):
         return pd.Categorical.from_codes(value.codes, list(value.levels))
+    if value.exact is not None:
+        return value.exact
     if value.kind == "date":
         return pd.to_datetime(np.round(value.values * 86400), unit="s").array
     return pd.arrays.BooleanArray(value.values == 1, value.missing) if value.kind == "logical" else value.values

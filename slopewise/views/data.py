@@ -2,7 +2,7 @@
 
 from slopewise.counting import counted
 from slopewise.tables.reading import Note
-from slopewise.views.blocks import Block, Card, Disclosure, Group, Later, Text, Upload, View
+from slopewise.views.blocks import Block, Button, Buttons, Card, Disclosure, Group, Later, Text, Upload, View
 from slopewise.views.context import Context
 from slopewise.views.data_columns import columns_card
 from slopewise.views.data_rows import rows_card
@@ -53,6 +53,9 @@ def _note(context: Context, note: Note) -> Block:
     if note.alike:
         each = Disclosure("Each column", [_note(context, one) for one in note.alike])
         return Group("item", [Text(note.message), each])
+    if note.answers:
+        answers = [Button(answer.label, context.href(answer.changes)) for answer in note.answers]
+        return Group("item", [Text(note.message), Buttons(answers)])
     overrule = link(note.overrule.label, context.href(note.overrule.changes)) if note.overrule else ""
     return Text(join(note.message, " ", overrule), "item")
 

@@ -45,7 +45,7 @@ def columns_card(context: Context) -> Card:
 
 def _row(context: Context, name: str) -> list[str]:
     table, fit = context.table, context.fit
-    column = table.column(name)
+    column = table.shown(name)
     described = context.workspace.remember(
         (context.dataset.key, "described", name), lambda: describe(column), lambda _: 0
     )
@@ -53,6 +53,8 @@ def _row(context: Context, name: str) -> list[str]:
     if isinstance(column, Numbers) and table.kind(name) in ("number", "date") and name != str(fit.formula.response):
         related = fixed(correlation(column.take(fit.frame.rows), fit.frame.y), 2)
     meaning = titled("" if table.label(name).lower() == name.lower() else table.label(name), table.unit(name)).strip()
+    if name in table.doubts:
+        meaning = f"{meaning} (in doubt)" if meaning else "in doubt"
     return [
         join(strong(name), " ", quiet(meaning)),
         _kinds(context, name),
@@ -69,7 +71,7 @@ def _kinds(context: Context, name: str) -> str:
         return current
     links = (
         element("strong", kind)
-        if kind == current
+        if kind == current and name not in context.table.doubts
         else element("a", kind, href=context.href({f"read.kind.{name}": option}), aria_label=f"Read {name} as a {kind}")
         for kind, option in _READ_AS.items()
     )

@@ -23,7 +23,7 @@ def rows_card(context: Context) -> Card:
     shown = f"{positions[0] + 1:,} to {positions[-1] + 1:,} of {len(table):,}"
     if by:
         key = (context.dataset.key, "order", by, falling)
-        positions = context.workspace.remember(key, lambda: _order(table.column(by), falling), lambda o: o.nbytes)[
+        positions = context.workspace.remember(key, lambda: _order(table.shown(by), falling), lambda o: o.nbytes)[
             positions
         ]
 
@@ -31,12 +31,12 @@ def rows_card(context: Context) -> Card:
         reverse = 1 if name == by and not falling else None
         arrow = (" ↓" if falling else " ↑") if name == by else ""
         href = context.href(sort=name, descending=reverse, page=None)
-        return _aligned(table.column(name), element("a", name + arrow, href=href))
+        return _aligned(table.shown(name), element("a", name + arrow, href=href))
 
     row_heading = element("a", "Row", href=context.href(sort=None, descending=None, page=None)) if by else "Row"
     indexed = table.frame.index.dtype.kind not in "iu"
     first = table.row_names(positions) if indexed else [f"{row_id:,}" for row_id in table.row_ids(positions).tolist()]
-    rows = list(zip(first, *(_cells(table.column(name).take(positions)) for name in names), strict=True))
+    rows = list(zip(first, *(_cells(table.shown(name).take(positions)) for name in names), strict=True))
     unused = np.flatnonzero(~np.isin(positions, context.fit.frame.positions)).tolist()
     moves = {"First": 1, "Previous": page - 1, "Next": page + 1, "Last": pages}
     buttons = [

@@ -65,7 +65,7 @@ def data_picker(workspace: Workspace, data: str, title: str = "", about: str = "
 def _response(context: Context) -> list[Block]:
     response = context.fit.formula.response
     column = column_names(response)[0]
-    names = dict.fromkeys([*context.table.of_kind("number"), column])
+    names = dict.fromkeys([*context.table.numeric(), column])
     return [Dropdown("response", "Response", {name: name for name in names}, column), response_form(context)]
 
 
@@ -159,7 +159,7 @@ def _example_filter(context: Context) -> str:
 
 def _weights(context: Context) -> Block:
     model = context.model
-    columns = {NO_WEIGHTS: "None"} | {name: name for name in (*context.table.of_kind("number"), model.weights) if name}
+    columns = {NO_WEIGHTS: "None"} | {name: name for name in (*context.table.numeric(), model.weights) if name}
     errors = dict(zip(STANDARD_ERRORS, ("Classical", "Robust (HC3)"), strict=True))
     controls = [
         Dropdown("weights", "Weights", columns, model.weights or NO_WEIGHTS, default=NO_WEIGHTS),

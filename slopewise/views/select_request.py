@@ -44,7 +44,7 @@ class Request:
         fitting = context.remember("spare columns", lambda: _while_they_fit(context.fit), size=0)
         spare = fitting[: max(_USUAL_TERMS - len(own), 0)]
         taken = {*column_names(fit.formula.response), *fit.formula.predictors}
-        others = [quote_name(name) for name in fit.table.usable() if name not in taken]
+        others = [quote_name(name) for name in fit.table.settled() if name not in taken]
         crossed = [f"{a}:{b}" for a, b in combinations(fit.formula.variables[:_MOST_CROSSED], 2)]
         options = list(dict.fromkeys([*own, *others, *crossed]))
         self.direction = context.choice("direction", "Search", _DIRECTIONS, meanings=_MEANINGS)

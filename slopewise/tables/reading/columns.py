@@ -1,157 +1,177 @@
 """Giving each column of text its kind. A column is judged whole, and what one column proves settles the others."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from slopewise.counting import counted
-from slopewise.errors import Remedy, SlopewiseError
+from slopewise.errors import Question, Remedy
+from slopewise.tables.doubts import Doubt, doubt_of
 from slopewise.tables.reading import missing
-from slopewise.tables.reading.dates import Dates, completed, from_serial, looks_like_date, parse_dates
-from slopewise.tables.reading.grid import Cells, flags, in_parallel, matches, spread
+from slopewise.tables.reading.dates import Dates, from_serial
+from slopewise.tables.reading.grid import Cells, flags, matches, spread
 from slopewise.tables.reading.levels import as_category, as_logical, as_text
-from slopewise.tables.reading.numbers import Numbers, parse_numbers
+from slopewise.tables.reading.numbers import Numbers
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, gathered, listed, question, quoted, remedy
+from slopewise.tables.reading.scales import cell_at, decimal_mark, multiple, rescaled
+from slopewise.tables.reading.survey import FLAGGED, Column, survey
 
 _FEW_LEVELS = 12
+_EXACT_BELOW = 2**53
 _NAMES_A_DATE = re.compile(r"(?i)(?<![a-z])(date|datum|fecha|timestamp)(?![a-z])")
-
-
-@dataclass
-class _Column:
-    name: str
-    kind: str | None
-    cells: Cells
-    present: Cells
-    marks: dict[str, int]
-    parsed: Numbers | Dates | None
+# Sales to date are sales.
+_NAMES_AN_AMOUNT = re.compile(
+    r"(?i)[a-z][\W_]+(to|till|until|by|per|at|on|since|as[\W_]of|bis|zum|la)[\W_]+(\w+[\W_])?(dat|fecha)"
+)
 
 
 @dataclass
 class Typist:
-    """Turns columns of text into arrays, and collects their units and the notes on them."""
+    """Turns columns of text into arrays, and collects their units, the notes on them and the doubts about them."""
 
     options: Options
     notes: list[Note]
     # The decimal mark that the file's format suggests, for when no cell proves one.
     usual_decimal: str | None = None
+    # In a file that puts its words in quotation marks, the cells of each column that hold a quoted NA.
+    quoted_na: Mapping[str, np.ndarray] | None = None
     units: dict[str, str] = field(default_factory=dict)
     read_as: dict[str, str] = field(default_factory=dict)
+    doubts: dict[str, Doubt] = field(default_factory=dict)
 
     def convert(self, texts: dict[str, Cells]) -> dict[str, Any]:
-        columns = in_parallel(self._parse, texts.keys(), texts.values())
+        columns = survey(texts, self.options)
         parsed = [column.parsed for column in columns]
-        decimals = {mark for numbers in parsed if isinstance(numbers, Numbers) for mark in numbers.proven}
+        decimals = {mark for p in parsed if isinstance(p, Numbers) and p.slips is None for mark in p.proven}
         orders = {dates.fitting[0] for dates in parsed if isinstance(dates, Dates) and len(dates.fitting) == 1}
         arrays: dict[str, Any] = {}
         for column in columns:
-            if isinstance(column.parsed, Numbers):
-                arrays[column.name] = self._numbers(column, column.parsed, decimals)
-            elif isinstance(column.parsed, Dates):
-                arrays[column.name] = self._dates(column, column.parsed, orders)
-            elif column.kind is None and column.present.null_count < len(column.present):
-                arrays[column.name] = as_logical(column.present)
-        marks: set[str] = set()
-        for column in columns:
-            if arrays.get(column.name) is not None:
-                self._note_missing(column.name, column.marks, remedy_kind=True)
-                marks.update(column.marks)
-        in_text = missing.ALWAYS | (marks - missing.WORDS)
+            try:
+                if isinstance(column.parsed, Numbers):
+                    arrays[column.name] = self._numbers(column, column.parsed, decimals)
+                elif isinstance(column.parsed, Dates):
+                    arrays[column.name] = self._dates(column, column.parsed, orders)
+                elif column.may_be_logical:
+                    arrays[column.name] = as_logical(column.present)
+            except Question as asked:
+                arrays[column.name] = self._in_doubt(column, asked)
+        typed = [column for column in columns if arrays.get(column.name) is not None]
+        for column in typed:
+            self._note_missing(column.name, column.marks, in_text=False)
+        marks = frozenset(mark for column in typed for mark in column.marks)
+        if self.quoted_na and any(column.name in self.quoted_na for column in typed):
+            # The file quotes its gaps too.
+            self.quoted_na = {}
         converted = {
-            column.name: self._text(column, in_text) if arrays.get(column.name) is None else arrays[column.name]
+            column.name: self._text(column, marks) if arrays.get(column.name) is None else arrays[column.name]
             for column in columns
         }
         self.notes[:] = gathered(self.notes)
         return converted
 
-    def _parse(self, name: str, cells: Cells) -> _Column:
-        kind = self.options.get("kind", name)
-        marks = missing.spellings(self.options.get("missing", name), missing.AMONG_NUMBERS)
-        present, found = missing.without(cells, marks)
-        sample = spread(present)
-        parsed: Numbers | Dates | None = None
-        if kind == "date":
-            serial = matches(sample, r"\d{5}([.,]\d+)?|\d{9,14}(\.\d+)?").all()
-            parsed = parse_numbers(present) if serial else parse_dates(completed(present))
-        elif kind == "number":
-            parsed = parse_numbers(present)
-        elif kind is None and len(sample):
-            if np.isnan(parse_numbers(sample).by_decimal["."]).mean() <= 0.5:
-                parsed = parse_numbers(present)
-            elif looks_like_date(sample).mean() >= 0.5:
-                parsed = parse_dates(present)
-        return _Column(name, kind, cells, present, found, parsed)
+    def _in_doubt(self, column: Column, asked: Question) -> Any:
+        """The column as written. The question waits until it is used."""
+        self.doubts[column.name] = doubt_of(asked, "number" if isinstance(column.parsed, Numbers) else "date")
+        message = f"{asked.problem} It stays as written until you choose."
+        self.notes.append(Note(message, kind="doubt", answers=asked.remedies, advice=asked.advice))
+        return as_text(column.present)
 
-    def _numbers(self, column: _Column, numbers: Numbers, proven_in_file: set[str]) -> np.ndarray | None:
-        name, sample = column.name, spread(column.present)
-        if column.kind is None and matches(sample, r"0\d{2,}").any() and matches(sample, r"\d+").all():
-            self._left_as_text(column, "has leading zeros, so it was read as codes", "number")
+    def _numbers(self, column: Column, numbers: Numbers, proven_in_file: set[str]) -> Any:
+        name = column.name
+        if column.kind is None and (reason := _why_not_numbers(numbers)):
+            self._left_as_text(column, reason, "number")
             return None
-        if column.kind is None and len(numbers.units) > 1:
-            self._left_as_text(column, f"mixes {listed(sorted(numbers.units))}, so it was read as text", "number")
+        open_ended = _open_ended_years(column, numbers)
+        if not self._accepts_strays(column, np.isnan(numbers.by_decimal["."]) | open_ended, "number"):
             return None
-        if not self._accepts_strays(column, np.isnan(numbers.by_decimal["."]), "number"):
-            return None
-        decimal = self._decimal(column, numbers, proven_in_file)
+        decimal = self.options.get("decimal", name) or decimal_mark(column, numbers, proven_in_file, self.usual_decimal)
         values = numbers.by_decimal[decimal]
+        if open_ended is not False:
+            values = np.where(open_ended, np.nan, values)
+        if numbers.slips is not None and decimal not in numbers.proven:
+            values = np.where(numbers.slips, np.nan, values)
+            self._note_unread(column, numbers.slips, "number")
+        values = self._without_codes(column, values)
+        scale = self.options.get("scale", name) or multiple(column, numbers, values)
+        values = rescaled(values, numbers, scale)
         if numbers.doubtful or len(numbers.proven) == 1:
             self.read_as[f"decimal.{name}"] = decimal if numbers.doubtful else min(numbers.proven)
-        if len(numbers.units) == 1:
-            self.units[name] = min(numbers.units)
-        if not numbers.plain or (numbers.doubtful and decimal == ","):
-            at = int((~matches(column.present, r"-?\d+(\.\d\d?)?") & np.isfinite(values)).argmax())
-            written, other = column.cells[at].as_py(), "," if decimal == "." else "."
-            overrule = remedy("Read as text", f"kind.{name}", "text")
-            if numbers.doubtful:
-                at, written = pc.index(column.cells, numbers.doubtful).as_py(), numbers.doubtful
-                overrule = remedy(f"Read it as {numbers.by_decimal[other][at]:.15g}", f"decimal.{name}", other)
-            if np.isfinite(values[at]) and written != f"{values[at]:.15g}":
-                # A column whose own cells leave the decimal mark open is not gathered with those that settle it.
-                kind = re.sub(r"[-\d]", "", written) + decimal * bool(numbers.doubtful and not numbers.proven)
-                message = f"In {name}, {quoted(written)} was read as {values[at]:.15g}."
-                self.notes.append(Note(message, overrule, f"number {kind}"))
+        if numbers.measured is not None and scale != "1":
+            self.read_as[f"scale.{name}"] = scale
+            written, value = cell_at(column, numbers.measured), values[numbers.measured.argmax()]
+            message = f"In {name}, {quoted(written)} was read as {value:.15g}, on the scale of the other numbers."
+            self.notes.append(Note(message, remedy(f"Read it as {value / float(scale):.12g}", f"scale.{name}", 1)))
+        else:
+            self._note_spelling(column, numbers, values, decimal)
+            if len(numbers.units) == 1:
+                self.units[name] = min(numbers.units)
         values = finite(name, values, self.notes)
-        day_numbers = column.kind is None and _NAMES_A_DATE.search(name) and not ((values < 2e4) | (values > 6e4)).any()
+        day_numbers = column.kind is None and _names_a_date(name) and not ((values < 2e4) | (values > 6e4)).any()
         if day_numbers:
             message = f"{name} holds a spreadsheet's day numbers, which were read as dates."
             self.notes.append(Note(message, remedy("Read as numbers", f"kind.{name}", "number")))
         if day_numbers or column.kind == "date":
             self.read_as[f"serial.{name}"] = "yes"
             return from_serial(values)
-        return _whole_if_written_so(values, column.present, sample)
+        if numbers.whole and np.fmax.reduce(np.abs(values), initial=0) >= _EXACT_BELOW:
+            return self._long_whole_numbers(column, values)
+        return _whole_if_written_so(values, column, numbers)
 
-    def _decimal(self, column: _Column, numbers: Numbers, proven_in_file: set[str]) -> str:
-        chosen = self.options.get("decimal", column.name)
-        if chosen or numbers.doubtful is None:
-            return chosen or "."
-        proven = numbers.proven or proven_in_file
-        if len(proven) == 1:
-            return min(proven)
-        # A program that writes 1.190 for a fraction does not write 523 without decimals.
-        grouped = matches(column.present, r"-?\d+").any() and matches(column.present, r"-?\d+\.\d\d0").any()
-        if self.usual_decimal and not proven and not grouped:
-            return self.usual_decimal
-        at = pc.index(column.present, numbers.doubtful).as_py()
-        point, comma = (f"{numbers.by_decimal[mark][at]:.15g}" for mark in ".,")
-        raise question(
-            f"In {column.name}, {quoted(numbers.doubtful)} could be {point} or {comma}.",
-            f"decimal.{column.name}" if proven else "decimal",
-            {".": f"Decimal point: {point}", ",": f"Decimal comma: {comma}"},
-        )
+    def _without_codes(self, column: Column, values: np.ndarray) -> np.ndarray:
+        """-99 is also -99.000 and -9.9e1."""
+        option = self.options.get("missing", column.name)
+        if not option or not (coded := np.isin(values, missing.codes(missing.spellings(option, frozenset())))).any():
+            return values
+        column.marks[cell_at(column, coded)] = int(coded.sum())
+        return np.where(coded, np.nan, values)
 
-    def _dates(self, column: _Column, dates: Dates, proven_in_file: set[str]) -> np.ndarray | None:
+    def _long_whole_numbers(self, column: Column, values: np.ndarray) -> Any:
+        """Floats would lose their last digits, which in an id are what counts."""
+        if column.kind == "number" or not matches(column.present, r"-?\d+")[~np.isnan(values)].all():
+            return values
+        try:
+            exact = pc.cast(column.present, pa.int64())
+        except pa.ArrowInvalid:
+            if not matches(column.present, r"-?\d{15,}[1-9]\d*").any():
+                return values
+            self._left_as_text(column, "has more digits than a number can hold, so it was read as codes", "number")
+            return None
+        return pd.Int64Dtype().__from_arrow__(exact) if exact.null_count else exact.to_numpy()
+
+    def _note_spelling(self, column: Column, numbers: Numbers, values: np.ndarray, decimal: str) -> None:
+        name, at = column.name, numbers.unusual
+        if column.flagged:
+            message = f"In {name}, the flags after numbers were skipped, as in {quoted(column.flagged)}."
+            self.notes.append(Note(message, remedy("Keep them", f"flags.{name}", "keep"), "flags", routine=True))
+        if at is None and not (numbers.doubtful and decimal == ","):
+            return
+        overrule, other = remedy("Read as text", f"kind.{name}", "text"), "," if decimal == "." else "."
+        if numbers.doubtful:
+            at = pc.index(column.present, numbers.doubtful).as_py()
+            overrule = remedy(f"Read it as {numbers.by_decimal[other][at]:.15g}", f"decimal.{name}", other)
+        written = column.present[at].as_py()
+        if np.isfinite(values[at]) and written != f"{values[at]:.15g}":
+            # A column whose own cells leave the decimal mark open is not gathered with those that settle it.
+            kind = re.sub(r"[-\d]", "", written) + decimal * bool(numbers.doubtful and not numbers.proven)
+            message = f"In {name}, {quoted(written)} was read as {values[at]:.15g}."
+            self.notes.append(Note(message, overrule, f"number {kind}", routine=True))
+
+    def _dates(self, column: Column, dates: Dates, proven_in_file: set[str]) -> np.ndarray | None:
         name, order = column.name, self.options.get("dates", column.name)
         labels = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
         if order and order != "ymd" and order not in dates.fitting and column.kind is None:
             unread = np.isnat(dates.by_order[order]) & ~np.isnat(dates.by_order[dates.fitting[0]])
             value = column.cells[int(unread.argmax())].as_py()
-            raise SlopewiseError(
-                f'In {name}, {quoted(value)} does not fit dates="{order}". Set dates.{name}="{dates.fitting[0]}".',
+            raise Question(
+                f"In {name}, {quoted(value)} cannot be read with the {labels[order].lower()}.",
+                f'It does not fit dates="{order}". Set dates.{name}="{dates.fitting[0]}".',
                 remedies=[remedy(labels[dates.fitting[0]], f"dates.{name}", dates.fitting[0])],
             )
         if not self._accepts_strays(column, np.isnat(dates.by_order[order or dates.fitting[0]]), "date"):
@@ -175,22 +195,29 @@ class Typist:
                 if dates.doubtful
                 else remedy("Read as text", f"kind.{name}", "text")
             )
-            self.notes.append(Note(f"In {name}, {quoted(column.cells[at].as_py())} was read as {read}.", overrule))
+            message = f"In {name}, {quoted(column.cells[at].as_py())} was read as {read}."
+            self.notes.append(Note(message, overrule, routine=True))
         return values
 
-    def _accepts_strays(self, column: _Column, unread: np.ndarray, kind: str) -> bool:
+    def _accepts_strays(self, column: Column, unread: np.ndarray, kind: str) -> bool:
         """Whether the column is of this kind although some cells are not. Only the user may make those missing."""
-        if unread.sum() == column.present.null_count:
+        if np.count_nonzero(unread) == column.present.null_count:
             return True
-        strays = column.present.filter(pa.array(unread & flags(column.present.is_valid())))
-        found = f"{counted(len(strays), 'value')} that cannot be read as a {kind}, such as {quoted(strays[0].as_py())}"
+        unread = unread & flags(column.present.is_valid())
         if column.kind:
-            message = f"{column.name} has {found}. Such values are missing."
-            self.notes.append(Note(message, remedy("Read as a category", f"kind.{column.name}", "category")))
+            self._note_unread(column, unread, kind)
             return True
+        strays, found = column.present.filter(pa.array(unread)), _unread(column, unread, kind)
         n_present, n_kinds = len(column.present) - column.present.null_count, len(pc.unique(strays))
         # Levels such as 1, 2 and 3+ repeat, and a column of codes has many kinds of non-number.
-        levels = len(pc.unique(column.present)) <= _FEW_LEVELS and len(strays) > n_kinds
+        levels = len(strays) > n_kinds and len(pc.unique(column.present)) <= _FEW_LEVELS
+        if not levels and matches(strays, FLAGGED).all() and not self.options.keeps("flags", column.name):
+            raise question(
+                f"{column.name} has letters after some of its numbers, as in {quoted(cell_at(column, unread))}.",
+                "flags",
+                {"skip": "They are flags: read the numbers"},
+                otherwise=column.name,
+            )
         if levels or 2 * len(strays) >= n_present or n_kinds > max(1, n_present // 10):
             self._left_as_text(column, f"has {found}, so it was read as text", kind)
             return False
@@ -200,25 +227,49 @@ class Typist:
             {kind: "Treat such values as missing", "category": "Read the column as a category"},
         )
 
-    def _left_as_text(self, column: _Column, reason: str, kind: str) -> None:
-        self.notes.append(Note(f"{column.name} {reason}.", remedy(f"Read as {kind}s", f"kind.{column.name}", kind)))
+    def _note_unread(self, column: Column, unread: np.ndarray, kind: str) -> None:
+        message = f"{column.name} has {_unread(column, unread, kind)}. Such values are missing."
+        self.notes.append(Note(message, remedy("Read as a category", f"kind.{column.name}", "category")))
 
-    def _text(self, column: _Column, usual_marks: frozenset[str]) -> Any:
+    def _left_as_text(self, column: Column, reason: str, kind: str) -> None:
+        overrule = remedy(f"Read as {kind}s", f"kind.{column.name}", kind)
+        self.notes.append(Note(f"{column.name} {reason}.", overrule, routine=True))
+
+    def _text(self, column: Column, among_numbers: frozenset[str]) -> Any:
         name = column.name
-        cells, found = missing.without(column.cells, missing.spellings(self.options.get("missing", name), usual_marks))
-        self._note_missing(name, found, remedy_kind=False)
+        cells = self._text_without_gaps(column, among_numbers) if column.marks or column.flagged else column.present
         if column.kind == "text":
             return as_text(cells)
         merge = self.options.get("levels", name) != "exact"
         return as_category(name, cells, self.notes, merge=merge, insist=column.kind == "category")
 
-    def _note_missing(self, name: str, marks: dict[str, int], *, remedy_kind: bool) -> None:
+    def _text_without_gaps(self, column: Column, among_numbers: frozenset[str]) -> Cells:
+        name, option = column.name, self.options.get("missing", column.name)
+        usual = missing.in_text(column.present, among_numbers)
+        in_quotes = None
+        if "NA" in column.marks and "NA" not in missing.spellings(option, frozenset()):
+            if self.quoted_na is not None:
+                in_quotes = self.quoted_na.get(name)
+            elif "NA" not in among_numbers and missing.are_codes_like_na(column.present):
+                usual -= {"NA"}
+        cells, found = missing.without(column.cells, missing.spellings(option, usual))
+        if in_quotes is not None and "NA" in found:
+            cells = pc.if_else(pa.array(in_quotes), "NA", cells)
+            found["NA"] -= int(in_quotes.sum())
+        if found.get("NA", 0) < column.marks.get("NA", 0) and not option:
+            why = "stands among codes like it" if in_quotes is None else "is in quotation marks"
+            message = f"In {name}, “NA” {why}, so it was kept as a level."
+            self.notes.append(Note(message, remedy("Read as missing", f"missing.{name}", "NA"), why, routine=True))
+        found = {mark: count for mark, count in found.items() if count}
+        self._note_missing(name, found, in_text=True, routine=bool(option) or found.keys() <= among_numbers)
+        return cells
+
+    def _note_missing(self, name: str, marks: dict[str, int], *, in_text: bool, routine: bool = True) -> None:
         if marks:
             message = f"In {name}, {listed(map(quoted, marks))} ({counted(sum(marks.values()), 'cell')}) means missing."
-            changes = {f"read.missing.{name}": "blank"} | ({f"read.kind.{name}": "category"} if remedy_kind else {})
-            self.notes.append(
-                Note(message, Remedy("Keep as a level", changes), f"missing {sorted(marks)} {remedy_kind}")
-            )
+            changes = {f"read.missing.{name}": "blank"} | ({} if in_text else {f"read.kind.{name}": "category"})
+            kind = f"missing {sorted(marks)} {in_text}"
+            self.notes.append(Note(message, Remedy("Keep as a level", changes), kind, routine=routine))
 
 
 def finite(name: str, values: np.ndarray, notes: list[Note]) -> np.ndarray:
@@ -230,12 +281,32 @@ def finite(name: str, values: np.ndarray, notes: list[Note]) -> np.ndarray:
     return np.where(infinite, np.nan, values)
 
 
-def _whole_if_written_so(values: np.ndarray, cells: Cells, sample: Cells) -> np.ndarray:
-    if matches(sample, r".*[.,](\d\d?|\d{4,}|000)\D*").any() or not (values == np.rint(values)).all():
+def _unread(column: Column, unread: np.ndarray, kind: str) -> str:
+    count = counted(int(unread.sum()), "value")
+    return f"{count} that cannot be read as a {kind}, such as {quoted(cell_at(column, unread))}"
+
+
+def _why_not_numbers(numbers: Numbers) -> str | None:
+    if numbers.padded and not (numbers.by_decimal["."] < 0).any():
+        return "has leading zeros, so it was read as codes"
+    return f"mixes {listed(sorted(numbers.units))}, so it was read as text" if len(numbers.units) > 1 else None
+
+
+def _names_a_date(name: str) -> bool:
+    return bool(_NAMES_A_DATE.search(name)) and not _NAMES_AN_AMOUNT.search(name)
+
+
+def _open_ended_years(column: Column, numbers: Numbers) -> np.ndarray | bool:
+    """Among years, 1935- is a span that has not ended, and no accountant's negative."""
+    values = numbers.by_decimal["."]
+    if numbers.unusual is None or not (values < 0).any():
+        return False
+    sizes = np.abs(values[~np.isnan(values)])
+    return bool(((sizes >= 1000) & (sizes < 2200)).mean() > 0.5) and matches(column.present, r"[12]\d{3} ?[-–]")
+
+
+def _whole_if_written_so(values: np.ndarray, column: Column, numbers: Numbers) -> np.ndarray:
+    if not (values == np.rint(values)).all() or np.abs(values).max() >= _EXACT_BELOW:
         return values
-    if np.abs(values).max() < 2**53:
-        return values.astype(np.int64)
-    try:
-        return pc.cast(cells, pa.int64()).to_numpy()
-    except pa.ArrowInvalid:
-        return values
+    has_decimals = not numbers.whole and matches(spread(column.present), r".*[.,](\d\d?|\d{4,}|000)\D*").any()
+    return values if has_decimals else values.astype(np.int64)

@@ -1,12 +1,15 @@
 """Dates as people write them."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from slopewise.tables.reading.grid import Cells, flags, matches, spread
+from slopewise.tables.reading.grid import Cells, blanked, flags, matches, spread
 
 _MONTHS = (
     "jan january januar janv janvier ene enero",
@@ -22,14 +25,23 @@ _MONTHS = (
     "nov november novembre noviembre",
     "dec december dez dezember déc décembre dic diciembre",
 )
-_MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
-_PART = rf"\d{{4}}|\d\d?|{'|'.join(_MONTH_NUMBERS)}"
+_IN_ENGLISH = {name: names[:3] for names in _MONTHS for name in names.split()}
+_PART = rf"(?:\d{{4}}|\d\d?|{'|'.join(_IN_ENGLISH)})"
 _GAP = r"(?:st|nd|rd|th)?(?:[-/年月]|[.,]{1,2} ?| (?:de |of )?)"
 _DATE = (
-    rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>{_PART}){_GAP}(?P<b>{_PART}){_GAP}(?P<c>\d{{4}}|\d\d?)日?"
-    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)?(?:(?P<east>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+    rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{_PART}{_GAP}{_PART}{_GAP}(?:\d{{4}}|\d\d?))日?"
+    r"(?:(?:t|,? +)(?P<clock>\d\d?:\d\d)(?::(?P<second>(?:[0-5]\d|60)(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|gmt)?(?P<zone>[-+]\d\d:?(?:\d\d)?)?)?$"
 )
+# pandas is always told the format: left to guess, it swaps the day and the month from one cell to the next.
+_IN_ANY_ORDER = ("%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%b %d %y")
+_DAY_FORMATS = {
+    "dmy": ("%d %m %Y", "%d %m %y", "%d %b %y"),
+    "mdy": ("%m %d %Y", "%m %d %y", "%d %b %y"),
+    "ymd": ("%y %m %d", "%y %b %d", "%d %m %Y"),
+}
+_CLOCK_FORMATS = ("%H:%M", "%I:%M%p", "%H:%M%p", "%H:%M%z", "%I:%M%p%z")
+_LAST_SHORT_YEAR = 2049
 _NOT_A_DATE = np.datetime64("NaT", "us")
 _SPREADSHEET_DAY_ZERO = np.datetime64("1899-12-30", "us")
 
@@ -60,19 +72,14 @@ def parse_dates(cells: Cells) -> Dates:
             pass
     distinct = pc.unique(cells)
     parts = pc.extract_regex(pc.utf8_lower(distinct), _DATE)
-    text = {part.name: pc.struct_field(parts, part.name) for part in parts.type}
-    a, b, c = (_numbers(text[part]) for part in "abc")
-    year_first, named_first, named_second = matches(text["a"], r"\d{4}"), *(matches(text[p], r"\pL+") for p in "ab")
-    short_year = matches(text["c"], r"\d\d?")
-    clock = _time_of_day(text)
-    by_order = {}
-    for order in ("dmy", "mdy", "ymd"):
-        ymd = year_first | ((order == "ymd") & short_year & ~named_first)
-        mdy = ~ymd & (named_first | ((order == "mdy") & ~named_second))
-        year = np.where(ymd, a, c)
-        # A two-digit year is taken to lie between 1950 and 2049.
-        year = np.where(short_year & ~year_first, year + np.where(year < 50, 2000, 1900), year)
-        by_order[order] = _calendar(year, np.where(mdy, a, b), np.select([ymd, mdy], [c, b], a)) + clock
+    text = {part.name: pc.struct_field(parts, part.name).fill_null("") for part in parts.type}
+    days, clock = pc.dictionary_encode(text["day"]), _time_of_day(text)
+    spelt = np.array([_in_three_words(day) for day in days.dictionary.to_pylist()], dtype=object)
+    settled = _moments(spelt, _IN_ANY_ORDER)
+    by_order = {
+        order: _moments(spelt, formats, settled)[days.indices.to_numpy()] + clock
+        for order, formats in _DAY_FORMATS.items()
+    }
     read = {order: int((~np.isnat(values)).sum()) for order, values in by_order.items()}
     best = max(read.values())
     # With a short year, it is only 24-01-05 that is often year first.
@@ -85,7 +92,7 @@ def parse_dates(cells: Cells) -> Dates:
         {order: values[positions] for order, values in by_order.items()},
         fitting,
         doubtful=distinct[int(differ.argmax())].as_py() if differ.any() else None,
-        zoned=bool(matches(text["east"], ".").any()),
+        zoned=bool(matches(text["zone"], ".+").any()),
     )
 
 
@@ -113,24 +120,32 @@ def _duration(seconds: np.ndarray) -> np.ndarray:
     return np.round(seconds * 1e6).astype("timedelta64[us]")
 
 
-def _numbers(part: pa.Array) -> np.ndarray:
-    """Digits or a month's name as a number, and 0 for a part that is not there."""
-    encoded = pc.dictionary_encode(part.fill_null(""))
-    values = [_MONTH_NUMBERS.get(word) or float(word or 0) for word in encoded.dictionary.to_pylist()]
-    return np.array(values, dtype=float)[encoded.indices.to_numpy()]
+def _in_three_words(day: str) -> str:
+    """1st of März, 2024 as 1 mar 2024."""
+    words = re.findall(r"\d+|[a-zà-ÿ]+", day)
+    return " ".join(_IN_ENGLISH.get(word, word) for word in words if word.isdigit() or word in _IN_ENGLISH)
+
+
+def _moments(texts: np.ndarray, formats: Sequence[str], known: np.ndarray | None = None) -> np.ndarray:
+    """Each text that is not `known` already, by the first format that fits it."""
+    moments = np.full(len(texts), _NOT_A_DATE) if known is None else known.copy()
+    for form in formats:
+        if (unread := np.isnat(moments) & (texts != "")).any():
+            read = pd.to_datetime(texts[unread], format=form, errors="coerce", utc=True).tz_localize(None)
+            if "%y" in form and (late := read.year > _LAST_SHORT_YEAR).any():
+                read = read.where(~late, read - pd.DateOffset(years=100))
+            moments[unread] = read.as_unit("us").to_numpy()
+    return moments
 
 
 def _time_of_day(text: dict[str, pa.Array]) -> np.ndarray:
-    hour, minute, second = (_numbers(text[part]) for part in ("hour", "minute", "second"))
-    valid = (hour <= 24) & (minute < 60) & (second < 61)
-    hour = np.where(matches(text["half"], ".m"), hour % 12 + 12 * flags(pc.equal(text["half"], "pm")), hour)
-    zone = 3600 * _numbers(text["zone_hour"]) + 60 * _numbers(text["zone_minute"])
-    seconds = 3600 * hour + 60 * minute + second + np.where(flags(pc.equal(text["east"], "-")), zone, -zone)
-    return _duration(np.where(valid, seconds, np.nan))
-
-
-def _calendar(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
-    months = (12 * (year - 1970) + month - 1).astype(np.int64).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1).astype(np.int64).astype("timedelta64[D]")
-    valid = (year >= 1) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    return np.where(valid, days.astype("datetime64[us]"), _NOT_A_DATE)
+    """The time since midnight, in UTC. Seconds are added apart, so that pandas has few distinct texts to read."""
+    clocks = pc.dictionary_encode(pc.binary_join_element_wise(text["clock"], text["half"], text["zone"], ""))
+    written = clocks.dictionary.to_pylist()
+    # 24:00 is the end of the day, and +01 is short for +0100.
+    spelt = [re.sub(r"^24:|^$", lambda hour: "0:" if hour[0] else "0:00", clock) for clock in written]
+    spelt = [re.sub(r"([-+]\d\d):?$", r"\g<1>00", clock) for clock in spelt]
+    times = _moments(np.array(spelt, dtype=object), _CLOCK_FORMATS) - np.datetime64("1900-01-01", "us")
+    times += np.array([clock.startswith("24:") for clock in written], dtype=int) * np.timedelta64(1, "D")
+    seconds = pc.cast(blanked(text["second"], flags(pc.equal(text["second"], ""))), pa.float64()).fill_null(0)
+    return times[clocks.indices.to_numpy()] + _duration(seconds.to_numpy())

@@ -20,6 +20,7 @@ HEAD_BYTES = 1 << 20
 _HEAD_ROWS = 200
 _LARGEST_BLOCK = 1 << 30
 _TO_CLOSING_QUOTE = re.compile(rb'(?:[^"]++|"")*+"[^\r\n]*')
+_STAND_IN = "\ue001"
 _NUMBER = r"[-+]?[\d.,]+"
 
 type _OnOddRow = Callable[[pyarrow.csv.InvalidRow], str]
@@ -38,7 +39,17 @@ def read_delimited(text: bytes, options: Options, *, verbatim: bool = False) -> 
     grid = split_cells(text, separator, pairs, verbatim=verbatim)
     if not options.get("quotes") and b'"' in text and _count_lines(text) > len(grid) - grid.ends_mid_line:
         _require_no_swallowed_rows(grid, is_unpaired=text.count(b'"') % 2 == 1)
+    if pairs and not verbatim and b'"' in text:
+        grid.quoted_na = _quoted_na(text, head, separator)
     return grid
+
+
+def _quoted_na(text: bytes, head: bytes, separator: str) -> dict[int, np.ndarray] | None:
+    """R writes the level as "NA" and a gap as NA. Arrow drops the marks, so the file is split again to find them."""
+    if b'"NA"' not in text:
+        return {} if re.search(rb'(?<!")"[A-Za-z]+"(?!")', head.partition(b"\n")[2]) else None
+    columns = split_cells(text.replace(b'"NA"', f'"{_STAND_IN}"'.encode()), separator).columns
+    return {at: found for at, cells in enumerate(columns) if (found := flags(pc.equal(cells, _STAND_IN))).any()}
 
 
 def split_cells(text: bytes, separator: str, pairs: bool = True, *, verbatim: bool = False) -> Grid:

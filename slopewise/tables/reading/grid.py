@@ -25,6 +25,8 @@ class Grid:
     uneven: dict[int, int] = field(default_factory=dict)
     ends_mid_line: bool = False
     usual_width: int = 0
+    # In a file that puts plain words in quotation marks, the cells that hold a quoted NA, by column.
+    quoted_na: dict[int, np.ndarray] | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0])

@@ -3,22 +3,27 @@
 import re
 import unicodedata
 from collections import defaultdict
+from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from slopewise.tables.collation import level_order
-from slopewise.tables.reading.grid import Cells, spread
+from slopewise.tables.collation import in_level_order
+from slopewise.tables.reading.grid import Cells
 from slopewise.tables.reading.result import Note, listed, quoted, remedy
 
 _MOST_LEVELS = 20_000
+_FEW_LEVELS = 12
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 # A space between digits matters: 1 12 is not 11 2.
 _SPACING = re.compile(r"(?<!\d)\s|\s(?!\d)")
 _GENOTYPE = re.compile(r"(([a-z])\2)+")
+_PREFIXED_UNIT = re.compile(r"[\d.,]*([mMpP](Wh?|e?V|Ah?|J|N|Hz|Pa|Sv|Gy|Bq|Ω|mol|[gmMsSL])|[kKMGT][bB](ps)?)(/\w+)?")
 TRUE_WORDS, FALSE_WORDS = ("true", "wahr", "vrai"), ("false", "falsch", "faux")
+TRUTHS = [spelling for word in TRUE_WORDS + FALSE_WORDS for spelling in (word, word.title(), word.upper())]
 
 
 def as_text(cells: Cells) -> pd.api.extensions.ExtensionArray:
@@ -29,7 +34,7 @@ def as_category(
     name: str, cells: Cells, notes: list[Note], *, merge: bool, insist: bool
 ) -> pd.api.extensions.ExtensionArray:
     """A Categorical in R's order. Unless the user insists, names and other values that seldom repeat stay text."""
-    if not insist and len(pc.unique(cells.slice(0, 2 * _MOST_LEVELS))) > _MOST_LEVELS:
+    if not insist and len(cells) > _MOST_LEVELS and len(pc.unique(cells.slice(0, 2 * _MOST_LEVELS))) > _MOST_LEVELS:
         return as_text(cells)
     encoded = pc.dictionary_encode(cells).combine_chunks()
     if not insist and len(encoded.dictionary) > min(_MOST_LEVELS, max(100, len(cells) // 2)):
@@ -38,19 +43,23 @@ def as_category(
     spellings = [unicodedata.normalize("NFC", text) for text in encoded.dictionary.to_pylist()]
     if merge:
         spellings = _merged(name, spellings, np.bincount(codes + 1)[1:], notes)
-    numeric = all(_NUMBER.fullmatch(text) for text in spellings)
-    levels = sorted(set(spellings), key=lambda text: (float(text) if numeric else 0, level_order(text)))
-    position = {level: code for code, level in enumerate(levels)}
+    dtype, position = (_ordered if len(spellings) <= _FEW_LEVELS else _ordered.__wrapped__)(frozenset(spellings))
     recoded = np.array([*(position[text] for text in spellings), -1], dtype=np.int32)[codes]
-    return pd.Categorical.from_codes(recoded, pd.Index(levels, dtype="str"), validate=False)
+    return pd.Categorical.from_codes(recoded, dtype=dtype, validate=False)
+
+
+@lru_cache(maxsize=256)
+def _ordered(spellings: frozenset[str]) -> tuple[pd.CategoricalDtype, dict[str, int]]:
+    """With each level's position. The many questions of a survey share a few sets of answers."""
+    levels = in_level_order(spellings)
+    if all(_NUMBER.fullmatch(text) for text in levels):
+        levels.sort(key=Decimal)
+    return pd.CategoricalDtype(pd.Index(levels, dtype="str")), {level: code for code, level in enumerate(levels)}
 
 
 def as_logical(cells: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray | None:
     """TRUE and FALSE in any case, or None if the column holds anything else."""
-    spellings = [spelling for word in TRUE_WORDS + FALSE_WORDS for spelling in (word, word.title(), word.upper())]
-    if pc.index_in(spread(cells), pa.array(spellings)).null_count:
-        return None
-    position = pc.index_in(cells, pa.array(spellings))
+    position = pc.index_in(cells, pa.array(TRUTHS))
     return logical_values(pc.less(position, 3 * len(TRUE_WORDS))) if position.null_count == cells.null_count else None
 
 
@@ -59,8 +68,11 @@ def logical_values(truths: Cells) -> np.ndarray | pd.api.extensions.ExtensionArr
 
 
 def spelling_key(text: str) -> str:
-    """What spellings of one level share. In AA, Aa and aa, the case is the meaning."""
-    key = _SPACING.sub("", text.casefold())
+    """What spellings of one level share. In AA, Aa and aa, or mW and MW, the case is the meaning."""
+    tight = _SPACING.sub("", text)
+    if _PREFIXED_UNIT.fullmatch(tight) and not tight.isupper():
+        return tight
+    key = tight.casefold()
     return text if _GENOTYPE.fullmatch(key) else key
 
 

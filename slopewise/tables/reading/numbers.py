@@ -1,19 +1,21 @@
 """Numbers as people write them: decimal commas, grouped thousands, units and accountants' negatives."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from slopewise.tables.reading.grid import Cells, blanked, flags, matches, spread
+from slopewise.tables.reading.grid import Cells, blanked, flags, matches
+from slopewise.tables.reading.stack import Stack
 
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|AUD|CAD|SEK|NOK|DKK|PLN|BRL|ZAR|kr\.?|zł|Kč|Rs\.?"
 _MEASURE = r"%|‰|°[CF]?|[mµk]?g|lbs?|oz|[mck]?m[²³2]?|ft|mi|m?[lL]|m?s|min|hrs?|h|days?|years?|kWh?|km/h|mph"
 _ADORNED = (
     rf"^'?(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner>[-(])?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<shut>\))?"
-    rf" ?(?P<after>{_CURRENCY}|{_MEASURE})?(?P<close>[-)])?$"
+    rf" ?(?:(?P<after>{_CURRENCY})|(?P<measure>{_MEASURE}))?(?P<close>[-)])?$"
 )
 _BARE = r"-?\d[\d.,]*"
 _PLAIN_SIGNS = {
@@ -25,6 +27,11 @@ _PLAIN_SIGNS = {
     **{chr(ord("０") + digit): str(digit) for digit in range(10)},
 }
 _EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_INFINITE = r"(?i:[-+]?inf(?:inity)?)"
+_PLAIN = rf"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|{_INFINITE}"
+# One slip of the finger turns 1,250 into 1,25, but not into 0,25 or 1,2504.
+_CUT_SHORT = r"-?[1-9]\d{0,2}[.,]\d\d?"
+_SURELY_A_FRACTION = r".*\.\d{4,}.*|-?0?\.\d+|-?\d{4,}\.\d*"
 
 
 def _written_with(decimal: str, group: str) -> str:
@@ -40,35 +47,91 @@ class Numbers:
     # The decimal marks that some cell proves, and a cell whose value hangs on the mark.
     proven: set[str] = field(default_factory=set)
     doubtful: str | None = None
+    # Where a few cells such as 1,25 are all that proves a mark against many such as 1,250, which cells those are.
+    slips: np.ndarray | None = None
     units: set[str] = field(default_factory=set)
-    # Whether the cells were just as a program would write them.
-    plain: bool = False
+    # The cells that end in a measure, such as % or kg, and the measures.
+    measured: np.ndarray | None = None
+    measures: set[str] = field(default_factory=set)
+    # The position of a cell that is not written as a program would write it.
+    unusual: int | None = None
+    # Whether the column is nothing but whole numbers in bare digits, and whether some begin with a zero.
+    whole: bool = False
+    padded: bool = False
 
 
 def parse_numbers(cells: Cells) -> Numbers:
     """Read each cell that is a number in some convention."""
-    sample = spread(cells)
-    # A cast that fails is slow, so try a few cells first.
-    values = _cast(cells) if _cast(sample) is not None else None
-    if values is not None and matches(sample, r".*\.(\d{0,2}|\d{4,})|-?0?\.\d+").any():
-        return Numbers({".": values, ",": values}, proven={"."}, plain=True)
-    if values is not None and not flags(pc.match_substring(cells, ".")).any():
-        return Numbers({".": values, ",": values}, plain=True)
-    bare, units = _unadorned(cells)
+    return parse_columns(Stack([cells]))[0]
+
+
+def parse_columns(stack: Stack) -> list[Numbers]:
+    """Read each column by the conventions that its own cells show."""
+    found = dict(_as_programs_write(stack))
+    rest = np.array([at not in found for at in range(len(stack.columns))], dtype=bool)
+    if rest.any():
+        found.update(zip(np.flatnonzero(rest).tolist(), _as_people_write(stack.where(rest)), strict=True))
+    return [found[at] for at in range(len(stack.columns))]
+
+
+def _as_programs_write(stack: Stack) -> Iterator[tuple[int, Numbers]]:
+    """The columns that Arrow can read as they are, and that leave no doubt, by position."""
+    # A cast that fails is slow, so look at a few cells first.
+    sample = stack.sample
+    plain = sample.matching(_PLAIN) == sample.filled
+    fractions = sample.matching(_SURELY_A_FRACTION, plain) > 0
+    short = sample.matching(_CUT_SHORT, plain & ~fractions) > 0
+    fractions |= short & (sample.matching(r".*\.\d\d0", short) == 0)
+    for wanted, whole in ((fractions, False), (plain & ~fractions, True)):
+        part = stack.where(wanted)
+        if not wanted.any() or (values := _cast(part.cells)) is None:
+            continue
+        pointed = padded = np.zeros(len(part.columns), dtype=int)
+        if whole:
+            pointed = part.count(pc.match_substring(part.cells, "."))
+            padded = part.count(pc.and_(pc.starts_with(part.cells, "0"), pc.greater(pc.binary_length(part.cells), 2)))
+        for at, own, points, zeros in zip(np.flatnonzero(wanted), part.split(values), pointed, padded, strict=True):
+            if not points:
+                proven = set() if whole else {"."}
+                yield int(at), Numbers({".": own, ",": own}, proven, whole=whole, padded=bool(zeros))
+
+
+def _as_people_write(stack: Stack) -> Iterator[Numbers]:
+    bare, adorned, units, measures = _unadorned(stack.cells)
     point, comma = matches(bare, _written_with(".", ",")), matches(bare, _written_with(",", "."))
     either = point & comma
     if either.any():
         either &= matches(bare, _EITHER)
-    only_comma = comma & ~point
+    only_point, only_comma = point & ~comma, comma & ~point
     as_point = _read(bare, point, ".", "[,' ]")
     as_comma = _read(bare, only_comma | either, ",", "[.' ]")
-    return Numbers(
-        {".": np.where(only_comma, as_comma, as_point), ",": np.where(only_comma | either, as_comma, as_point)},
-        proven={mark for mark, proof in ((".", point & ~comma), (",", only_comma)) if proof.any()},
-        doubtful=cells[int(either.argmax())].as_py() if either.any() else None,
-        units=units,
-        plain=values is not None,
-    )
+    if (unread := adorned & ~point & ~comma).any():
+        as_point[np.flatnonzero(unread)[matches(stack.cells.filter(pa.array(unread)), _INFINITE)]] = np.inf
+    by_point, by_comma = np.where(only_comma, as_comma, as_point), np.where(only_comma | either, as_comma, as_point)
+    unusual = (adorned | only_comma | flags(pc.match_substring(bare, ","))) & np.isfinite(by_point)
+    for cells, own in zip(stack.columns, stack.spans, strict=True):
+        proofs = {mark: proof[own] for mark, proof in ((".", only_point), (",", only_comma)) if proof[own].any()}
+        numbers = Numbers({".": by_point[own], ",": by_comma[own]}, set(proofs))
+        if either[own].any():
+            numbers.doubtful = cells[int(either[own].argmax())].as_py()
+            numbers.slips = _slips(bare[own], either[own], proofs)
+        if unusual[own].any():
+            numbers.unusual = int(unusual[own].argmax())
+            numbers.units, numbers.measures = (
+                set(pc.unique(c[own]).to_pylist()) - {"", None} for c in (units, measures)
+            )
+            numbers.measured = flags(pc.not_equal(measures[own], "")) if numbers.measures else None
+        yield numbers
+
+
+def _slips(bare: Cells, either: np.ndarray, proofs: dict[str, np.ndarray]) -> np.ndarray | None:
+    """A writer who shortens 1,250 to 1,25 does so every time, so a column with both proves nothing."""
+    if len(proofs) != 1:
+        return None
+    [(mark, proof)] = proofs.items()
+    if proof.sum() >= either.sum() or not matches(bare.filter(pa.array(proof)), _CUT_SHORT).all():
+        return None
+    return proof if matches(bare.filter(pa.array(either)), rf".*[{mark}]\d\d0").any() else None
 
 
 def _cast(cells: Cells) -> np.ndarray | None:
@@ -87,11 +150,12 @@ def _read(bare: Cells, valid: np.ndarray, decimal: str, grouping: str) -> np.nda
     return values
 
 
-def _unadorned(cells: Cells) -> tuple[Cells, set[str]]:
-    """Each cell as a sign, digits and separators, and the units that stood beside them."""
+def _unadorned(cells: Cells) -> tuple[Cells, np.ndarray, Cells, Cells]:
+    """Each cell as a sign, digits and separators; whether it was more; its unit; and the measure in that unit."""
     adorned = ~matches(cells, _BARE) & flags(cells.is_valid())
+    blank = pa.nulls(len(cells), pa.string())
     if not adorned.any():
-        return cells, set()
+        return cells, adorned, blank, blank
     text = cells.filter(pa.array(adorned)).combine_chunks()
     if not pc.all(pc.string_is_ascii(text)).as_py():
         for typeset, plain in _PLAIN_SIGNS.items():
@@ -104,12 +168,14 @@ def _unadorned(cells: Cells) -> tuple[Cells, set[str]]:
     signs = joined("open", "sign", "inner", "shut", "close")
     negative = pc.is_in(signs, pa.array(["-", "()"]))
     digits = pc.binary_join_element_wise(pc.if_else(negative, "-", ""), joined("digits"), "")
-    digits = blanked(digits, ~flags(pc.is_in(signs, pa.array(["", "+", "-", "()"]))))
-    units = joined("before", "after")
-    found = set(pc.unique(units.filter(digits.is_valid())).to_pylist()) - {""}
-    bare = pc.replace_with_mask(cells.combine_chunks(), pa.array(adorned), digits)
-    if "%" in found:
-        # Beside 5%, a bare 0.05 may or may not be the same thing.
-        marked = flags(pc.match_substring(cells, "%"))
-        found |= {"no unit"} if (~marked & matches(bare, r"-?0?[.,]\d*[1-9]\d*")).any() else set()
-    return pa.chunked_array([bare]), found
+    bare, units, measures = (
+        pc.replace_with_mask(
+            under, pa.array(adorned), blanked(over, ~flags(pc.is_in(signs, pa.array(["", "+", "-", "()"]))))
+        )
+        for under, over in (
+            (cells.combine_chunks(), digits),
+            (blank, joined("before", "after", "measure")),
+            (blank, joined("measure")),
+        )
+    )
+    return pa.chunked_array([bare]), adorned, units, measures

@@ -27,9 +27,11 @@ _CHOICES: dict[str, tuple[str, ...]] = {
     "dates": ("dmy", "mdy", "ymd"),
     "missing": (),
     "levels": ("merge", "exact"),
+    "scale": ("1", "0.01", "0.001", "1000000"),
+    "flags": _SKIP_OR_KEEP,
     "kind": ("number", "category", "date", "text"),
 }
-_BY_COLUMN = ("decimal", "dates", "missing", "levels", "kind")
+_BY_COLUMN = ("decimal", "dates", "missing", "levels", "scale", "flags", "kind")
 
 
 class Options:
@@ -46,8 +48,8 @@ class Options:
         """The options that say what a cell means, as against where the table lies in its file."""
         return {key: value for key, value in self._values.items() if key.partition(".")[0] in _BY_COLUMN}
 
-    def keeps(self, option: str) -> bool:
-        return self.get(option) == "keep"
+    def keeps(self, option: str, column: str | None = None) -> bool:
+        return self.get(option, column) == "keep"
 
     def require_columns(self, names: Collection[str]) -> None:
         for key in self._values:

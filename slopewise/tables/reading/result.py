@@ -11,6 +11,7 @@ from slopewise.tables.memory import MAX_ROWS
 MAX_FILE_BYTES = 1_000_000_000
 MAX_COLUMNS = 20_000
 _MOST_ALIKE = 3
+_LIKEWISE = ("The same goes for {:,} more columns.", "{:,} more columns have a question too.")
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,24 @@ class Note:
     """Something that was skipped or converted, and the way to have it otherwise.
 
     Notes of one `kind` say the same of different columns. One that stands for many has them in `alike`.
+    A `routine` one tells of nothing dropped or changed. One that asks has `answers`, and `advice` for programs.
     """
 
     message: str
     overrule: Remedy | None = None
     kind: str = ""
     alike: tuple[Note, ...] = ()
+    routine: bool = False
+    answers: tuple[Remedy, ...] = ()
+    advice: str = ""
+
+    @property
+    def in_full(self) -> str:
+        """For a program's user, who has options in place of buttons."""
+        if self.overrule is None:
+            return f"{self.message} {self.advice}".rstrip()
+        options = ", ".join(f'{key.removeprefix("read.")}="{value}"' for key, value in self.overrule.changes.items())
+        return f"{self.message} {self.overrule.label}: {options}."
 
 
 def gathered(notes: Sequence[Note]) -> list[Note]:
@@ -33,8 +46,13 @@ def gathered(notes: Sequence[Note]) -> list[Note]:
         kinds.setdefault(note.kind or place, []).append(note)
     found = []
     for alike in kinds.values():
-        message = f"{alike[0].message} The same goes for {len(alike) - 1:,} more columns."
-        found += [Note(message, alike=tuple(alike))] if len(alike) > _MOST_ALIKE else alike
+        message = f"{alike[0].message} {_LIKEWISE[bool(alike[0].answers)].format(len(alike) - 1)}"
+        routine = all(note.routine for note in alike)
+        found += (
+            [Note(message, alike=tuple(alike), routine=routine, advice=alike[0].advice)]
+            if len(alike) > _MOST_ALIKE
+            else alike
+        )
     return found
 
 
@@ -44,6 +62,7 @@ class Reading:
 
     For reading new rows alike, it may also hold `codes` (each code's level, by column) and `read_as` (the options for
     cells, whether chosen or settled by the file, and `serial.NAME` for dates that were written as numbers).
+    `doubts` has the question about each column that was left as written.
     """
 
     frame: pd.DataFrame
@@ -64,12 +83,12 @@ def remedy(label: str, option: str, value: object) -> Remedy:
     return Remedy(label, {f"read.{option}": str(value)})
 
 
-def question(problem: str, option: str, answers: dict[str, str]) -> Question:
-    """The refusal of an ambiguous file. `answers` holds a label for each value of the option."""
-    choices = " or ".join(f'{option}="{value}" ({label[0].lower()}{label[1:]})' for value, label in answers.items())
-    return Question(
-        problem, f"Choose {choices}.", remedies=[remedy(label, option, value) for value, label in answers.items()]
-    )
+def question(problem: str, option: str, answers: dict[str, str], otherwise: str | None = None) -> Question:
+    """`answers` holds a label for each value of the option. `otherwise` names a column that may be a category."""
+    ways = [(label, option, value) for value, label in answers.items()]
+    ways += [("Read the column as a category", f"kind.{otherwise}", "category")] if otherwise else []
+    choices = " or ".join(f'{key}="{value}" ({label[0].lower()}{label[1:]})' for label, key, value in ways)
+    return Question(problem, f"Choose {choices}.", remedies=[remedy(*way) for way in ways])
 
 
 def quoted(text: str) -> str:

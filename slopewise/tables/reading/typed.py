@@ -104,6 +104,7 @@ def read_typed(found: TypedTable, options: Options) -> Reading:
         "units": renamed(found.units) | typist.units,
         "codes": levels_by_code,
         "read_as": typist.read_as,
+        "doubts": typist.doubts,
     }
     return Reading(assembled(arrays, notes, row_label=row_label, **about), tuple(notes))
 

@@ -49,7 +49,8 @@ def frame_from_grid(
             notes.append(Note(f"Skipped the empty column {name}.", remedy("Keep it", f"kind.{name}", "number")))
     label = names[first] if labelled and not options.get("kind", names[first]) else None
     labels = {label: as_text(texts.pop(label))} if label else {}
-    typist = Typist(options, notes, usual_decimal)
+    quoted_na = None if grid.quoted_na is None else {names[at]: found[body] for at, found in grid.quoted_na.items()}
+    typist = Typist(options, notes, usual_decimal, quoted_na)
     for name, numbers in zip(names, _rows_of(stored, body), strict=False):
         if name in texts:
             texts[name] = settled(name, texts[name], numbers, options, notes, typist.units)
@@ -59,7 +60,13 @@ def frame_from_grid(
         {names[at]: text for at, text in row.items() if names[at] in arrays} for row in (header.units, header.labels)
     )
     return assembled(
-        arrays, notes, row_label=label, labels=described, units=units | typist.units, read_as=typist.read_as
+        arrays,
+        notes,
+        row_label=label,
+        labels=described,
+        units=units | typist.units,
+        read_as=typist.read_as,
+        doubts=typist.doubts,
     )
 
 
@@ -86,7 +93,7 @@ def assembled(
         frame.attrs["row_label"] = row_label
         kind = "number" if frame[row_label].iloc[:100].str.isdigit().all() else "category"
         message = f"The unnamed first column holds row names. It is called {row_label}, and is not a predictor."
-        notes.append(Note(message, remedy(f"Read as a {kind}", f"kind.{row_label}", kind)))
+        notes.append(Note(message, remedy(f"Read as a {kind}", f"kind.{row_label}", kind), routine=True))
     return frame
 
 

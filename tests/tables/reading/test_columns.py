@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from slopewise.errors import Question, SlopewiseError
+from slopewise.errors import Question
+from slopewise.tables.table import Table
 
 
 def column(*cells):
@@ -18,6 +19,12 @@ def column(*cells):
         (["$1,200.50", "-$3", "($4.25)"], [1200.5, -3, -4.25], "$"),
         (["12,5 €", "3 €", "7"], [12.5, 3, 7], "€"),
         (["12.5%", "3 %", "0"], [12.5, 3, 0], "%"),
+        (["0.1", "12%", "0.2", "7%"], [0.1, 0.12, 0.2, 0.07], None),
+        (["10", "12%", "20"], [10, 12, 20], "%"),
+        (["1.7", "1.5m", "1.9"], [1.7, 1.5, 1.9], "m"),
+        (["1935-", "12", "48000"], [-1935, 12, 48000], None),
+        (["1,253", "2,5", "3,127"], [1.253, 2.5, 3.127], None),
+        (["1,5", "-Inf", "2"], [1.5, np.nan, 2], None),
         (["−1.5", "2.5-", "+３"], [-1.5, -2.5, 3], None),
         (["1e-3", "1,5E+3", ".5"], [0.001, 1500, 0.5], None),
         (["1.5", "NA", "-", "#DIV/0!", "", "Inf", "2"], [1.5, *[np.nan] * 5, 2], None),
@@ -40,6 +47,7 @@ def test_numbers(read, cells, values, unit):
         ["31-Jan-24", "1-Feb-24"],
         ["January 31st, 2024", "Thu, Feb 1, 2024"],
         ["2024/1/31 12:00 AM", "2024-02-01T05:30:00+05:30"],
+        ["30 janvier 2024 24:00", "31st of Jan 2024 11:00:00.000 pm -01"],
     ],
 )
 def test_dates(read, cells):
@@ -54,11 +62,20 @@ def test_dates(read, cells):
         (["01/02/2024", "03/04/2024"], "dates", [pd.Timestamp("2024-02-01"), pd.Timestamp("2024-01-02")]),
         (["24-01-05", "24-01-17"], "dates", [pd.Timestamp("2005-01-24"), pd.Timestamp("2024-01-05")]),
         (["5", "about 7", "8", "9"], "kind.x", [5, "5"]),
+        (["1.5m", "900000", "750000"], "scale.x", [1_500_000, 1.5]),
+        (["12%", "1.2", "1.3"], "scale.x", [0.12, 12]),
+        (["1.5 kg", "900", "750"], "scale.x", [1.5, "1.5 kg"]),
+        (["1,250", "2,500", "1,25"], "decimal.x", [1250, 1.25]),
+        (["1.250", "2.500", "1.25"], "decimal.x", [1.25, 1250]),
+        (["1920", "1935-", "1941", "1950"], "kind.x", [1920, "1920"]),
+        (["10.2 p", "6.5", "7 e", "8"], "flags", [10.2, "10.2 p"]),
     ],
 )
 def test_an_ambiguous_column_is_a_question(read, options_of, cells, option, firsts):
-    with pytest.raises(SlopewiseError, match=f"x.*“.+”.*{option}=") as question:
-        read(column(*cells))
+    table = Table(read(column(*cells)).frame)
+    assert table.frame.x.tolist() == cells
+    with pytest.raises(Question, match=f"x.*“.+”.*{option}=") as question:
+        table.column("x")
     assert [read(column(*cells), options_of(answer)).frame.x[0] for answer in question.value.remedies] == firsts
 
 
@@ -89,6 +106,77 @@ def test_none_is_a_level_and_na_depends_on_the_numbers(read):
     assert list(read("y,g\nNA,None\n2,NA\nNone,EU\n4,EU\n").frame.g.cat.categories) == ["EU", "None"]
 
 
+@pytest.mark.parametrize(
+    ("cells", "n_missing", "button"),
+    [
+        (["south", "NA", "north"], 1, "Keep as a level"),
+        (["M", "NA", "F"], 1, "Keep as a level"),
+        (["YES", "NA", "NO"], 1, "Keep as a level"),
+        (['"NY"', "NA", '"CA"'], 1, "Keep as a level"),
+        (['"south"', '"NA"', '"north"'], 0, "Read as missing"),
+        (["EU", "NA", "APAC"], 0, "Read as missing"),
+        (["DE", "NA", "FR"], 0, "Read as missing"),
+    ],
+)
+def test_na_is_a_level_only_where_the_file_shows_it(read, options_of, cells, n_missing, button):
+    text = "y,g\n" + "".join(f"{y},{cell}\n" for y, cell in enumerate(cells))
+    reading = read(text)
+    [note] = reading.notes
+    assert (reading.frame.g.isna().sum(), note.overrule.label) == (n_missing, button)
+    assert read(text, options_of(note.overrule)).frame.g.isna().sum() == 1 - n_missing
+
+
+def test_quotation_marks_tell_the_level_na_from_a_gap_unless_gaps_have_them_too(read):
+    assert read('"y","g"\nNA,"NA"\n2,NA\n3,"b"\n').frame.g.isna().tolist() == [False, True, False]
+    assert read('"y","g"\n"NA","a"\n"2","NA"\n"3","b"\n').frame.g.isna().tolist() == [False, True, False]
+
+
+def test_a_minus_beside_a_plus_is_a_level(read):
+    frame = read("y,test,g\n1,+,a\n-,-,b\n3,-,-\n4,+,a\n").frame
+    assert frame.isna().sum().tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize(("code", "written"), [("-99", "-99.0"), ("-99.0", "-99"), ("-99", "-99.0000"), ("9", "9,0")])
+def test_a_missing_code_is_a_value_however_it_is_written(read, code, written):
+    assert read(column(1, written, 3), missing=code).frame.x.isna().tolist() == [False, True, False]
+
+
+def test_long_ids_keep_every_digit(read):
+    ids = [2**53 + 1, 2**53 + 2, 2**53 + 3]
+    assert read(column(ids[0], "NA", *ids[1:])).frame.x.tolist() == [ids[0], pd.NA, *ids[1:]]
+
+
+def test_a_late_leading_zero_makes_codes(read):
+    assert read(column(*[10001] * 900, "02134", *[10002] * 3000)).frame.x[900] == "02134"
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("sales to date", "i"), ("year_to_date", "i"), ("to_date", "M"), ("date of sale", "M")]
+)
+def test_day_numbers_need_the_name_of_a_date(read, name, kind):
+    assert read(f"y,{name}\n1,45000\n2,45100\n").frame[name].dtype.kind == kind
+
+
+def test_short_years_lie_between_1950_and_2049(read):
+    assert read(column("31/01/49", "31/01/50", "31/01/68")).frame.x.dt.year.tolist() == [2049, 1950, 1968]
+
+
+def test_a_slip_is_missing_once_the_comma_is_said_to_group(read):
+    frame = read(column("1,250", "2,500", "1,25"), {"decimal.x": "."}).frame
+    np.testing.assert_array_equal(frame.x, [1250, 2500, np.nan])
+
+
+def test_a_column_reads_the_same_whatever_stands_beside_it(read):
+    pools = [["1", "20", "NA"], ["0.5", "2.25", ""], ["$5", "$1,200.50"], ["a", "b", "NA"], ["TRUE", "FALSE"]]
+    pools += [["007", "12"], ["2024-01-31", "2024-02-01"], ["5%", "7.5%"]]
+    rng = np.random.default_rng(1)
+    for n_rows in (30, 700):
+        columns = [rng.choice(pools[at % len(pools)], n_rows) for at in range(2 * len(pools))]
+        whole = read(pd.DataFrame({f"c{at}": cells for at, cells in enumerate(columns)}).to_csv(index=False)).frame
+        for at, cells in enumerate(columns):
+            pd.testing.assert_series_equal(whole[f"c{at}"], read(column(*cells)).frame.x, check_names=False)
+
+
 def test_the_option_missing_adds_spellings(read):
     assert read(column(1, -999, 3), missing="-999").frame.x.isna().tolist() == [False, True, False]
 
@@ -98,6 +186,14 @@ def test_the_option_missing_adds_spellings(read):
     [
         (["b", "Zebra", "éclair", "B ", "b", "apple"], ["apple", "b", "éclair", "Zebra"]),
         (["AA", "Aa", "aa"], ["aa", "Aa", "AA"]),
+        (["MW", "mW", "MW", "kW", "5 Mg", "5 mg"], ["5 mg", "5 Mg", "kW", "mW", "MW"]),
+        (["Mar", "Jan", "Sept.", "February"], ["Jan", "February", "Mar", "Sept."]),
+        (["Sun", "Thur", "Mon", "Fri"], ["Mon", "Thur", "Fri", "Sun"]),
+        (["May", "June", "Alice"], ["Alice", "June", "May"]),
+        (
+            ["12345678901234567890123", "12345678901234567890124"],
+            ["12345678901234567890123", "12345678901234567890124"],
+        ),
         (["4", "f", "r", "4"], ["4", "f", "r"]),
         (["1", "2", "3+", "3+", "1", "2"], ["1", "2", "3+"]),
         (["02134", "10001"], ["02134", "10001"]),
