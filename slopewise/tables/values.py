@@ -16,6 +16,7 @@ from slopewise.tables.collation import in_level_order
 Rows = np.ndarray | slice
 """Positions in a table. A slice stands for all of them, and copies nothing."""
 
+type Column = np.ndarray | pd.api.extensions.ExtensionArray
 ALL_ROWS = slice(None)
 _MANY_LEVELS = 100_000
 # A float that serves as a level is named by its first 15 digits.
@@ -30,7 +31,7 @@ class Numbers:
 
     values: np.ndarray
     kind: Literal["number", "date", "logical"] = "number"
-    exact: pd.api.extensions.ExtensionArray | None = None
+    exact: Column | None = None
     """The whole numbers themselves, where they have more digits than a float holds."""
 
     def take(self, rows: Rows) -> Self:
@@ -104,14 +105,16 @@ def from_series(series: pd.Series) -> Value:
         plain = isinstance(series.dtype, np.dtype) and series.dtype.kind != "O"
         values = series.to_numpy(dtype=float) if plain else series.to_numpy(dtype=float, na_value=np.nan)
         if holds == "integer" and np.fmax.reduce(np.abs(values), initial=0) >= _LONG_WHOLE_NUMBER:
-            return _long_whole_numbers(values, series.array)
+            return _long_whole_numbers(
+                values, series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+            )
         return Numbers(values, "logical" if holds == "boolean" else "number")
     texts = _category(*pd.factorize(series.astype("str")))
     # Nobody reads a million names in order, and sorting them is slow.
     return texts if len(texts.levels) > _MANY_LEVELS else texts.recode(in_level_order(texts.levels))
 
 
-def _long_whole_numbers(values: np.ndarray, exact: pd.api.extensions.ExtensionArray) -> Value:
+def _long_whole_numbers(values: np.ndarray, exact: Column) -> Value:
     """Those that floats cannot tell apart are ids, and become levels."""
     codes, distinct = pd.factorize(exact, sort=True)
     if len(distinct) > len(np.unique(values[codes >= 0])):
@@ -148,7 +151,7 @@ def as_category(value: Value) -> Category:
     return _category(codes, pd.Index([date_text(day) for day in distinct] if value.kind == "date" else distinct))
 
 
-def to_array(value: Value) -> np.ndarray | pd.api.extensions.ExtensionArray:
+def to_array(value: Value) -> Column:
     """The way back to a pandas column."""
     if isinstance(value, Category):
         return pd.Categorical.from_codes(value.codes, list(value.levels))

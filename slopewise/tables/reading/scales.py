@@ -20,7 +20,7 @@ def decimal_mark(column: Column, numbers: Numbers, proven_in_file: set[str], usu
         return "."
     proven = numbers.proven or proven_in_file
     if numbers.slips is not None:
-        if proven == (proven_in_file or {usual}):
+        if proven == proven_in_file or (not proven_in_file and usual in proven):
             return min(proven)
     elif len(proven) == 1:
         return min(proven)

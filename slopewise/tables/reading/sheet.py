@@ -56,7 +56,7 @@ def settled(
         return texts
     if flags(pc.match_substring(texts, ":"))[stored].all():
         units[name] = "hours"
-        notes.append(Note(f"{name} holds times, which were read in hours.", kind="hours"))
+        notes.append(Note(f"{name} holds times, which were read in hours.", kind="hours", routine=True))
     numbers = _with_percentages(name, texts, numbers, notes)
     n_stored, n_filled = len(numbers) - numbers.null_count, int(flags(pc.not_equal(texts, "")).sum())
     # Whether numbers count days depends on the column's name too.

@@ -43,7 +43,9 @@ def unmarked(name: str, cells: Cells, options: Options, notes: list[Note], label
         return cells
     found = listed(quoted(mark) for mark, hit in hits.items() if hit.any())
     message = f"In {name}, {found} ({counted(int(absent.sum()), 'cell')}) means missing."
-    notes.append(Note(message, Remedy("Keep such values", {f"read.missing.{name}": "blank"}), f"missing {found}"))
+    notes.append(
+        Note(message, Remedy("Keep such values", {f"read.missing.{name}": "blank"}), f"missing {found}", routine=True)
+    )
     return blanked(cells, absent)
 
 

@@ -47,7 +47,9 @@ class TypedTable:
                 counts = self.table[at].to_pandas() / pd.Timedelta(1, unit)
                 self.table = self.table.set_column(at, column.name, pa.array(counts))
                 self.units[column.name] = unit
-                self.notes.append(Note(f"{column.name} holds times, which were read in {unit}.", kind=unit))
+                self.notes.append(
+                    Note(f"{column.name} holds times, which were read in {unit}.", kind=unit, routine=True)
+                )
 
 
 def labelled_table(path: Path, program: str) -> TypedTable:
@@ -150,7 +152,9 @@ def _own_text(name: str, cells: Cells, options: Options, notes: list[Note]) -> A
         is_like = {"number": np.isfinite(parse_numbers(sample).by_decimal["."]), "date": looks_like_date(sample)}
         if kind := next((kind for kind, alike in is_like.items() if alike.mean() > 0.5), None):
             overrule = remedy(f"Read as {kind}s", f"kind.{name}", kind)
-            notes.append(Note(f"{name} looks like {kind}s, but was kept as written.", overrule, f"text {kind}"))
+            notes.append(
+                Note(f"{name} looks like {kind}s, but was kept as written.", overrule, f"text {kind}", routine=True)
+            )
     return as_category(name, cells, notes, merge=options.get("levels", name) != "exact", insist=False)
 
 
@@ -159,7 +163,8 @@ def _reads_as_labels(name: str, cells: Cells, labels: dict[Any, str], kind: str 
         return kind == "category"
     used = set(pc.unique(cells).drop_null().to_pylist())
     if used <= labels.keys() or (len(used) <= _FEW_CODES and 2 * len(used & labels.keys()) > len(used)):
-        notes.append(Note(f"{name} was read as its value labels.", remedy("Use the codes", f"kind.{name}", "number")))
+        overrule = remedy("Use the codes", f"kind.{name}", "number")
+        notes.append(Note(f"{name} was read as its value labels.", overrule, routine=True))
         return True
     if used & labels.keys():
         code = min(used & labels.keys())
