@@ -21,4 +21,4 @@ def doubt_of(question: Question, kind: str) -> Doubt:
 
 def question_of(doubt: Doubt) -> Question:
     answers = [Remedy(label, changes) for label, changes in doubt["answers"].items()]
-    return Question(doubt["problem"], f"{doubt['advice']} That is an option of sw.load.", remedies=answers)
+    return Question(doubt["problem"], f"{doubt['advice']} Set it where the file is read.", remedies=answers)

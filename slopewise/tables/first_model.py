@@ -76,8 +76,10 @@ def _counts_rows(values: np.ndarray) -> bool:
 def _strength(x: np.ndarray, y: np.ndarray) -> float:
     """Negative where the two cannot be fitted. A column that merely repeats the response, or counts rows, is weak."""
     both = np.isfinite(x) & np.isfinite(y)
-    if both.sum() < 3 or not (_varies(x[both]) and _varies(y[both])) or np.isinf(x).any():
+    a, b = x[both], y[both]
+    if len(a) < 3 or not (_varies(a) and _varies(b)) or np.isinf(x).any():
         return -1
     with np.errstate(all="ignore"):
-        correlation = abs(float(np.nan_to_num(np.corrcoef(x[both], y[both])[0, 1])))
-    return both.mean() * correlation * (0.01 if correlation > 0.9999 or _counts_rows(x) else 1)
+        a, b = a - a.mean(), b - b.mean()
+        correlation = float(np.fmax(abs(a @ b) / np.sqrt(a @ a) / np.sqrt(b @ b), 0))
+    return len(a) / len(x) * correlation * (0.01 if correlation > 0.9999 or _counts_rows(x) else 1)

@@ -219,3 +219,17 @@ def test_a_colleague_on_a_phone_changes_the_model_and_goes_back(app, visitor):
     phone.open(data="datasaurus", view="facets")
     assert {trace["xaxis"] for trace in phone.figure("facets")["data"]} == {"x", "x2"}
     assert phone.page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_doubtful_column_asks_only_when_it_is_picked(app, games):
+    path, table = games
+    table.assign(Players=["many", *np.resize([1, 2, 4], len(table) - 1)]).to_csv(path, index=False)
+    upload(app.open(), path)
+    for view in ("Check", "Select", "Facets", "Predict", "Data"):
+        assert "Players" not in app.follow(view, "nav").text("#notices")
+    assert "Treat such values as missing" in app.text("#reading")
+    assert "many" in app.text("#rows")
+    app.follow("Fit", "nav").pick("Predictors", "Players")
+    assert "“many”" in app.text("#notices")
+    assert "kind." not in app.text("#notices")
+    assert app.follow("Treat such values as missing", "#notices").table()[-1][0] == "Players"

@@ -40,6 +40,7 @@ def awkward_table():
         }
     )
     frame["y"] = np.exp(0.2 * frame.x + 0.1 * frame.z + rng.normal(0, 0.3, n))
+    frame["month"] = np.resize(["Mar", "Jan", "Apr", "Feb"], n)
     frame["twice"] = 2 * frame.z
     for name in ("x", "g", "flag", "day", "count", "y", R_NAME):
         frame[name] = frame[name].mask(rng.random(n) < 0.05)
@@ -56,6 +57,7 @@ ANALYSES = {
     "logs": {"data": "mtcars", "formula": "log(mpg) ~ log2(wt) + sqrt(hp) + cbrt(qsec - 18) + I(disp^2 / 100)"},
     "interactions": {"data": "mpg", "formula": "hwy ~ (displ + drv + factor(year))^2"},
     "level order": {"data": "hsb2", "formula": "math ~ ses * prog"},
+    "calendar order": {"formula": "y ~ factor(month) + z"},
     "excluded": {"data": "mariokart", "formula": "total_pr ~ wheels + cond", "exclude": "20,65"},
     "dot": {"data": "penguins", "formula": "body_mass_g ~ . - sex - year"},
     "intercept only": {"formula": "y ~ 1", "se": "HC3"},

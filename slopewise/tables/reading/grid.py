@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 type Cells = pa.ChunkedArray
 _BLOCK_CELLS = 1 << 20
-_PADDING = " \t\r\n\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+_PADDING = " \t\r\n\x00\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
 @dataclass

@@ -20,7 +20,8 @@ WORDS = frozenset(
 )
 AMONG_NUMBERS = ALWAYS | _MARKS | WORDS
 _DASHES = frozenset({*"-–—", "--"})
-_REGIONS = "EU|EMEA|APAC|APJ|LATAM|ANZ|MEA|MENA|ROW|ASIA|EUR"
+# Regions, continents and much-traded countries, but none that is also an American state or a common abbreviation.
+_PLACES = "EU|EMEA|APAC|APJ|LATAM|ANZ|MEA|MENA|ASIA|EUR|OC|US|UK|GB|FR|IT|ES|JP|CN|BR|AU|MX|ZA|BW|ZM|ZW|KE|NG"
 
 
 def spellings(option: str | None, usual: frozenset[str]) -> frozenset[str]:
@@ -44,9 +45,7 @@ def in_text(levels: Cells, among_numbers: frozenset[str]) -> frozenset[str]:
 def are_codes_like_na(levels: Cells) -> bool:
     """NA is also Namibia among DE and FR, and North America among EU and APAC."""
     levels = pc.unique(levels).drop_null()
-    if not len(levels) or not matches(levels, "[A-Z]{2,6}").all():
-        return False
-    return bool(matches(levels, _REGIONS).any() or (len(levels) > 1 and matches(levels, "..").all()))
+    return bool(matches(levels, _PLACES).any() and matches(levels, "[A-Z]{2,6}").all())
 
 
 def without(cells: Cells, marks: frozenset[str]) -> tuple[Cells, dict[str, int]]:
