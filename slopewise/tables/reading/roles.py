@@ -46,17 +46,21 @@ def role_of(head: Sample, at: int, above: int, valued: np.ndarray) -> Role:
         return "data"
     if is_detail or _are_groups(upper, lower):
         return "names"
-    if head.recurs(at):
+    if len(set(strays)) < 2 and head.recurs(at):
         return "data"
     beside_text = head.picked(at, words & ~valued)
     are_units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in strays) > len(strays)
     if are_units and (len(strays) > 1 or all(cell[0] in "([" for cell in beside_text)) and not _is_title(head, above):
         return "units"
+    upper_phrases, lower_phrases = _share_of_phrases(upper), _share_of_phrases(lower)
+    follows_names = at == above + 1 and not is_apart and not head.is_value[above].any() and not _is_title(head, above)
+    if follows_names and len(set(strays)) > 1 and lower_phrases >= 0.5 > upper_phrases:
+        return "labels"
     n_upper, n_lower = sum(map(bool, upper)), sum(map(bool, lower))
     if n_lower < n_upper and not beside_text:
         # Words over the numbers only. One alone may be a slip in the first observation.
         return "units" if len(set(strays)) > 1 else "data"
-    if len(set(strays)) == 1 < len(strays):
+    if len(set(strays)) == 1 < len(strays) or head.recurs(at):
         return "data"
     if n_lower <= n_upper and not is_apart and (head.is_value[above + 1 : at] & valued).any():
         return "data"
@@ -65,11 +69,8 @@ def role_of(head: Sample, at: int, above: int, valued: np.ndarray) -> Role:
         return "names"
     if n_lower >= n_upper and is_set_off:
         return "names" if len(strays) > 1 or (is_apart and n_lower > n_upper) else "unknown"
-    upper_phrases, lower_phrases = _share_of_phrases(upper), _share_of_phrases(lower)
     if len(strays) == 1 and not upper_phrases:
         return "data"
-    if len(strays) > 1 and lower_phrases >= 0.5 > upper_phrases:
-        return "labels"
     if len(strays) > 1 and n_lower >= n_upper and (n_lower > n_upper or (upper_phrases >= 0.5 > lower_phrases)):
         return "names" if beside_text or n_lower > n_upper else "unknown"
     return "unknown"

@@ -14,7 +14,7 @@ from slopewise.tables.reading.numbers import parse_numbers
 _PLAIN_NUMBER = r"-?\d+(\.\d+)?"
 # A measurement beyond what the instrument can tell.
 _CENSORED = r"(?:[<>]=?|[≤≥~]) ?(?:-?[\d.,]+|L[OL][DQ]|[DR]L)|(?i:n\.?d\.?|bdl|bql|trace)"
-_MOST_CELLS, _FEWEST_ROWS = 50_000, 8
+_MOST_CELLS, _FEWEST_ROWS = 10_000, 8
 
 
 @dataclass

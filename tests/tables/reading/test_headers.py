@@ -86,6 +86,12 @@ def test_a_survey_s_questions_become_labels(read, third_row):
     assert frame.Q3.tolist() == [61, 75, 34, 30]
 
 
+@pytest.mark.parametrize("remark", ["", "ok"])
+def test_a_column_may_lack_a_label(read, remark):
+    frame = read(f"h,w,remark\nHeight at birth,Weight at birth,{remark}\n50,3.5,ok\n48,3.1,late\n52,4,ok\n").frame
+    assert (frame.attrs["labels"]["w"], frame.h.tolist()) == ("Weight at birth", [50, 48, 52])
+
+
 def test_labels_may_be_followed_by_units(read):
     frame = read("h,w\nHeight at birth,Weight at birth\ncm,kg\n50,3.5\n48,3.1\n52,4\n").frame
     assert (frame.attrs["labels"]["w"], frame.attrs["units"]["w"], len(frame)) == ("Weight at birth", "kg", 3)
