@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import checks_speed, engine, exports, load, page, reading_speed, reading_sweep, selection
+from benchmarks import checks_speed, engine, exports, formats_sweep, load, page, reading_speed, reading_sweep, selection
 
 MEASURES = {
     "clicks": page.clicks,
@@ -11,6 +11,7 @@ MEASURES = {
     "shapes": page.shapes,
     "upload": page.uploading,
     "csv": reading_sweep.csv_sweep,
+    "formats": formats_sweep.formats_sweep,
     "engine": engine.engine,
     "checks": checks_speed.checks,
     "selection": selection.selection,

@@ -86,13 +86,14 @@ def test_every_format_gives_back_the_values_that_were_written(tmp_path, extensio
     rng, n = np.random.default_rng(seed), len(frame)
     frame["y"] = [float(f"{y:.15g}") for y in frame.y]  # A workbook keeps no more digits.
     frame["dose"] = rng.integers(1001, 9999, n) / 1000
+    frame["id"] = [str(2**53 + step) for step in range(n)]
     frame["zip"] = rng.choice(["02134", "10001", "00501"], n)
-    for name in ("group", "day"):
+    for name in ("group", "day", "id"):
         frame.loc[rng.integers(1, n - 1), name] = None
     WRITERS[extension](frame, path := tmp_path / f"table.{extension}")
     result = read_file(path).frame
     pd.testing.assert_frame_equal(result.astype(frame.dtypes), frame, check_exact=True)
     assert [result[name].dtype.kind for name in ("y", "day", "zip")] == ["f", "M", "O"]
-    marked = read_file(path, {"missing.dose": str(frame.dose[0]), "missing.group": "x;y"}).frame
+    marked = read_file(path, {"missing.dose": f"{frame.dose[0]:.4f}", "missing.group": "x;y"}).frame
     assert marked.dose.isna().equals(frame.dose == frame.dose[0])
     assert marked.group.isna().equals(frame.group.isna() | (frame.group == "x;y"))
