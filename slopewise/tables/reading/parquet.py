@@ -62,7 +62,7 @@ def _extended(cells: Cells, dtype: str) -> Cells:
 
 def _plain(name: str, values: pd.api.extensions.ExtensionArray, found: TypedTable) -> pa.Array:
     if isinstance(values, pd.arrays.PeriodArray):
-        found.notes.append(Note(f"{name} holds periods, each of which was read as its start."))
+        found.notes.append(Note(f"{name} holds periods, each of which was read as its start.", routine=True))
         return pa.array(values.to_timestamp())
     found.categories.add(name)
     return pa.array(pd.Categorical(values).rename_categories(str))
