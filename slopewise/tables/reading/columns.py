@@ -299,7 +299,7 @@ def _names_a_date(name: str) -> bool:
 def _open_ended_years(column: Column, numbers: Numbers) -> np.ndarray | bool:
     """Among years, 1935- is a span that has not ended, and no accountant's negative."""
     values = numbers.by_decimal["."]
-    if numbers.unusual is None or not (values < 0).any():
+    if numbers.unusual is None or not (values <= -1000).any():
         return False
     sizes = np.abs(values[~np.isnan(values)])
     return bool(((sizes >= 1000) & (sizes < 2200)).mean() > 0.5) and matches(column.present, r"[12]\d{3} ?[-–]")

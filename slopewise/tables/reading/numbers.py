@@ -88,7 +88,7 @@ def _as_programs_write(stack: Stack) -> Iterator[tuple[int, Numbers]]:
             continue
         pointed = padded = np.zeros(len(part.columns), dtype=int)
         if whole:
-            pointed = part.count(pc.match_substring(part.cells, "."))
+            pointed = part.count(pc.match_substring(part.cells, ".")) if _may_hold(part.cells, ".") else pointed
             padded = part.count(pc.and_(pc.starts_with(part.cells, "0"), pc.greater(pc.binary_length(part.cells), 2)))
         for at, own, points, zeros in zip(np.flatnonzero(wanted), part.split(values), pointed, padded, strict=True):
             if not points:
@@ -101,14 +101,16 @@ def _as_people_write(stack: Stack) -> Iterator[Numbers]:
     point, comma = matches(bare, _written_with(".", ",")), matches(bare, _written_with(",", "."))
     either = point & comma
     if either.any():
-        either &= matches(bare, _EITHER)
+        either[either] = matches(bare.filter(pa.array(either)), _EITHER)
     only_point, only_comma = point & ~comma, comma & ~point
-    as_point = _read(bare, point, ".", "[,' ]")
-    as_comma = _read(bare, only_comma | either, ",", "[.' ]")
+    as_point = _read(bare, point, ".", ",' ")
+    as_comma = _read(bare, only_comma | either, ",", ".' ")
     if (unread := adorned & ~point & ~comma).any():
         as_point[np.flatnonzero(unread)[matches(stack.cells.filter(pa.array(unread)), _INFINITE)]] = np.inf
     by_point, by_comma = np.where(only_comma, as_comma, as_point), np.where(only_comma | either, as_comma, as_point)
-    unusual = (adorned | only_comma | flags(pc.match_substring(bare, ","))) & np.isfinite(by_point)
+    grouped = point.copy()
+    grouped[point] = flags(pc.match_substring(bare.filter(pa.array(point)), ","))
+    unusual = (adorned | only_comma | grouped) & np.isfinite(by_point)
     for cells, own in zip(stack.columns, stack.spans, strict=True):
         proofs = {mark: proof[own] for mark, proof in ((".", only_point), (",", only_comma)) if proof[own].any()}
         numbers = Numbers({".": by_point[own], ",": by_comma[own]}, set(proofs))
@@ -117,6 +119,7 @@ def _as_people_write(stack: Stack) -> Iterator[Numbers]:
             numbers.slips = _slips(bare[own], either[own], proofs)
         if unusual[own].any():
             numbers.unusual = int(unusual[own].argmax())
+        if adorned[own].any():
             numbers.units, numbers.measures = (
                 set(pc.unique(c[own]).to_pylist()) - {"", None} for c in (units, measures)
             )
@@ -144,10 +147,16 @@ def _cast(cells: Cells) -> np.ndarray | None:
 def _read(bare: Cells, valid: np.ndarray, decimal: str, grouping: str) -> np.ndarray:
     values = np.full(len(bare), np.nan)
     digits = bare.filter(pa.array(valid))
-    if flags(pc.match_substring_regex(digits, grouping)).any():
-        digits = pc.replace_substring_regex(digits, grouping, "")
-    values[valid] = pc.cast(pc.replace_substring(digits, decimal, "."), pa.float64()).to_numpy()
+    for sign, plain in (*((sign, "") for sign in grouping), (decimal, ".")):
+        if sign != plain and _may_hold(digits, sign):
+            digits = pc.replace_substring(digits, sign, plain)
+    values[valid] = pc.cast(digits, pa.float64()).to_numpy()
     return values
+
+
+def _may_hold(cells: Cells, sign: str) -> bool:
+    """A look at the bytes is far quicker than one at each cell. Those of a slice include its neighbours'."""
+    return any((np.frombuffer(chunk.buffers()[2] or b"", np.uint8) == ord(sign)).any() for chunk in cells.chunks)
 
 
 def _unadorned(cells: Cells) -> tuple[Cells, np.ndarray, Cells, Cells]:
