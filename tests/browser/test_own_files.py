@@ -148,7 +148,7 @@ def test_a_question_stands_calmly_beside_its_file_and_is_asked_once(app, tmp_pat
     app.pick("Encoding", "Japanese (Shift JIS)")
     assert (app.formula, app.table("#rows")[0][1]) == ("売上 ~ 気温", "東京")
     assert app.pick("Data", "Motor Trend cars (mtcars)").pick("Data", "jp.csv").formula == "売上 ~ 気温"
-    assert app.pick("Header", "None").text("#rows-used").endswith("of 11") or app.page.locator("#preview").count()
+    assert app.pick("Header", "Row 2").text("#rows-used") == "9 of 9"
 
 
 def test_an_ambiguous_file_gets_a_question(app, tmp_path):
