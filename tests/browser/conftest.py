@@ -21,23 +21,40 @@ def browser():
         yield launch(playwright)
 
 
+@pytest.fixture(scope="session")
+def spare():
+    """The page that tests hand on to one another. Loading one takes several times as long as most tests do."""
+    return []
+
+
 @pytest.fixture
-def visitor(browser, url, server_folder):
+def visitor(browser, url, server_folder, spare):
     """Makes dashboards, each in a browser of its own. None may meet an error or reach outside the server."""
-    log, opened = server_folder / "server.log", []
+    log, opened, usual = server_folder / "server.log", [], []
     logged = len(log.read_text())
 
     def new(address=url, width=1440, height=900, **options):
-        page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
-        opened.append(Dashboard(page, address))
-        return opened[-1]
+        viewport, plain = {"width": width, "height": height}, address == url and not options
+        if plain and spare:
+            dashboard = spare.pop()
+            dashboard.page.set_viewport_size(viewport)
+        else:
+            dashboard = Dashboard(browser.new_context(viewport=viewport, **options).new_page(), address)
+        opened.append(dashboard)
+        usual.extend([dashboard] * plain)
+        return dashboard
 
     yield new
+    faults = []
     for dashboard in opened:
-        dashboard.page.context.close()
         origin = "/".join(dashboard.url.split("/")[:3])
-        assert dashboard.errors == []
-        assert [request for request in dashboard.requests if not request.startswith((origin, "data:", "blob:"))] == []
+        faults += dashboard.errors
+        faults += [request for request in dashboard.requests if not request.startswith((origin, "data:", "blob:"))]
+        if dashboard in usual and not spare and not faults and dashboard.forget():
+            spare.append(dashboard)
+        else:
+            dashboard.page.context.close()
+    assert faults == []
     assert 'File "' not in log.read_text()[logged:]
 
 

@@ -20,6 +20,9 @@ _SETTLED = """() => new Promise(resolve => {
   const tick = () => (calm = busy() ? 0 : calm + 1) > 5 ? resolve(true) : requestAnimationFrame(tick);
   tick();
 })"""
+_GO = "address => { history.pushState({}, '', address); dispatchEvent(new PopStateEvent('popstate')); }"
+_IS_AT_REST = """() => Boolean(document.querySelector('#view .card'))
+  && !document.querySelector('dialog, .transfer, [data-drawer], [data-dash-is-loading], .dash-dropdown-content')"""
 
 
 @contextmanager
@@ -50,15 +53,39 @@ class Dashboard:
 
     def __init__(self, page, url):
         self.page, self.url = page, url
-        self.errors, self.requests = [], []
+        self.errors, self.requests, self.confirmed = [], [], []
+        self._handed_on = False
+        page.on("dialog", lambda question: (self.confirmed.append(question.message), question.accept()))
         page.set_default_timeout(30_000)
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         page.on("request", lambda request: self.requests.append(request.url))
 
     def open(self, raw="", **keys):
-        self.page.goto(f"{self.url}?{raw or urlencode(keys, doseq=True)}".removesuffix("?"))
+        address = f"{self.url}?{raw or urlencode(keys, doseq=True)}".removesuffix("?")
+        if self._handed_on:
+            self._handed_on = False
+            self.page.evaluate(_GO, address)
+        else:
+            self.page.goto(address)
         return self.settle()
+
+    def forget(self):
+        """Leave the page with nothing of this test on it, for the next. False if it cannot be left so."""
+        page = self.page
+        if page.is_closed() or not page.url.startswith(self.url) or not page.evaluate(_IS_AT_REST):
+            return False
+        page.mouse.move(0, 0)
+        page.unroute_all(behavior="ignoreErrors")
+        page.context.clear_cookies()
+        # No table, so no chart keeps its axes and no control its focus.
+        page.evaluate(_GO, "?data=none")
+        page.wait_for_selector("#unopened")
+        self.settle().page.evaluate("scrollTo(0, 0)")
+        self.requests.clear()
+        self.confirmed.clear()
+        self._handed_on = True
+        return True
 
     def settle(self):
         self.page.wait_for_function(_SETTLED, timeout=60_000)
@@ -125,8 +152,7 @@ class Dashboard:
 
     def go(self, **keys):
         """Change the address as Back or Forward would, which is much quicker than loading the page."""
-        script = "address => { history.pushState({}, '', address); dispatchEvent(new PopStateEvent('popstate')); }"
-        self.page.evaluate(script, f"?{urlencode(keys, doseq=True)}")
+        self.page.evaluate(_GO, f"?{urlencode(keys, doseq=True)}")
         return self.settle()
 
     def back(self):

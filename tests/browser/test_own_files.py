@@ -93,7 +93,6 @@ def test_upload_prepare_model_and_share_across_a_restart(visitor, games, tmp_pat
 
         app.page.goto(link)
         assert app.settle().formula == "Total ~ Year * Genre"
-        app.page.on("dialog", lambda question: question.accept())
         press(app.follow("Data", "nav"), "Delete").page.wait_for_url(lambda url: "upload" not in url)
         colleague.page.goto(link)
         assert "was deleted" in colleague.settle().text("#unopened")
@@ -131,10 +130,8 @@ def test_any_upload_can_be_deleted_and_the_confirmation_names_it(app, tmp_path):
         ("a.csv", "20 bytes"),
         ("words.csv chosen", "36 bytes"),
     ]
-    asked = []
-    app.page.on("dialog", lambda question: (asked.append(question.message), question.accept()))
     app.press("Delete", "#uploads tr:has-text('words.csv')").page.wait_for_url(lambda url: "upload" not in url)
-    assert asked[0].startswith("Delete words.csv (36 bytes")
+    assert app.confirmed[0].startswith("Delete words.csv (36 bytes")
     assert [row[0] for row in app.settle().table("#uploads")] == ["a.csv"]
     assert app.press("a.csv").text("#rows-used") == "4 of 4"
 
