@@ -4,30 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from slopewise.state import State
+from slopewise.tables.reading import ENCODINGS
 from slopewise.tables.reading.files import file_format
 from slopewise.tables.sources import Source
 from slopewise.views.blocks import Block, Dropdown
 
 PREVIEW_ROWS = 12
 _AUTOMATIC = "(automatic)"
-_ENCODINGS = {
-    "utf-8": "Unicode (UTF-8)",
-    "utf-16": "Unicode (UTF-16)",
-    "cp1252": "Western",
-    "mac_roman": "Western (old Mac)",
-    "cp1250": "Central European",
-    "cp1257": "Baltic",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp874": "Thai",
-    "cp932": "Japanese (Shift JIS)",
-    "gb18030": "Chinese (simplified)",
-    "cp950": "Chinese (traditional)",
-    "cp949": "Korean",
-}
 _HEADERS = {**{str(row): f"Row {row}" for row in range(1, PREVIEW_ROWS + 1)}, "none": "None"}
 
 
@@ -40,7 +23,7 @@ def layout_pickers(source: Source, state: State) -> list[Block]:
     """Those that apply to this kind of file."""
     kind = file_format(source.content) if isinstance(source.content, Path) else ""
     header = [_picker(state, "header", "Header", _HEADERS)] * (kind in ("text", "workbook"))
-    return [*header, *[_picker(state, "encoding", "Encoding", _ENCODINGS)] * (kind == "text")]
+    return [*header, *[_picker(state, "encoding", "Encoding", ENCODINGS)] * (kind == "text")]
 
 
 def _picker(state: State, option: str, label: str, choices: dict[str, str]) -> Dropdown:
