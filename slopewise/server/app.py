@@ -28,6 +28,7 @@ def create_app(
     """`host` is the address listened on, where that is known. `frames` are offered ahead of the settings' files."""
     settings = settings or Settings.from_environment()
     store = Store(settings.data_folder, settings.store_bytes)
+    store.recover()
     lessons = [path for path in settings.publish if path.suffix == ".toml"]
     tables = _published([path for path in settings.publish if path not in lessons])
     published = {**(frames or {}), **tables}

@@ -6,8 +6,10 @@
     uploads/<id>/sheets/<id2>   the name of a sheet, which the id2 opens alone
     uploads/<id2>/record.json   the id of that sheet's workbook
     owners/<hash>/<id>          an empty file that lists an upload for its owner
+    arriving/<id>               locked by the worker that is receiving it, from before its folder until it is listed
 
-A file is written whole by renaming, and an upload exists once it has a record. Version 1 had no answers or sheets.
+A file is written whole by renaming, and an upload is finished once it is listed. The system frees the locks of a worker
+that dies. Version 1 had no answers, sheets or locks.
 """
 
 import contextlib
@@ -16,12 +18,13 @@ import json
 import re
 import secrets
 import shutil
-import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import size_in_words
@@ -29,7 +32,7 @@ from slopewise.tables.reading import MAX_FILE_BYTES
 
 FORMAT_VERSION = 2
 _ID = re.compile(r"upload-[0-9a-f]{32}")
-_ABANDONED_AFTER_SECONDS = 24 * 3600
+_HASH = re.compile(r"[0-9a-f]{64}")
 # What the folder and the record take on disk, so that tiny files also fill the store.
 _OVERHEAD_BYTES = 8192
 
@@ -71,27 +74,65 @@ class Store:
         if size > MAX_FILE_BYTES:
             raise SlopewiseError(f"{name} is larger than the limit of {size_in_words(MAX_FILE_BYTES)}.")
         upload_id = f"upload-{secrets.token_hex(16)}"
-        home = self._home(upload_id)
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            home.parent.mkdir(mode=0o700, exist_ok=True)
-            home.mkdir()
-            self._receive(chunks, size, name, home / "original")
-            created = datetime.now(UTC).isoformat()
-            self._write(upload_id, {"name": name, "size": size, "created": created, "owner": _hashed(owner)})
-            upload = self.get(upload_id)
-            check(upload)
-            self._shelf(owner).parent.mkdir(mode=0o700, exist_ok=True)
-            self._shelf(owner).mkdir(exist_ok=True)
-            (self._shelf(owner) / upload_id).touch()
-        except BaseException as error:
-            shutil.rmtree(home, ignore_errors=True)
-            if isinstance(error, OSError):
-                raise SlopewiseError(
-                    f"{name} could not be stored: {error.strerror or 'the upload broke off'}."
-                ) from None
-            raise
+            for part in ("arriving", "uploads", "owners"):
+                (self._folder / part).mkdir(mode=0o700, exist_ok=True)
+            with self._arrival(upload_id, wait=True):
+                self._home(upload_id).mkdir()
+                self._receive(chunks, size, name, self._home(upload_id) / "original")
+                created = datetime.now(UTC).isoformat()
+                self._write(upload_id, {"name": name, "size": size, "created": created, "owner": _hashed(owner)})
+                upload = self.get(upload_id)
+                check(upload)
+                self._list(upload)
+        except OSError as error:
+            raise SlopewiseError(f"{name} could not be stored: {error.strerror or 'the upload broke off'}.") from None
         return upload
+
+    def recover(self) -> None:
+        """Take back the room of uploads whose workers died. Those that are still arriving are left alone."""
+        # In the order in which an upload passes through them, so that one that finishes meanwhile is seen somewhere.
+        stored = {original.parent.name for original in self._folder.glob("uploads/upload-*/original")}
+        arriving = {lock.name for lock in self._folder.glob("arriving/upload-*")}
+        listed = {entry.name for entry in self._folder.glob("owners/*/upload-*")}
+        for upload_id in filter(is_upload_id, arriving):
+            # A lock that is held raises an OSError.
+            with contextlib.suppress(OSError), self._arrival(upload_id, wait=False):
+                pass
+        for upload_id in filter(is_upload_id, stored - arriving - listed):
+            with contextlib.suppress(OSError, SlopewiseError):
+                self._settle(upload_id)
+
+    @contextlib.contextmanager
+    def _arrival(self, upload_id: str, wait: bool) -> Iterator[None]:
+        """Hold an upload's lock. On the way out, all of it is removed unless it is listed."""
+        lock = self._folder / "arriving" / upload_id
+        with FileLock(lock, blocking=wait):
+            try:
+                yield
+            finally:
+                if not any(self._folder.glob(f"owners/*/{upload_id}")):
+                    shutil.rmtree(self._home(upload_id), ignore_errors=True)
+                # Windows refuses while it is held, and there the lock removes its own file.
+                with contextlib.suppress(OSError):
+                    lock.unlink()
+
+    def _settle(self, upload_id: str) -> None:
+        """With no lock to say that it broke off, a whole file may be in use, so it goes on its owner's list."""
+        home = self._home(upload_id)
+        if home / "record.json" in home.iterdir():
+            self._list(self.get(upload_id))
+        else:
+            shutil.rmtree(home)
+
+    def _list(self, upload: Upload) -> None:
+        if not _HASH.fullmatch(upload.owner_hash):
+            raise _damaged()
+        shelf = self._folder / "owners" / upload.owner_hash
+        shelf.parent.mkdir(mode=0o700, exist_ok=True)
+        shelf.mkdir(exist_ok=True)
+        (shelf / upload.id).touch()
 
     def get(self, upload_id: str) -> Upload:
         """An upload, for anyone who has its id or that of one of its sheets."""
@@ -166,7 +207,7 @@ class Store:
         with path.open("wb") as file:
             # Claim the room before counting, so that two uploads at once cannot both take the last of it.
             file.truncate(size)
-            if self._used() > self._capacity or size > shutil.disk_usage(path).free:
+            if not self._has_room(size):
                 raise SlopewiseError(
                     f"The store of uploads has no room for {name} ({size_in_words(size)}). "
                     "Delete a file of yours, or ask whoever runs this server for more room."
@@ -176,17 +217,20 @@ class Store:
             if file.tell() != size:
                 raise SlopewiseError(f"The upload of {name} broke off before the end. Send it again.")
 
+    def _has_room(self, size: int) -> bool:
+        def fits() -> bool:
+            return self._used() <= self._capacity and size <= shutil.disk_usage(self._folder / "uploads").free
+
+        if fits():
+            return True
+        self.recover()
+        return fits()
+
     def _used(self) -> int:
         used = 0
-        for original in (self._folder / "uploads").glob("upload-*/original"):
+        for original in self._folder.glob("uploads/upload-*/original"):
             with contextlib.suppress(FileNotFoundError):
-                status = original.stat()
-                stale = time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS
-                if stale and not original.with_name("record.json").exists():
-                    # A worker died while receiving it.
-                    shutil.rmtree(original.parent, ignore_errors=True)
-                else:
-                    used += status.st_size + _OVERHEAD_BYTES
+                used += original.stat().st_size + _OVERHEAD_BYTES
         return used
 
     def _home(self, upload_id: str) -> Path:

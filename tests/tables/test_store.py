@@ -1,11 +1,13 @@
 import json
-import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from slopewise.errors import SlopewiseError
 from slopewise.tables.store import Store, is_upload_id
+from slopewise.workspace import Workspace
+from tests.views.visitor import Visitor
 
 
 def add(store, content=b"x\n1\n", owner="ann", name="sales.csv"):
@@ -56,14 +58,74 @@ def test_a_full_store_refuses_and_evicts_nothing_even_in_a_race(tmp_path):
     assert first.path.stat().st_size == 100_000
 
 
-def test_what_a_dead_worker_left_is_cleared_but_old_uploads_stay(tmp_path):
+def test_recovery_leaves_a_live_upload_and_the_ids_of_sheets(tmp_path):
     store = Store(tmp_path, 10**6)
-    old, broken = add(store), add(store)
-    broken.path.with_name("record.json").unlink()
-    for upload in (old, broken):
-        os.utime(upload.path, (0, 0))
+    sheet = store.sheet_id(add(store), "Second")
+
+    def chunks():
+        yield b"x\n"
+        Store(tmp_path, 10**6).recover()
+        yield b"1\n"
+
+    live = store.add(chunks(), 4, "live.csv", "bo", lambda upload: Store(tmp_path, 10**6).recover())
+    assert (live.path.read_bytes(), store.owned_by("bo"), store.get(sheet).sheet) == (b"x\n1\n", [live], "Second")
+    assert list((tmp_path / "arriving").iterdir()) == []
+
+
+def test_no_upload_is_lost_to_workers_that_keep_recovering(tmp_path):
+    store = Store(tmp_path, 10**7)
+    with ThreadPoolExecutor(6) as pool:
+        jobs = [pool.submit(job, store) for _ in range(60) for job in (add, Store.recover)]
+    added = {upload for job in jobs if (upload := job.result())}
+    assert len(added) == 60
+    assert set(store.owned_by("ann")) == added
+
+
+def test_recovery_keeps_an_upload_that_lost_its_record_or_its_listing(tmp_path):
+    store = Store(tmp_path, 10**6)
+    unrecorded, unlisted = add(store), add(store)
+    unrecorded.path.with_name("record.json").unlink()
+    next(tmp_path.glob(f"owners/*/{unlisted.id}")).unlink()
+    store.recover()
+    listed = {upload.id: upload.name for upload in store.owned_by("ann")}
+    assert listed == {unrecorded.id: "A damaged upload", unlisted.id: "sales.csv"}
+    store.delete(unrecorded.id, "ann")
+    assert (unrecorded.path.exists(), unlisted.path.exists()) == (False, True)
+
+
+@pytest.fixture
+def released(tmp_path):
+    return Path(__file__).with_name("store_version_1").copy(tmp_path / "store")
+
+
+def test_a_released_store_opens_lists_and_deletes(released):
+    store = Store(released, 10**6)
+    store.recover()
+    owned = {owner: store.owned_by(owner) for owner in ("ann", "bo")}
+    assert {owner: [upload.name for upload in uploads] for owner, uploads in owned.items()} == {
+        "ann": ["book.xlsx", "Größen.csv"],
+        "bo": ["unlisted.csv", "sales.csv"],
+    }
+    for owner, uploads in owned.items():
+        for upload in uploads:
+            table = Visitor(Workspace(store=store), data=upload.id).screen.context.table
+            assert table.frame.to_dict("list") == {"x": [1, 2, 3, 4], "y": [2.5, 4.5, 5.5, 9.5]}
+            store.delete(upload.id, owner)
+        assert store.owned_by(owner) == []
+    homes = list((released / "uploads").iterdir())
+    assert len(homes) >= 5
+    for home in homes:
+        assert [path.name for path in home.iterdir()] == ["record.json"]
+        with pytest.raises(SlopewiseError, match="was deleted"):
+            store.get(home.name)
+
+
+def test_a_store_that_seems_full_first_takes_back_lost_room(released):
+    sizes = [original.stat().st_size + 8192 for original in released.glob("uploads/*/original")]
+    store = Store(released, sum(sizes))
     add(store)
-    assert (old.path.exists(), broken.path.exists()) == (True, False)
+    with pytest.raises(SlopewiseError, match="no room"):
+        add(store)
 
 
 def test_version_1_opens_and_a_later_one_is_refused(tmp_path):
