@@ -10,7 +10,6 @@ from slopewise.callbacks.shown import Shown
 from slopewise.components.cards import Renderer
 from slopewise.errors import SlopewiseError
 from slopewise.figures.theme import Look
-from slopewise.state import State
 from slopewise.views.blocks import Later
 from slopewise.views.context import Context
 from slopewise.views.screen import view_of
@@ -28,7 +27,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             raise PreventUpdate
         screen = Shown(**shown)
         try:
-            context = Context(workspace, State.from_address(screen.state or ""))
+            context = Context(workspace, workspace.state_at(screen.state or ""))
         except SlopewiseError:
             raise PreventUpdate from None
         build = next((build for build in view_of(context).later if build.__name__ == slot["later"]), None)

@@ -15,7 +15,6 @@ from dash.exceptions import PreventUpdate
 from slopewise.callbacks.drawing import REGIONS, Drawing
 from slopewise.callbacks.shown import Shown
 from slopewise.figures.theme import Look
-from slopewise.state import State
 from slopewise.views.visit import Change, Visit, arrive, respond
 from slopewise.workspace import Workspace
 
@@ -52,7 +51,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             changes.insert(0, Change("formula", formula))
         if gesture and gesture["stamp"] != before.gesture:
             changes.append(Change(gesture["key"], gesture["value"]))
-        navigated, state = search != before.search, None if before.state is None else State.from_address(before.state)
+        navigated, state = search != before.search, None if before.state is None else workspace.state_at(before.state)
         if navigated or state is None:
             visit, changes = arrive(workspace, search, state), []
         else:
@@ -69,7 +68,16 @@ def register(app: Dash, workspace: Workspace) -> None:
         text = visit.unapplied.get("formula", screen.state.formula)
         drawing, touched = _drawing(visit, look, before, changes), [change.key for change in changes]
         stamp, unapplied = gesture and gesture["stamp"], dict(visit.unapplied)
-        after = Shown(search, screen.state.address, text, stamp, vars(look), drawing.checksums, drawing.axes, unapplied)
+        after = Shown(
+            search,
+            workspace.address_of(screen.state),
+            text,
+            stamp,
+            vars(look),
+            drawing.checksums,
+            drawing.axes,
+            unapplied,
+        )
         return {region: drawing.children(region, before.parts.get(region), touched) for region in REGIONS} | {
             "look": " ".join(["dark" if look.dark else "light", *screen.looks]),
             "search": no_update if navigated or search == before.search else search,

@@ -1,8 +1,9 @@
 """A cached property that threads can share."""
 
-import threading
 from collections.abc import Callable
 from typing import Any
+
+from slopewise.pacing import Claim
 
 
 class once[T]:
@@ -21,7 +22,7 @@ class once[T]:
         if instance is None:
             return self  # type: ignore[return-value]
         known = instance.__dict__
-        with known.setdefault(f"{self.name} lock", threading.RLock()):
+        with known.setdefault(f"{self.name} lock", Claim()).held():
             if self.name not in known:
                 known[self.name] = self.compute(instance)
                 known.pop(f"{self.name} lock")

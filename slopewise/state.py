@@ -12,7 +12,8 @@ from slopewise.formula.tree import column_names
 
 MAX_PINS = 6
 MAX_ROW_IDS = 20_000
-MAX_ADDRESS = 60_000
+# Room for that many rows, both excluded and marked.
+MAX_ADDRESS = 400_000
 
 # The keys that say which model is fitted come first in an address. Any other key is an option of some view.
 MODEL_KEYS = ("data", "step", "formula", "where", "weights", "se", "exclude")

@@ -7,17 +7,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import pandas as pd
-import psutil
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 
 from slopewise.errors import Question, SlopewiseError
 from slopewise.lessons.files import all_lessons
+from slopewise.long_values import LongValues
+from slopewise.pacing import Claim
 from slopewise.state import Setting, State
 from slopewise.stats.fit import Fit, fit_model
 from slopewise.stats.spec import Model
 from slopewise.tables.first_model import first_formula
+from slopewise.tables.memory import total_memory
 from slopewise.tables.reading import Reading
 from slopewise.tables.sources import Source, Sources
 from slopewise.tables.steps import MAX_STEPS, Step, read_step
@@ -60,24 +63,41 @@ class Workspace:
         store: Store | None = None,
         owner: Callable[[], str] = str,
         lesson_files: Iterable[Path] = (),
+        long_values: LongValues | None = None,
     ) -> None:
         """`owner` tells whose browser is asking, so that only its own uploads are listed."""
         self.sources = Sources(dict(published or {}), store, owner)
         self.lessons = all_lessons(lesson_files)
         self.opening = next(iter(published or ()), FIRST_EXAMPLE)
-        budget = min(psutil.virtual_memory().total // 4, 4_000_000_000)
-        cache = _Cache(budget, getsizeof=lambda entry: min(max(entry[1], budget // _MOST_KEPT), budget // 2))
-
-        @cached(cache, key=lambda key, *_: key, condition=threading.Condition())
-        def entry(key: Hashable, compute: Callable[[], Any], size: Callable[[Any], int]) -> tuple[Any, int]:
-            value = compute()
-            return value, size(value)
-
-        self._entry = entry
+        self._long_values = long_values
+        budget = min(total_memory() // 4, 4_000_000_000)
+        self._cache = _Cache(budget, getsizeof=lambda entry: min(max(entry[1], budget // _MOST_KEPT), budget // 2))
+        self._claims: WeakValueDictionary[Hashable, Claim] = WeakValueDictionary()
+        self._lock = threading.Lock()
 
     def remember[T](self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
         """Those who ask for a key while it is being computed wait for that one result. `size` is in bytes."""
-        return self._entry(key, compute, size)[0]
+        with self._lock:
+            if entry := self._cache.get(key):
+                return entry[0]
+            claim = self._claims.setdefault(key, Claim())
+        with claim.held():
+            with self._lock:
+                if entry := self._cache.get(key):
+                    return entry[0]
+            value = compute()
+            entry = value, size(value)
+            with self._lock:
+                self._cache[key] = entry
+            return value
+
+    def state_at(self, address: str) -> State:
+        state = State.from_address(address)
+        return self._long_values.restored(state) if self._long_values else state
+
+    def address_of(self, state: State, keep: bool = False) -> str:
+        """Short enough for a proxy, given `keep`. Without it, only values that were kept before are shortened."""
+        return self._long_values.short_address(state, keep) if self._long_values else state.address
 
     def named(self, state: State) -> State:
         """With its data named, and each upload by the name that is safe to share."""

@@ -16,4 +16,4 @@ class FitContext(Context):
         source = Source("given", fit.table.title, lambda: fit.table.frame)
         self.dataset = Dataset(source, source, Reading(fit.table.frame), fit.table, (), (len(fit.table),))
         self.state = State.of({"formula": fit.model.formula, "searched": "1" * fit.searched})
-        self.marked, self.complaints = (), []
+        self.marked, self.complaints, self.address = (), [], self.state.address

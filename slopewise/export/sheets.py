@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from slopewise.errors import SlopewiseError
+from slopewise.pacing import checkpoint
 
 # A spreadsheet runs a cell that begins with one of these, and an apostrophe stops it.
 _FORMULA = r"^([\s]*[=+\-@]|[\t\r])"
@@ -41,6 +42,7 @@ def csv_bytes(frame: pd.DataFrame, *, signed_text: bool = False) -> bytes:
     """
     columns = []
     for _, series in frame.items():
+        checkpoint()
         if series.dtype.kind in "fiub":
             columns.append(pa.array(series))
         else:
@@ -83,6 +85,7 @@ def workbook_bytes(frame: pd.DataFrame, sheet_name: str) -> bytes:
         for start in range(0, len(frame), _BLOCK_ROWS):
             columns = [_cells(series) for _, series in frame.iloc[start : start + _BLOCK_ROWS].items()]
             for row, cells in enumerate(zip(*columns, strict=True), start + 1):
+                checkpoint()
                 for column, cell in enumerate(cells):
                     if cell is not None:
                         writers[type(cell)](row, column, cell)

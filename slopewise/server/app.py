@@ -10,8 +10,10 @@ from dash import Dash
 from slopewise.callbacks import gestures, later, navigation
 from slopewise.components.shell import INDEX, shell
 from slopewise.errors import SlopewiseError
+from slopewise.long_values import LongValues
 from slopewise.server.compression import install_compression
 from slopewise.server.guards import install_guards, owner_id
+from slopewise.server.queueing import install_queue
 from slopewise.server.routes import install_routes
 from slopewise.server.settings import Settings
 from slopewise.server.uploads import install_uploads
@@ -34,7 +36,9 @@ def create_app(
     published = {**(frames or {}), **tables}
     # No browser is asking yet, so the rehearsal has a workspace without an owner.
     rehearse(Workspace(published, store, lesson_files=lessons), [path.stem for path in lessons])
-    workspace = Workspace(published, store, owner_id, lessons)
+    workspace = Workspace(
+        published, store, owner_id, lessons, LongValues(settings.data_folder, settings.store_bytes // 10)
+    )
     app = Dash(
         "slopewise",
         title="Slopewise",
@@ -51,6 +55,7 @@ def create_app(
     later.register(app, workspace)
     gestures.register(app)
     install_compression(app.server)
+    install_queue(app.server)
     # Requests have threads of their own, and BLAS's would only fight them for the cores.
     app.server.wsgi_app = one_blas_thread()(app.server.wsgi_app)
     install_guards(app.server, settings, app.csp_hashes())

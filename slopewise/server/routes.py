@@ -10,7 +10,6 @@ from slopewise.export.downloads import DOWNLOADS
 from slopewise.server.guards import share_key
 from slopewise.server.settings import Settings
 from slopewise.server.sharing import share_panel
-from slopewise.state import State
 from slopewise.views.context import Context
 from slopewise.views.refusals import bugs_as_refusals
 from slopewise.workspace import Workspace
@@ -22,7 +21,7 @@ def install_routes(server: Flask, workspace: Workspace, settings: Settings, host
         build = next((download.build for download in DOWNLOADS if download.name == name), None) or abort(404)
         try:
             with bugs_as_refusals():
-                content = build(Context(workspace, State.from_address(request.query_string.decode(errors="replace"))))
+                content = build(Context(workspace, workspace.state_at(request.query_string.decode(errors="replace"))))
         except SlopewiseError as error:
             return Response(error.message, 422, mimetype="text/plain")
         return send_file(io.BytesIO(content), as_attachment=True, download_name=name, max_age=0)

@@ -9,7 +9,6 @@ from markupsafe import Markup
 from slopewise.errors import SlopewiseError
 from slopewise.server.access import is_loopback
 from slopewise.server.settings import Settings
-from slopewise.state import State
 from slopewise.views.exposure import exposure
 from slopewise.views.inline import element, join
 from slopewise.workspace import Workspace
@@ -35,7 +34,7 @@ def share_link(page: str, key: str | None, host: str | None, settings: Settings)
 
 def share_panel(page: str, key: str | None, host: str | None, settings: Settings, workspace: Workspace) -> Markup:
     try:
-        visible = exposure(workspace, State.from_address(urlsplit(page).query))
+        visible = exposure(workspace, workspace.state_at(urlsplit(page).query))
         link = share_link(page, key, host, settings)
         code = segno.make(link, error="l", micro=False).svg_data_uri(scale=6, border=3, light="#fff")
     except segno.DataOverflowError:

@@ -8,6 +8,7 @@ from werkzeug.exceptions import ClientDisconnected
 
 from slopewise.errors import SlopewiseError
 from slopewise.server.guards import owner_id
+from slopewise.server.queueing import Deferred
 from slopewise.server.settings import Settings
 from slopewise.tables.reading import MAX_FILE_BYTES, read_cells
 from slopewise.tables.store import Store, Upload
@@ -27,6 +28,9 @@ def install_uploads(app: Flask, store: Store, settings: Settings, read: Callable
                 read_cells(upload.path, upload.name, ())
             else:
                 read(upload)
+        except Deferred:
+            # The file is kept unread, and opening it will wait its turn.
+            pass
         except SlopewiseError as error:
             # A refusal with remedies is a question, which the page will ask.
             if not error.remedies:

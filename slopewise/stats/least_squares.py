@@ -12,11 +12,15 @@ from scipy import linalg
 from scipy.linalg import lapack, solve_triangular
 
 from slopewise.once import once
+from slopewise.pacing import checkpoint, expect
 from slopewise.stats.sweep import sweep
 
 ALIASED_BELOW = 1e-8
 ROUNDING = 1e-14
 _SHIFT_ROUNDING = 1e-11
+
+_QR_WORK = 0.14
+"""Nanoseconds for each row and pair of columns."""
 
 
 def reduce_rows(count: int, width: int, fill: Callable[[np.ndarray, slice], None]) -> np.ndarray:
@@ -34,6 +38,7 @@ def reduce_rows(count: int, width: int, fill: Callable[[np.ndarray, slice], None
             factor = _triangular(stacked.T)
         return factor
 
+    expect(f"A model of {count:,} rows and about {width:,} coefficients", work=_QR_WORK * count * width**2)
     return merge(sweep(count, reduce_share) or [np.zeros((width, width))])
 
 
@@ -159,6 +164,7 @@ class Triangle:
                 aliased.append(column)
                 continue
             if len(left) > 1:
+                checkpoint()
                 mirror = left[:, 0].copy()
                 mirror[0] += np.copysign(norm, mirror[0])
                 left -= np.outer(mirror, (mirror @ left) * (2 / (mirror @ mirror)))

@@ -12,6 +12,7 @@ import numpy as np
 
 from slopewise.errors import SlopewiseError
 from slopewise.once import once
+from slopewise.pacing import expect
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.least_squares import ROUNDING, Triangle, merge
 from slopewise.stats.search_scope import Scope
@@ -134,6 +135,7 @@ class Search:
 
     def run(self, sample: Sample) -> list[Step]:
         """For all subsets, a step holds the best few models with one number of terms."""
+        expect("This search", work=self.work)
         return self._all_subsets(sample) if self.direction == "all" else self._stepwise(sample)
 
     def winner(self, steps: Sequence[Step]) -> Step:

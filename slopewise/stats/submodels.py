@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slopewise.pacing import checkpoint
 from slopewise.stats.least_squares import Solution, Triangle, svd
 from slopewise.stats.search_scope import Scope
 from slopewise.stats.validation import Fold, residual_mix
@@ -27,6 +28,7 @@ class Errors(NamedTuple):
 
 def after_moves(scope: Scope, training: Triangle, test: Fold | None, masks: Sequence[int]) -> Errors:
     """The first mask is a model, and each other one adds a term to it or drops one."""
+    checkpoint()
     columns = set(scope.columns(masks[0]))
     solution = training.solve(columns)
     mixes = np.tile(residual_mix(solution), (len(masks), 1))
@@ -132,6 +134,7 @@ def _shrunk(lines: np.ndarray) -> np.ndarray:
 def _take_in(left: np.ndarray, rank: np.ndarray, split: int, floors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Add the leading columns to each model, unless they are aliased in it."""
     for floor in floors:
+        checkpoint()
         column, left = left[:, :1], left[:, 1:]
         size = _squares(column[:, 0, :split])
         counts = size > floor**2

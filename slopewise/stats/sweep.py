@@ -5,9 +5,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import Context, copy_context
 from functools import cache, partial
 
 from threadpoolctl import ThreadpoolController
+
+from slopewise.pacing import checkpoint
 
 BLOCK_ROWS = 8192
 # For work on a column or two, where a small block would be mostly overhead.
@@ -17,11 +20,20 @@ _SHARES = 8
 _MIN_BLOCKS_IN_SHARE = 3
 
 
+class _Share(list[slice]):
+    """Going through its blocks passes a checkpoint before each."""
+
+    def __iter__(self) -> Iterator[slice]:
+        for block in super().__iter__():
+            checkpoint()
+            yield block
+
+
 def sweep[T](count: int, work: Callable[[list[slice]], T], block_rows: int = BLOCK_ROWS) -> list[T]:
     """Call `work` on consecutive shares of `count` rows, each given as its blocks, and return the results in order."""
     blocks = [slice(start, min(start + block_rows, count)) for start in range(0, count, block_rows)]
     size = max(_MIN_BLOCKS_IN_SHARE, -(-len(blocks) // _SHARES))
-    shares = [blocks[start : start + size] for start in range(0, len(blocks), size)]
+    shares = [_Share(blocks[start : start + size]) for start in range(0, len(blocks), size)]
     with one_blas_thread():
         return together(count, [partial(work, share) for share in shares])
 
@@ -30,8 +42,9 @@ def together[T](rows: int, jobs: Sequence[Callable[[], T]]) -> list[T]:
     """Run jobs side by side, where they have enough rows between them to repay the threads."""
     if len(jobs) < 2 or rows <= _MIN_BLOCKS_IN_SHARE * BLOCK_ROWS:
         return [job() for job in jobs]
-    with ThreadPoolExecutor(min(len(jobs), os.cpu_count() or 1)) as pool:
-        return list(pool.map(lambda job: job(), jobs))
+    with ThreadPoolExecutor(min(len(jobs), os.process_cpu_count() or 1)) as pool:
+        # Each thread gets a copy of the caller's context, and so the same pacer.
+        return list(pool.map(Context.run, [copy_context() for _ in jobs], jobs))
 
 
 _lock = threading.Lock()

@@ -1,22 +1,28 @@
 """The memory budget, checked before anything large is allocated."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from slopewise.errors import SlopewiseError
+from slopewise.pacing import expect
 
 MAX_ROWS = 20_000_000
 # Other requests are at work too, so no single step may take all that is free.
 _SHARE = 0.6
 _ALWAYS_AFFORDABLE = 32_000_000
-_CGROUP = Path("/sys/fs/cgroup")
+_CGROUP, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+# For versions 2 and 1 of Linux's control groups: the folder, the limit's file, and the statistic of memory in use.
+_CGROUP_VERSIONS = (("", "memory.max", "anon"), ("memory", "memory.limit_in_bytes", "total_rss"))
 
 
 def require_memory(n_bytes: float, what: str) -> None:
     """Refuse a step that would not fit. `what` starts the sentence, as in "Fitting this model"."""
     if n_bytes <= _ALWAYS_AFFORDABLE:
         return
+    expect(what, n_bytes=n_bytes)
     budget = memory_budget()
     if n_bytes > budget:
         raise SlopewiseError(
@@ -27,13 +33,25 @@ def require_memory(n_bytes: float, what: str) -> None:
 
 def memory_budget() -> int:
     """The bytes that one step may allocate now."""
-    available = psutil.virtual_memory().available
-    try:
-        # In a container, psutil reports the host's memory.
-        room = int((_CGROUP / "memory.max").read_text()) - int((_CGROUP / "memory.stat").read_text().split()[1])
-    except OSError, ValueError:
-        room = available
-    return int(_SHARE * max(0, min(available, room)))
+    room = min([psutil.virtual_memory().available, *(limit - used for limit, used in _container_limits())])
+    return int(_SHARE * max(0, room))
+
+
+def total_memory() -> int:
+    return min([psutil.virtual_memory().total, *(limit for limit, _ in _container_limits())])
+
+
+def _container_limits() -> Iterator[tuple[int, int]]:
+    """Each limit on this process, with the bytes in use under it. psutil reports only the host's memory."""
+    groups = {Path("/")}
+    with suppress(OSError):
+        groups |= {Path(line.split(":", 2)[2]) for line in _OWN_CGROUPS.read_text().splitlines()}
+    for group in {each for own in groups for each in (own, *own.parents)}:
+        for folder, limit, in_use in _CGROUP_VERSIONS:
+            home = _CGROUP / folder / group.relative_to("/")
+            with suppress(OSError, ValueError, KeyError):
+                statistics = dict(line.split() for line in (home / "memory.stat").read_text().splitlines())
+                yield int((home / limit).read_text()), int(statistics[in_use])
 
 
 def size_in_words(n_bytes: float) -> str:

@@ -64,7 +64,7 @@ def predictor_card(context: Context) -> Card:
     panels = [
         _panel("by-predictor", "Residuals", "Look for a curve or a funnel", residuals_by(fit, rows, name, column)),
         _panel(
-            "partial", "Partial residuals", "Look for a bend away from the model", partial_residuals(fit, rows, name)
+            "partial", "Partial residuals", "Look for a bend", partial_residuals(fit, rows, name)
         ),
     ]
     tools: list[Block] = [picker] if len(picker.options) > 1 else []
@@ -73,7 +73,7 @@ def predictor_card(context: Context) -> Card:
     if places:
         coefficient = context.dropdown("coefficient", "Coefficient", list(places))
         figure = added_variable_plot(fit, rows, places[coefficient.value])
-        panels.append(_panel("added", "Added variable", "Look for a slope that a few rows make", figure))
+        panels.append(_panel("added", "Added variable", "Look for lone points", figure))
         tools += [coefficient] if len(places) > 1 else []
     held = ", with the other predictors held at typical values" * (len(picker.options) > 1)
     hint = f"Blue is the model{held}. Other lines follow the points"

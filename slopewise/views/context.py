@@ -37,6 +37,8 @@ class Context:
         self.marked = tuple(p for p in self.table.positions_of(state.row_ids("mark")) if p < len(self.table))
         """The positions of the rows that the user has picked out."""
         self.complaints: list[str] = []
+        self.address = workspace.address_of(self.state, keep=True)
+        """In full. Any long value is kept now, so that every link which leaves it unchanged is short too."""
 
     @once
     def rows(self) -> Plotted:
@@ -67,11 +69,11 @@ class Context:
     @property
     def address_to_share(self) -> str:
         """In full, and without what only suits the sender's screen."""
-        return self.state.changed({"present": None, "theme": None}).address
+        return self.workspace.address_of(self.state.changed({"present": None, "theme": None}))
 
     def download_href(self, name: str) -> str:
         """A link to one of `export.downloads`, for this state."""
-        return f"download/{name}{self.state.address}"
+        return f"download/{name}{self.address}"
 
     def row_ids(self, positions: Iterable[int]) -> str:
         """Rows as the keys `mark` and `exclude` hold them."""
@@ -87,7 +89,7 @@ class Context:
                 "data"
             }:
                 del settings["data"]
-        return State.of(settings).address
+        return self.workspace.address_of(State.of(settings))
 
     def refusal(self, error: SlopewiseError) -> Notice:
         return refusal(error, self.state)

@@ -53,7 +53,7 @@ def header_html(context: Context, current: View) -> Markup:
         if view.tab
     )
     share = Button("Share", primary=True, action="share", value=context.address_to_share)
-    export = Button("Export", action="export", value=context.state.address)
+    export = Button("Export", action="export", value=context.address)
     lessons = Button("Lessons", context.href(view="lessons", lesson=None))
     present = element("a", "Present", href=context.href(present=1), class_="button", data_key="p", title="Key: P")
     return join(

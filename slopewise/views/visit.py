@@ -38,7 +38,7 @@ class Visit:
 def arrive(workspace: Workspace, search: str, shown: State | None) -> Visit:
     """The address changed from outside: a first visit, Back or Forward."""
     try:
-        asked = State.from_address(search)
+        asked = workspace.state_at(search)
     except SlopewiseError as error:
         return Visit(open_screen(workspace, shown or State(), refusal(error, State())))
     visit = _nearest(workspace, asked)
@@ -68,7 +68,7 @@ def _after(workspace: Workspace, shown: State, unapplied: Mapping[str, str], cha
     fresh = {change.key: str(change.value or "") for change in changes if change.key in _TYPED}
     typed = fresh if link and link.key == "remedy" else fresh | {k: v for k, v in unapplied.items() if k not in fresh}
     try:
-        start = workspace.completed(State.from_address(str(link.value))) if link else shown
+        start = workspace.completed(workspace.state_at(str(link.value))) if link else shown
     except SlopewiseError as error:
         return _holding(open_screen(workspace, shown, refusal(error, shown)), typed)
     if opened := next((change for change in others if change.key in ("data", "read.sheet")), None):

@@ -16,6 +16,7 @@ from typing import Any
 import psutil
 
 from slopewise.errors import SlopewiseError
+from slopewise.pacing import checkpoint
 from slopewise.tables.memory import memory_budget, size_in_words
 
 
@@ -39,6 +40,7 @@ def run_isolated(script: str, path: Path, request: dict[str, Any], advice: str) 
                     if time.monotonic() > deadline:
                         raise SlopewiseError(f"Unpacking it takes too long. {advice}")
                     time.sleep(0.01)
+                    checkpoint()
             finally:
                 _end(child)
         if child.returncode:
