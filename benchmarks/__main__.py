@@ -2,7 +2,18 @@
 
 import sys
 
-from benchmarks import checks_speed, engine, exports, formats_sweep, load, page, reading_speed, reading_sweep, selection
+from benchmarks import (
+    checks_speed,
+    engine,
+    exports,
+    formats_sweep,
+    heavy,
+    load,
+    page,
+    reading_speed,
+    reading_sweep,
+    selection,
+)
 
 MEASURES = {
     "clicks": page.clicks,
@@ -18,6 +29,7 @@ MEASURES = {
     "reading": reading_speed.reading,
     "exports": exports.exports,
     "crowd": load.crowd,
+    "heavy": heavy.heavy,
     "link": load.one_link,
     "scale": load.scale,
     "endurance": load.endurance,

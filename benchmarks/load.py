@@ -16,6 +16,7 @@ import psutil
 
 from benchmarks.servers import AddedMemory, Server, serving
 from benchmarks.tables import fresh_formulas, standard, standard_file
+from slopewise.server.queueing import TICKET
 
 VISITORS = 60
 
@@ -26,10 +27,15 @@ class Visitor:
         self.callbacks = orjson.loads(self._send("GET", "/_dash-dependencies"))
 
     def _send(self, method: str, path: str, body: Any = None) -> bytes:
-        headers = {"Content-Type": "application/json", "Connection": "keep-alive"}
-        self.connection.request(method, path, body and orjson.dumps(body), headers)
-        response = self.connection.getresponse()
-        content = response.read()
+        headers = {"Content-Type": "application/json", "Connection": "keep-alive", TICKET: ""}
+        while True:
+            self.connection.request(method, path, body and orjson.dumps(body), headers)
+            response = self.connection.getresponse()
+            content = response.read()
+            if response.status != 202:
+                break
+            headers[TICKET] = response.getheader(TICKET)
+            time.sleep(0.25)
         assert response.status == 200 and b"notice error" not in content, content[:300]
         return content
 
@@ -50,13 +56,13 @@ class Visitor:
         wires = {kind: list(map(filled, callback[kind])) for kind in ("inputs", "state")}
         return self._send("POST", "/_dash-update-component", body | wires)
 
-    def open(self, **keys: str) -> float:
+    def open(self, late_cards: tuple[str, ...] = ("findings_card", "words_card"), **keys: str) -> float:
         """Seconds until the plots arrive. The findings and the words are then fetched too."""
         start = time.perf_counter()
         answer = self._call(self.callbacks[0], {"address": "?" + urlencode(keys)})
         seconds = time.perf_counter() - start
         shown = orjson.loads(answer)["response"]["shown"]["data"]
-        for late in ("findings_card", "words_card"):
+        for late in late_cards:
             self._call(self.callbacks[2], {"painted": shown}, late)
         return seconds
 

@@ -57,6 +57,8 @@ def listen(app: Flask, host: str, port: int | None) -> Any:
             connection_limit=900,
             asyncore_use_poll=True,
             recv_bytes=1 << 20,
+            # So that a request can tell when its visitor has left.
+            channel_request_lookahead=1,
             max_request_body_size=MAX_FILE_BYTES + 1,
             # The guards have to see that a request came through a proxy.
             clear_untrusted_proxy_headers=False,

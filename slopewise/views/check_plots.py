@@ -63,9 +63,7 @@ def predictor_card(context: Context) -> Card:
     column = predictor.category if isinstance(predictor, CategoryPredictor) else predictor.column
     panels = [
         _panel("by-predictor", "Residuals", "Look for a curve or a funnel", residuals_by(fit, rows, name, column)),
-        _panel(
-            "partial", "Partial residuals", "Look for a bend", partial_residuals(fit, rows, name)
-        ),
+        _panel("partial", "Partial residuals", "Look for a bend", partial_residuals(fit, rows, name)),
     ]
     tools: list[Block] = [picker] if len(picker.options) > 1 else []
     involved = {c for term in fit.design.terms if name in column_names(*term.term) for c in term.columns}

@@ -117,7 +117,9 @@ def test_a_few_scripts_wait_in_their_requests_and_the_next_is_told_to_come_back(
     first = kitchen.start("first")
     kitchen.finish["dish"].set()
     answers = []
-    scripts = [threading.Thread(target=lambda: answers.append(kitchen.ask("dish", None).getresponse())) for _ in range(5)]
+    scripts = [
+        threading.Thread(target=lambda: answers.append(kitchen.ask("dish", None).getresponse())) for _ in range(5)
+    ]
     for script in scripts:
         script.start()
     soon(lambda: answers)
