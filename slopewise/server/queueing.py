@@ -7,6 +7,7 @@ that it was given. So a request that waits holds neither a thread nor memory, an
 import math
 import os
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -30,6 +31,7 @@ _TICKET_SECONDS = 1.5
 _LOOK_SECONDS = 0.005
 # Heavy work pauses at most this many times as long as it has just run, so a stream of clicks cannot starve it.
 _GIVES_WAY = 8
+_LOWEST_PRIORITY = 19
 _MOST_TURNS, _MOST_HELD = 4, 4
 
 
@@ -103,6 +105,9 @@ class Job(Pacer):
         now, thread = time.monotonic(), self._thread
         if self._stopped:
             raise self._stopped
+        # The request's own thread is known from the start, and any other is new to the job.
+        if self.heavy and not vars(thread):
+            _lower_priority()
         if (ran := now - vars(thread).setdefault("looked_at", now)) < _LOOK_SECONDS:
             return
         self._stop_if_unwanted()
@@ -189,6 +194,13 @@ def install_queue(app: Flask, turns: int | None = None) -> None:
         return Response(status=499) if isinstance(answer, Deferred) else answer
 
     app.dispatch_request = paced  # type: ignore[method-assign]
+
+
+def _lower_priority() -> None:
+    """For a job's own threads, which end with it: a block of a wide model takes a second, and cannot pause part way."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOWEST_PRIORITY)
 
 
 def _ticket() -> float | None:
