@@ -29,11 +29,8 @@ class _RowResults:
 class Estimate:
     """Row results are on the model's scale, in the order of the used rows, and are worked out when first read."""
 
-    searched = False
-    """Whether a search chose the terms, which makes the p-values optimistic."""
-
     def __init__(self, model: Model, frame: ModelFrame) -> None:
-        self.model, self.frame = model, frame
+        self.model, self.frame, self.searched = model, frame, model.searched
         self.table, self.design, self.formula = frame.table, frame.design, frame.design.formula
         self.nobs = len(frame)
         self._root_weights = None if frame.weights is None else np.sqrt(frame.weights)

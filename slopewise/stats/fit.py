@@ -81,9 +81,7 @@ class Fit(Estimate):
 
     def refit(self, within: np.ndarray | None = None, **changes: Any) -> Fit:
         """Another model on the same table: `changes` are fields of `Model`, and `within` some of its positions."""
-        fit = fit_model(self.table, replace(self.model, **changes), within)
-        fit.searched = self.searched
-        return fit
+        return fit_model(self.table, replace(self.model, **changes), within)
 
     def __str__(self) -> str:
         return summary_text(self)

@@ -94,9 +94,7 @@ class Scope:
         formula = replace(self.fit.formula, text=self.formula(mask), terms=self.terms(mask), hints=())
         values = {variable: frame.values[variable] for variable in formula.variables}
         narrowed = replace(frame, design=code_terms(formula, values, frame.design.learnt), values=values)
-        fit = Fit(replace(self.origin.model, formula=formula.text), narrowed)
-        fit.searched = True
-        return fit
+        return Fit(replace(self.origin.model, formula=formula.text, searched=True), narrowed)
 
 
 def _read_terms(fit: Fit, texts: Iterable[str], argument: str) -> list[Term]:

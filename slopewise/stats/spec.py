@@ -16,6 +16,8 @@ class Model:
     weights: str = ""
     se: str = "classical"
     exclude: tuple[int, ...] = ()
+    searched: bool = False
+    """Whether a search chose the terms, which makes the p-values optimistic."""
 
     def __post_init__(self) -> None:
         for name in ("formula", "where", "weights"):

@@ -32,7 +32,7 @@ class Context:
         if state.picks_rows and state.get("rows-of") not in ("", self.state.get("rows-of")):
             raise _other_rows(state, self.table.title)
         excluded = self.table.positions_of(state.row_ids("exclude"))
-        self.model = Model(formula, state.get("where"), state.get("weights"), state.get("se"), excluded)
+        self.model = Model(formula, state.get("where"), state.get("weights"), state.get("se"), excluded, state.searched)
         self.fit = workspace.fit(self.dataset, self.model)
         self.marked = tuple(p for p in self.table.positions_of(state.row_ids("mark")) if p < len(self.table))
         """The positions of the rows that the user has picked out."""

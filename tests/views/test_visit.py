@@ -142,11 +142,12 @@ def test_check_compares_the_fits_with_and_without_excluded_rows():
 
 
 def test_the_mark_of_a_search_goes_wherever_the_model_goes():
-    user = cars(formula="mpg ~ wt + hp", searched=1).do(("pin", ""))
+    user = cars(formula="mpg ~ wt * hp", searched=1).do(("pin", ""))
     context = user.screen.context
-    assert "searched=1" in context.href_to_model({"formula": "log(mpg) ~ wt + hp"})
+    assert "searched=1" in context.href_to_model({"formula": "log(mpg) ~ wt * hp"})
+    assert "optimistic after a search" in str(user.blocks)
     csv = next(each for each in DOWNLOADS if each.name == "coefficients.csv").build(context)
-    assert csv.count(b"optimistic") == 3
+    assert csv.count(b"optimistic") == 4
     assert not user.do(("formula", "mpg ~ qsec"), user.link(view="compare")).state.searched
     assert "searched=1" in user.listing("scores").rows[0][-1]
     assert sw.select(sw.fit("mpg ~ wt + hp + drat", sw.load("mtcars"))).best.refit(se="HC3").searched
