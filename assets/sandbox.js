@@ -11,7 +11,7 @@ window.slopewise = window.slopewise || {};
   const bestLine = (sums) => ({height: sums.y, slope: sums.xy / sums.xx, at: sums.x});
   const heightAt = (line, x) => line.height + line.slope * (x - line.at);
   const rss = (sums, line) =>
-    Math.max(0, sums.yy - 2 * line.slope * sums.xy + line.slope ** 2 * sums.xx) + sums.n * (sums.y - heightAt(line, sums.x)) ** 2;
+    Math.max(0, sums.yy - 2 * line.slope * sums.xy + line.slope * (line.slope * sums.xx)) + sums.n * (sums.y - heightAt(line, sums.x)) ** 2;
   const withPoint = (sums, x, y, sign) => {
     const n = sums.n + sign, dx = x - sums.x, dy = y - sums.y, share = (sign * sums.n) / n;
     return {

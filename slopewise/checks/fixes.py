@@ -85,7 +85,9 @@ def robust_errors(subject: Subject) -> list[Fix]:
     if fit.model.se == "HC3" or fit.exact or fit.leverage.max() == 1:
         return []
     spans = fit.solution.coefficient_coordinates
-    mixer = spans @ fit.solution.whitener.T
+    before = fit.sigma * np.linalg.norm(spans, axis=1)
+    # In units of the classical errors, whose own squares a float may not hold.
+    mixer = (spans / before[:, None]) @ fit.solution.whitener.T
 
     def add_up(blocks: list[slice]) -> np.ndarray:
         total = np.zeros(len(spans))
@@ -96,7 +98,7 @@ def robust_errors(subject: Subject) -> list[Fix]:
         return total
 
     # Only the variances are wanted, which take one pass and no second fit.
-    before, after = fit.sigma * np.linalg.norm(spans, axis=1), np.sqrt(np.sum(sweep(fit.nobs, add_up), axis=0))
+    after = before * np.sqrt(np.sum(sweep(fit.nobs, add_up), axis=0))
     moved = np.abs(np.log(after / before))
     slopes = np.where(fit.solution.kept == 0, 0, moved)
     place = int((slopes if slopes.max() >= _SMALLEST_CHANGE else moved).argmax())

@@ -33,7 +33,9 @@ def examine(subject: Subject) -> Verdict:
     pairs = [two for two in combinations(names, 2) if not any(set(two) <= held for held in joined)]
     if not pairs:
         return Quiet("clear", "No pair is left out.", "The model already lets each pair of predictors interact.")
-    matrix = sample.centred(ALL_ROWS)
+    # The sums of squares of products are fourth powers, which a float may not hold in the columns' own units.
+    sizes = sample.triangle.raw_norms / sample.triangle.raw_norms[0]
+    matrix = sample.centred(ALL_ROWS) / np.where(sizes > 0, sizes, 1)[:, None]
     lines = {name: matrix[[c for term in subject.main_terms[name] for c in term.columns]] for name in names}
     tried = []
     for first, second in pairs:

@@ -46,7 +46,7 @@ def within_series(fit: Fit, times: np.ndarray) -> Series | None:
         linked = np.diff(codes[rows]) == 0
         if np.count_nonzero(linked) >= _FEWEST_PAIRS and np.diff(times[rows])[linked].all():
             earlier, later = (fit.weighted_residuals[ends[linked]] for ends in (rows[:-1], rows[1:]))
-            correlation = earlier @ later / np.sqrt((earlier @ earlier) * (later @ later))
+            correlation = earlier @ later / np.linalg.norm(earlier) / np.linalg.norm(later)
             return Series(name, float(np.nan_to_num(correlation)), len(later), int(codes.max()) + 1)
     return None
 

@@ -91,7 +91,7 @@ def turning_points(fit: Fit, x: NumberPredictor, others: Settings) -> list[tuple
     # A step that is level, but for rounding, lies within a turn or a flat stretch.
     moving = np.flatnonzero(np.abs(rises) > 1e-9 * np.abs(rises).max())
     rises, middles = rises[moving], (grid[moving] + grid[moving + 1]) / 2
-    turns = np.flatnonzero(rises[:-1] * rises[1:] < 0)
+    turns = np.flatnonzero(np.sign(rises[:-1]) * rises[1:] < 0)
     # The slope passes through zero between the middles of two steps.
     places = middles[turns] + np.diff(middles)[turns] * rises[turns] / (rises[turns] - rises[turns + 1])
     return list(zip(places.tolist(), (rises[turns] > 0).tolist(), strict=True))

@@ -16,6 +16,7 @@ from slopewise.formula.tree import Name
 from slopewise.stats.fit import Fit
 from slopewise.stats.leftovers import added_variable
 from slopewise.stats.smoothing import few_values, smooth
+from slopewise.tables.magnitudes import unit_for, workable
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
 MOST_TICKS = 12
@@ -75,6 +76,8 @@ def residuals_by(fit: Fit, rows: Plotted, name: str, column: Value, groups: Grou
     if isinstance(column, Numbers) and column.kind != "logical":
         rows, kept = _known(rows, np.isfinite(column.values))
         xs = column.values[kept]
+        if not workable(xs):
+            xs, title = xs / unit_for(xs), f"{title} / {unit_for(xs):g}"
         x = Axis.around(title, xs, date=column.kind == "date")
         traces = residuals_against(xs, fit.weighted_residuals[kept], x, y, rows, _taken(groups, kept))
         return figure([level_line(0, x, y), *traces], x, y)

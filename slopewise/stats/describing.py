@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slopewise.tables.magnitudes import in_workable_units
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
 _BARS = 20
@@ -24,18 +25,20 @@ def describe(column: Value) -> Description:
     if isinstance(column, Category) or column.kind == "logical":
         category = as_category(column).without_unused()
         return Description(missing, category.counts[:_BARS], category.levels)
-    values = column.values if np.isfinite(column.values.sum()) else column.values[np.isfinite(column.values)]
+    values = column.values if column.complete else column.values[np.isfinite(column.values)]
     if not len(values):
         return Description(missing, values)
     low, high = float(values.min()), float(values.max())
-    bins = ((values - low) * ((_BARS - 1e-6) / ((high - low) or 1))).astype(np.intp).clip(0, _BARS - 1)
+    start, end = in_workable_units(np.array([low, high]))
+    places = (in_workable_units(values) - start) * ((_BARS - 1e-6) / ((end - start) or 1))
+    bins = places.astype(np.intp).clip(0, _BARS - 1)
     return Description(missing, np.bincount(bins, minlength=_BARS), range=(low, high))
 
 
 def correlation(column: Numbers, y: np.ndarray) -> float:
     """Pearson's, over the rows that have both."""
-    x = column.values
-    if not np.isfinite(x.sum()):
+    x = in_workable_units(column.values)
+    if not column.complete:
         x, y = x[np.isfinite(x)], y[np.isfinite(x)]
     if len(x) < 3 or x.min() == x.max():
         return np.nan

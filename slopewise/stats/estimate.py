@@ -14,6 +14,7 @@ from slopewise.stats.model_frame import ModelFrame
 from slopewise.stats.response_scale import ResponseScale
 from slopewise.stats.spec import Model
 from slopewise.stats.sweep import BLOCK_ROWS, LIGHT_BLOCK_ROWS, sweep
+from slopewise.stats.value_limits import require_workable
 from slopewise.tables.values import ALL_ROWS, Rows, Value
 
 _LEVERAGE_ONE = 1 - 1e-10
@@ -37,8 +38,7 @@ class Estimate:
         with np.errstate(all="ignore"):
             self.shift = self._find_shift()
             self.triangle = Triangle(reduce_rows(self.nobs, len(self.shift), self.fill_weighted), self.shift)
-            if not np.isfinite(self.triangle.raw_norms).all() or not self.triangle.centred_norms[-1]:
-                raise SlopewiseError("These values are too large or too small to square. Rescale the columns.")
+            require_workable(frame, self.triangle, model.weights)
         self.solution = self.triangle.solve(self.design.columns)
         if not self.solution.rank:
             raise SlopewiseError("Every predictor is 0 in the rows used, and there is no intercept. Add one.")

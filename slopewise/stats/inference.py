@@ -11,13 +11,14 @@ from slopewise.formula.tree import column_names
 from slopewise.stats.design import CodedTerm
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.least_squares import svd
+from slopewise.tables.magnitudes import lengths
 
 
 def coefficient_columns(fit: Estimate, level: float = 0.95) -> dict[str, np.ndarray]:
     """The coefficient table by column. An aliased coefficient is NaN throughout."""
     estimate, error = np.full((2, fit.design.width), np.nan)
     estimate[fit.solution.kept] = fit.solution.coefficients
-    error[fit.solution.kept] = np.linalg.norm(fit.solution.coefficient_coordinates @ fit.noise, axis=1)
+    error[fit.solution.kept] = lengths(fit.solution.coefficient_coordinates @ fit.noise)
     shown = slice(fit.design.columns.start, None)
     estimate, error = estimate[shown], error[shown]
     with np.errstate(divide="ignore", invalid="ignore"):

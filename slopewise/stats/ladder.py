@@ -1,5 +1,6 @@
 """Ladders of ever more flexible models. The user's own model is always one of the rungs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,6 +17,8 @@ from slopewise.stats.fit import Fit
 from slopewise.stats.relearning import has_margins, open_ended, with_bases
 from slopewise.stats.validation import Submodel
 from slopewise.tables.bases import Intervals, Standardising
+from slopewise.tables.evaluate import Evaluator
+from slopewise.tables.magnitudes import LARGEST_VALUE, magnitude
 from slopewise.tables.values import Numbers
 
 MAX_DEGREE = 10
@@ -24,6 +27,7 @@ _MAX_RUNGS = 12
 _MAX_ADDED_POWER = 4
 # Rows times coefficients squared: beyond this, the highest degrees would keep the user waiting.
 _MOST_WORK = 1.5e9
+_RAW = "poly({}, {}, raw = TRUE)"
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,13 @@ def _distinct_values(fit: Fit, name: str, training: np.ndarray) -> int:
     return len(np.unique(getattr(fit.frame.column(name).take(np.flatnonzero(training)[:5000]), "values", [])))
 
 
+def _highest_power(fit: Fit, base: Node) -> int:
+    """Of those that stay well within the sizes that a fit takes."""
+    values = Evaluator(lambda name, _: fit.frame.column(name), dict(fit.design.learnt)).numbers(base)
+    digits = abs(math.log10(magnitude(values) or 1)) + 1
+    return max(1, min(MAX_DEGREE, int(math.log10(LARGEST_VALUE) / digits)))
+
+
 def _power(base: Node, power: int) -> Node:
     return parse(f"I({base}^{power})") if power > 1 else base
 
@@ -109,7 +120,7 @@ def _polynomial_in(fit: Fit, name: str) -> _Polynomial | None:
     elif isinstance(first, Call) and isinstance(design.learnt.get(first), Standardising) and margins:
         found = replace(found, base=bind(first)["x"])
     # Orthogonal polynomials are centred, which would move the zero that a model without its margins goes through.
-    return found if margins else replace(found, spelling="poly({}, {}, raw = TRUE)")
+    return found if margins else replace(found, spelling=_RAW)
 
 
 def _degrees(fit: Fit, own: _Polynomial, training: np.ndarray, room: int) -> tuple[Fit, list[Rung], int]:
@@ -121,7 +132,8 @@ def _degrees(fit: Fit, own: _Polynomial, training: np.ndarray, room: int) -> tup
         return list({frozenset(term): term for term in swapped}.values())
 
     highest, distinct = own.degree, _distinct_values(fit, column_names(own.base)[0], training)
-    for degree in range(highest + 1, min(MAX_DEGREE, distinct - 1) + 1):
+    most = _highest_power(fit, own.base) if own.spelling == _RAW else MAX_DEGREE
+    for degree in range(highest + 1, min(most, distinct - 1) + 1):
         width = _width(fit, terms(degree), {own.at(degree): degree})
         if width <= min(room, 1000) and (degree <= 3 or room * width**2 <= _MOST_WORK):
             highest = degree
@@ -173,7 +185,7 @@ def _additions(fit: Fit, vary: str, training: np.ndarray) -> list[Term]:
     """None lies under one of the model's own terms, whose contrasts it would change."""
     terms, added = fit.formula.terms, list[Term]()
     if vary and fit.frame.column(vary).complete:
-        highest = min(_MAX_ADDED_POWER, _distinct_values(fit, vary, training) - 1)
+        highest = min(_MAX_ADDED_POWER, _highest_power(fit, Name(vary)), _distinct_values(fit, vary, training) - 1)
         added += [(_power(Name(vary), power),) for power in range(1, highest + 1)]
     added += combinations([term[0] for term in terms[:_MAX_RUNGS] if len(term) == 1], 2)
     return [term for term in added if not any(set(term) <= set(own) for own in terms)]

@@ -25,7 +25,7 @@ from slopewise.tables.slips import require_meant
 from slopewise.tables.table import Table
 from slopewise.tables.values import ALL_ROWS, Category, Rows, Value, as_category
 
-_UNWEIGHTED = Remedy("Remove the weights", {"weights": ""})
+UNWEIGHTED = Remedy("Remove the weights", {"weights": ""})
 
 
 @dataclass(frozen=True)
@@ -179,7 +179,7 @@ def _more_rows(account: RowAccount) -> list[Remedy]:
     ways = (
         (account.filtered, Remedy("Remove the filter", {"where": ""})),
         (account.excluded, Remedy("Restore all rows", {"exclude": ""})),
-        (account.zero_weight, _UNWEIGHTED),
+        (account.zero_weight, UNWEIGHTED),
     )
     return [remedy for count, remedy in ways if count]
 
@@ -253,12 +253,12 @@ def _response(node: Node, value: Value, account: RowAccount) -> np.ndarray:
 
 def _weights(node: Name, value: Value) -> np.ndarray:
     if isinstance(value, Category):
-        raise SlopewiseError(f"The weights {node} are text. Choose a numeric column.", remedies=[_UNWEIGHTED])
+        raise SlopewiseError(f"The weights {node} are text. Choose a numeric column.", remedies=[UNWEIGHTED])
     negative = np.count_nonzero(value.values < 0)
     if negative:
         raise SlopewiseError(
             f"The weights {node} are negative in {counted(int(negative), 'row')}. Weights must be 0 or more.",
-            remedies=[_UNWEIGHTED],
+            remedies=[UNWEIGHTED],
         )
     return value.values
 

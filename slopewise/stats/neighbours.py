@@ -11,6 +11,7 @@ from slopewise.formula.terms import Term, write_formula
 from slopewise.formula.tree import Call, Name, Node, column_names, quote_name, unwrap
 from slopewise.stats.fit import Fit
 from slopewise.tables.bases import has_distinct
+from slopewise.tables.magnitudes import workable
 from slopewise.tables.roles import identifies_rows
 from slopewise.tables.values import ALL_ROWS, Category, Numbers, Value
 
@@ -116,7 +117,7 @@ def spare_columns(fit: Fit) -> Iterator[str]:
 
 
 def _width(column: Value) -> int:
-    """How many coefficients a column without gaps would need: none, if it is constant or infinite."""
+    """How many coefficients a column without gaps would need: none, if it is constant or out of range."""
     if isinstance(column, Category):
         return int(np.count_nonzero(column.counts)) - 1
-    return int(-np.inf < column.values.min() < column.values.max() < np.inf)
+    return int(-np.inf < column.values.min() < column.values.max() < np.inf and workable(column.values))

@@ -83,7 +83,7 @@ class SlopeShift:
 
     @property
     def flipped(self) -> bool:
-        return self.before * self.after < 0
+        return min(self.before, self.after) < 0 < max(self.before, self.after)
 
     @property
     def size(self) -> float:

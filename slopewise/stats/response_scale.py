@@ -9,6 +9,7 @@ from slopewise.formula.tree import Call, Node, Operation, column_names, unwrap
 from slopewise.stats.model_frame import ModelFrame
 from slopewise.tables.bases import Standardising
 from slopewise.tables.evaluate import Evaluator
+from slopewise.tables.magnitudes import workable
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class ResponseScale:
         self._evaluator = Evaluator(lambda name, _: frame.column(name), dict(frame.design.learnt))
         self._layers: list[_Layer] = []
         self.own = unwrap(frame.design.formula.response)
-        while layer := self._outer_layer(self.own):
+        # Errors are squared in the response's own units, so those stop short of any that a fit would refuse.
+        while (layer := self._outer_layer(self.own)) and workable(self._evaluator.numbers(layer.inner)):
             self._layers.append(layer)
             self.own = unwrap(layer.inner)
         self.values = self._evaluator.numbers(self.own) if self._layers else frame.y

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from scipy import linalg
 
 from slopewise.tables.values import Category
 
@@ -19,7 +20,7 @@ class Standardising:
         """R's `scale`. Each setting is a number to use, or whether to learn one. The spread is about the centre."""
         centre = float(x.mean() if center is True else center)
         if scale is True:
-            return cls(centre, float(np.sqrt(((x - centre) ** 2).sum() / (len(x) - 1))))
+            return cls(centre, _norm(x - centre) / (len(x) - 1) ** 0.5)
         return cls(centre, float(scale or 1))
 
     def apply(self, x: np.ndarray) -> np.ndarray:
@@ -46,7 +47,7 @@ class OrthogonalPolynomial:
             raised = x * current
             shifts.append(float(raised @ current))
             raised -= shifts[-1] * current + norms[-1] * before
-            norms.append(float(np.linalg.norm(raised)))
+            norms.append(_norm(raised))
             before, current = current, raised / norms[-1]
         return cls(centre, constant, tuple(shifts), tuple(norms))
 
@@ -112,6 +113,11 @@ class Levels:
 
 
 Basis = Standardising | OrthogonalPolynomial | Intervals | Levels
+
+
+def _norm(x: np.ndarray) -> float:
+    """SciPy's scales as it goes, where NumPy's would square values of any size."""
+    return float(linalg.norm(x, check_finite=False))
 
 
 def has_distinct(x: np.ndarray, count: int) -> bool:

@@ -5,6 +5,7 @@ import numpy as np
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.tree import Name
 from slopewise.tables.doubts import question_of
+from slopewise.tables.magnitudes import workable
 from slopewise.tables.roles import identifies_rows, is_rank, promise_as_response
 from slopewise.tables.table import Table
 from slopewise.tables.values import Category, Numbers
@@ -41,7 +42,8 @@ def first_formula(table: Table) -> str:
     def suitability(name: str) -> tuple[int, ...]:
         promise, values = promise_as_response(name), varying[name]
         measured = promise >= 0 and name not in labels
-        return promise == 2, measured, name not in grouping, _well_spread(values), promise, not _counts_rows(values)
+        likely = promise == 2, measured, name not in grouping, _well_spread(values), promise, not _counts_rows(values)
+        return workable(values), *likely
 
     # Among equals, the response is usually the last column.
     response = max(reversed(responses), key=suitability)
@@ -69,7 +71,7 @@ def _well_spread(values: np.ndarray) -> bool:
 
 def _counts_rows(values: np.ndarray) -> bool:
     """An id or a rank: whole numbers that only rise."""
-    with np.errstate(invalid="ignore"):
+    with np.errstate(all="ignore"):
         return bool((np.diff(values) > 0).all() and (values % 1 == 0).all())
 
 
@@ -77,7 +79,7 @@ def _strength(x: np.ndarray, y: np.ndarray) -> float:
     """Negative where the two cannot be fitted. A column that merely repeats the response, or counts rows, is weak."""
     both = np.isfinite(x) & np.isfinite(y)
     a, b = x[both], y[both]
-    if len(a) < 3 or not (_varies(a) and _varies(b)) or np.isinf(x).any():
+    if len(a) < 3 or not (_varies(a) and _varies(b)) or np.isinf(x).any() or not workable(a):
         return -1
     with np.errstate(all="ignore"):
         a, b = a - a.mean(), b - b.mean()

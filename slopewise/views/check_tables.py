@@ -51,7 +51,7 @@ def influence_card(context: Context) -> Card:
 
     def coefficient(place: int, change: float) -> str:
         text = alike([estimates[place], estimates[place] + change], errors[place])[1]
-        return strong(text, " (changes sign)") if estimates[place] * (estimates[place] + change) < 0 else text
+        return strong(text, " (changes sign)") if np.sign(estimates[place]) * (estimates[place] + change) < 0 else text
 
     rows: list[list[str]] = [
         [

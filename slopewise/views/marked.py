@@ -69,9 +69,10 @@ def exclusion_card(context: Context, whole: Fit) -> Card:
         new = now.get(name, math.nan)
         shown = alike([old, new, new - old], error)
         change = UNKNOWN if math.isnan(new - old) else ("+" if new > old else "") + shown[2]
-        if old * new < 0:
+        flips = min(old, new) < 0 < max(old, new)
+        if flips:
             tones[len(rows)] = "concern"
-        flag = element("strong", "changes sign", class_="flag") if old * new < 0 else ""
+        flag = element("strong", "changes sign", class_="flag") if flips else ""
         rows.append([join(code(name), " ", flag), shown[0], shown[1], change])
     blocks: list[Block] = [
         *_names(context, context.model.exclude),
