@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
+from slopewise.tables.magnitudes import LARGEST_VALUE, magnitude
 from slopewise.tables.values import Category
 
 
@@ -18,9 +19,9 @@ class Standardising:
     @classmethod
     def learn(cls, x: np.ndarray, center: bool | float, scale: bool | float) -> Self:
         """R's `scale`. Each setting is a number to use, or whether to learn one. The spread is about the centre."""
-        centre = float(x.mean() if center is True else center)
+        centre = _mean(x) if center is True else float(center)
         if scale is True:
-            return cls(centre, _norm(x - centre) / (len(x) - 1) ** 0.5)
+            return cls(centre, _norm((x - centre) / (len(x) - 1) ** 0.5))
         return cls(centre, float(scale or 1))
 
     def apply(self, x: np.ndarray) -> np.ndarray:
@@ -38,7 +39,7 @@ class OrthogonalPolynomial:
 
     @classmethod
     def learn(cls, x: np.ndarray, degree: int) -> Self:
-        centre, constant = float(x.mean()), len(x) ** -0.5
+        centre, constant = _mean(x), len(x) ** -0.5
         x = x - centre
         before, current = np.zeros(len(x)), np.full(len(x), constant)
         shifts: list[float] = []
@@ -113,6 +114,11 @@ class Levels:
 
 
 Basis = Standardising | OrthogonalPolynomial | Intervals | Levels
+
+
+def _mean(x: np.ndarray) -> float:
+    """A power of two scales exactly, and keeps the sum of the largest floats finite."""
+    return float((x / 2**64).mean() * 2**64 if magnitude(x) > LARGEST_VALUE else x.mean())
 
 
 def _norm(x: np.ndarray) -> float:

@@ -88,7 +88,7 @@ def test_weights_and_products_have_limits_too(formula, powers, sentence):
 @pytest.mark.parametrize("formula", ["y ~ scale(x)", "y ~ poly(x, 3)", "scale(x) ~ y"])
 def test_a_standardised_column_may_have_any_size(formula):
     expected = sw.fit(formula, TABLE).tidy().statistic
-    for power in (-300, -161, 161, 300):
+    for power in (-300, -161, 161, 307):
         np.testing.assert_allclose(sw.fit(formula, scaled(x=power)).tidy().statistic, expected, 1e-8)
 
 
