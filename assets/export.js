@@ -7,6 +7,10 @@ slopewise.save = (blob, name) => {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 };
 
+slopewise.download = (link) => slopewise.working(link, async () => {
+  slopewise.save(await (await slopewise.fetched(link.href)).blob(), link.pathname.split("/").pop());
+});
+
 slopewise.actions = Object.assign(slopewise.actions || {}, {
   export: (_, button) => slopewise.working(button, async () => {
     const address = await slopewise.drawnValue("export");
@@ -33,9 +37,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest?.(".offers a[download]");
   if (!link) return;
   event.preventDefault();
-  slopewise.working(link, async () => {
-    slopewise.save(await (await slopewise.fetched(link.href)).blob(), link.pathname.split("/").pop());
-  });
+  slopewise.download(link);
 });
 
 // A chart gets its Save menu only when the pointer or the Tab key may reach it, so a redraw pays nothing.

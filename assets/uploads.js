@@ -38,6 +38,7 @@ slopewise.upload = (file, key = slopewise.uploadKey()) => {
   request.responseType = "json";
   request.open("POST", `upload?name=${encodeURIComponent(file.name)}&for=${key}`);
   request.setRequestHeader("Content-Type", "application/octet-stream");
+  for (const [name, value] of Object.entries(slopewise.credentials)) request.setRequestHeader(name, value);
   request.send(file);
 };
 

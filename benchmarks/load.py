@@ -104,7 +104,7 @@ def crowd() -> Iterator[str]:
 def one_link() -> Iterator[str]:
     from slopewise import workspace
     from slopewise.server.app import create_app
-    from slopewise.server.serve import listen, port_of
+    from slopewise.server.listening import listen, port_of
     from slopewise.server.settings import Settings
 
     fits, real = [], workspace.fit_model

@@ -40,7 +40,7 @@ def serving(who: str, *files: Path) -> Iterator[Server]:
     }[who]
     with tempfile.TemporaryDirectory() as folder:
         launched, quiet = time.perf_counter(), subprocess.DEVNULL
-        settings = os.environ | {"SLOPEWISE_DATA_FOLDER": folder}
+        settings = os.environ | {"SLOPEWISE_DATA_FOLDER": folder, "SLOPEWISE_REQUIRE_KEY": "off"}
         process = psutil.Popen(
             list(map(str, command)), stdout=quiet, stderr=None if who == "Slopewise" else quiet, env=settings
         )

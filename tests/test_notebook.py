@@ -4,16 +4,21 @@ import signal
 import socket
 import subprocess
 import sys
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import slopewise as sw
+from slopewise.server.access import access_key
+from slopewise.server.settings import Settings
 
-fetch = build_opener(ProxyHandler({})).open
+
+def fetch(address):
+    return build_opener(ProxyHandler({}), HTTPCookieProcessor()).open(address)
 
 
 @pytest.fixture(autouse=True)
@@ -68,6 +73,21 @@ def test_any_kind_of_column_and_index_works_and_is_left_unchanged(index, monkeyp
     assert data.attrs == {}
 
 
+def test_each_dashboard_has_a_key_of_its_own(bundled, monkeypatch, tmp_path):
+    monkeypatch.setattr("webbrowser.open", bool)
+    monkeypatch.setattr(sys, "ps1", ">>> ", raising=False)
+    first, second = sw.explore(bundled("mtcars")), sw.explore(bundled("iris"))
+    try:
+        page, own = first.url.split("?")
+        assert b"mpg" in fetch(f"{page}download/rows.csv?{own}").read()
+        for query in ("", second.url.split("?")[1], f"key={access_key(Settings(tmp_path / 'store'))}"):
+            with pytest.raises(HTTPError, match="403"):
+                fetch(f"{page}download/rows.csv?{query}")
+    finally:
+        first.close()
+        second.close()
+
+
 def test_a_mistake_is_raised_before_any_server_starts(bundled):
     with pytest.raises(sw.SlopewiseError, match="Did you mean wt"):
         sw.explore(bundled("mtcars"), "mpg ~ wtt")
@@ -84,7 +104,7 @@ def test_a_script_serves_until_it_is_interrupted():
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as script:
         try:
             url = re.search(r"http\S+", script.stdout.readline().decode()).group()
-            assert b"Sepal" in fetch(f"{url}download/coefficients.csv").read()
+            assert b"Sepal" in fetch(url.replace("?", "download/coefficients.csv?")).read()
             script.send_signal(signal.SIGINT)
             assert script.communicate(timeout=20) == (b"stopped\n", b"")
         finally:

@@ -1,24 +1,33 @@
-"""The access key, and who may come in without it."""
+"""The access key, and the ways in which a request carries it."""
 
-import ipaddress
+import hashlib
 import os
 import secrets
 import time
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote, unquote_plus
 
-import psutil
-from flask import Request
+from werkzeug import Request
 
 from slopewise.errors import SlopewiseError
 from slopewise.server.settings import Settings
 
-_FORWARDING = ("forwarded", "x-forwarded-", "x-real-ip", "x-original-", "via", "cf-connecting-ip", "true-client-ip")
+_KEY_HEADER = "Slopewise-Key"
+_SHORTEST = 16
+
+
+def new_key() -> str:
+    return secrets.token_urlsafe(24)
 
 
 def access_key(settings: Settings) -> str | None:
     """The key that Share links carry, made on first use, or None if the key is turned off."""
     if not settings.require_key:
         return None
+    if settings.temporary_key:
+        return settings.temporary_key
     path = settings.data_folder / "access-key"
     try:
         settings.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -30,61 +39,52 @@ def access_key(settings: Settings) -> str | None:
 
 
 def _made_once(path: Path) -> str:
-    try:
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-            file.write(secrets.token_urlsafe(24) + "\n")
-    except FileExistsError:
-        pass
+    with suppress(FileExistsError), os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        file.write(new_key() + "\n")
+        file.flush()
+        os.fsync(file)
     # The worker that won the race may not have written it yet.
     for _ in range(100):
-        if len(key := path.read_text(encoding="utf-8").strip()) >= 16:
-            return key
+        if path.stat().st_size:
+            break
         time.sleep(0.02)
-    raise SlopewiseError(f"{path} should hold a key of at least 16 characters. Delete it to have a new one made.")
+    with suppress(UnicodeDecodeError):
+        key = path.read_text(encoding="utf-8-sig").strip()
+        # A power cut can leave a file of NUL bytes, which anyone could guess.
+        if len(key) >= _SHORTEST and key.isprintable():
+            return key
+    raise SlopewiseError(
+        f"{path} should hold a key of at least {_SHORTEST} printable characters. Delete it to have a new one made."
+    )
 
 
-def host_name(host: str) -> str:
-    """A Host header or an origin's host, without its port."""
-    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-    return name.lower().rstrip(".")
+def with_key(address: str, key: str | None) -> str:
+    if key is None:
+        return address
+    page, _, query = address.partition("?")
+    return f"{page}?{query}{'&' * bool(query)}key={quote(key, safe='')}"
 
 
-def as_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        address = ipaddress.ip_address(name)
-    except ValueError:
-        return None
-    return getattr(address, "ipv4_mapped", None) or address
+def key_cookie(key: str) -> str:
+    """Browsers share cookies between ports, so each key has a cookie of its own."""
+    return f"slopewise_key_{hashlib.sha256(key.encode()).hexdigest()[:8]}"
 
 
-def is_loopback(name: str) -> bool:
-    address = as_address(name)
-    return address.is_loopback if address else name == "localhost"
+def carries_key(request: Request, key: str) -> bool:
+    """In its address, its cookie or, from a frame that can keep no cookie, a header."""
+    # A + is a space in a form's encoding, and itself in a key that was pasted into an address.
+    offered = [decode(text) for text in keys_in_address(request.environ) for decode in (unquote, unquote_plus)]
+    offered += [request.cookies.get(key_cookie(key), ""), unquote(request.headers.get(_KEY_HEADER, ""))]
+    return any(secrets.compare_digest(text.encode(), key.encode()) for text in offered)
 
 
-def is_local(request: Request) -> bool:
-    """Whether the request comes straight from this machine. One that a proxy here passes on does not."""
-    if not (is_loopback(request.remote_addr or "") and is_loopback(host_name(request.headers.get("Host", "")))):
-        return False
-    if any(name.lower().startswith(_FORWARDING) for name, _ in request.headers):
-        return False
-    # A bare proxy_pass in nginx names 127.0.0.1 as the Host and adds no header. But it speaks HTTP/1.0 or, like
-    # any HTTP proxy, replaces the visitor's Connection header. Apache writes its own as Keep-Alive.
-    if request.environ.get("SERVER_PROTOCOL") != "HTTP/1.1":
-        return False
-    if request.headers.get("Connection") == "keep-alive":
-        return True
-    # That leaves scripts, such as curl, whose headers are just like a proxy's. A test client has no socket.
-    port = request.environ.get("REMOTE_PORT")
-    return port is None or _is_plain_client(int(port))
+def keys_in_address(environ: dict[str, Any]) -> list[str]:
+    return [pair[4:] for pair in environ.get("QUERY_STRING", "").split("&") if pair.startswith("key=")]
 
 
-def _is_plain_client(port: int) -> bool:
-    """Whether the process at the other end can be seen, and takes no connections itself as a proxy must."""
-    try:
-        sockets = psutil.net_connections("tcp")
-    except psutil.AccessDenied:
-        return False
-    peers = {end.pid for end in sockets if end.status == psutil.CONN_ESTABLISHED and end.laddr and end.laddr[1] == port}
-    servers = {end.pid for end in sockets if end.status == psutil.CONN_LISTEN} - {os.getpid()}
-    return bool(peers) and None not in peers and not peers & servers
+def strike_key(environ: dict[str, Any]) -> None:
+    """Take the key out of the request's address, where an access log would find it."""
+    pairs = environ["QUERY_STRING"].split("&")
+    query = environ["QUERY_STRING"] = "&".join(pair for pair in pairs if not pair.startswith("key="))
+    for name in environ.keys() & {"RAW_URI", "REQUEST_URI"}:
+        environ[name] = environ[name].partition("?")[0] + (f"?{query}" if query else "")

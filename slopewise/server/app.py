@@ -1,5 +1,6 @@
 """The app factory."""
 
+import mimetypes
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -11,8 +12,9 @@ from slopewise.callbacks import gestures, later, navigation
 from slopewise.components.shell import INDEX, shell
 from slopewise.errors import SlopewiseError
 from slopewise.long_values import LongValues
+from slopewise.server.addresses import is_loopback
 from slopewise.server.compression import install_compression
-from slopewise.server.guards import install_guards, owner_id
+from slopewise.server.guards import install_guards, is_guest, owner_id
 from slopewise.server.queueing import install_queue
 from slopewise.server.routes import install_routes
 from slopewise.server.settings import Settings
@@ -22,6 +24,9 @@ from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.store import Store
 from slopewise.views.rehearsal import rehearse
 from slopewise.workspace import Workspace
+
+# Windows takes types from its registry, where .js may be text/plain. A browser would then refuse to run it.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".woff2": "font/woff2"}
 
 
 def create_app(
@@ -39,6 +44,9 @@ def create_app(
     workspace = Workspace(
         published, store, owner_id, lessons, LongValues(settings.data_folder, settings.store_bytes // 10)
     )
+    workspace.sources.is_guest = is_guest
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app = Dash(
         "slopewise",
         title="Slopewise",
@@ -58,7 +66,8 @@ def create_app(
     install_queue(app.server)
     # Requests have threads of their own, and BLAS's would only fight them for the cores.
     app.server.wsgi_app = one_blas_thread()(app.server.wsgi_app)
-    install_guards(app.server, settings, app.csp_hashes())
+    admits_guests = settings.local_access and is_loopback(host or "") and not (published or lessons)
+    install_guards(app.server, settings, app.csp_hashes(), admits_guests)
     install_uploads(app.server, store, settings, lambda upload: workspace.loaded(upload.id))
     install_routes(app.server, workspace, settings, host)
     return app

@@ -1,66 +1,49 @@
 """What every request passes through, and what every response carries."""
 
-import hashlib
 import re
 import secrets
 from collections.abc import Iterable
-from typing import Any
-from urllib.parse import quote, unquote_plus
+from urllib.parse import quote
 
 from flask import Flask, Response, current_app, g, jsonify, request
 
-from slopewise.server.access import access_key, is_local
-from slopewise.server.origins import host_is_allowed, origin_is_allowed
+from slopewise.server.access import access_key, key_cookie, keys_in_address, strike_key
+from slopewise.server.door import MAX_REQUEST_BYTES, READING, Door, Refusal
 from slopewise.server.settings import Settings
 
-MAX_REQUEST_BYTES = 2_000_000
 _OWNER_COOKIE = "slopewise_owner"
+_OWNER_HEADER = "Slopewise-Owner"
 # The longest that browsers allow. Each page load renews it.
 _COOKIE_SECONDS = 400 * 24 * 3600
-_NEEDS_KEY = (
-    "This Slopewise server needs its access key. Open a link made with its Share button, "
-    "or ask whoever runs it for the address that it printed at start, which ends in ?key= and the key."
-)
-_WRONG_HOST = "This server does not answer to that name. Whoever runs it can add the name to SLOPEWISE_ALLOWED_HOSTS."
-_WRONG_ORIGIN = (
-    "The request came from another site. If this server is behind a proxy, "
-    "whoever runs it should add its public name to SLOPEWISE_ALLOWED_HOSTS."
-)
+# The routes of scripts, styles and fonts. They are the same on every server, and a frame asks for them with no key.
+_STATIC = ("assets/", "_dash-component-suites/", "_favicon.ico")
 
 
-def install_guards(app: Flask, settings: Settings, script_hashes: Iterable[str] = ()) -> None:
+def install_guards(
+    app: Flask, settings: Settings, script_hashes: Iterable[str] = (), admits_guests: bool = False
+) -> None:
     """Guard every route of the app. `script_hashes` allows its inline scripts, as from Dash's `csp_hashes()`."""
-    key = app.config["SLOPEWISE_KEY"] = access_key(settings)
-    # Browsers share cookies between ports, so each key has a cookie of its own.
-    key_cookie = f"slopewise_key_{hashlib.sha256((key or '').encode()).hexdigest()[:8]}"
+    door = app.extensions["slopewise.door"] = Door(settings, access_key(settings), admits_guests)
     policy = _content_policy(settings, script_hashes)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     app.add_url_rule(f"{settings.prefix}health", "health", lambda: jsonify(status="ok"))
-    _restore_prefix(app, settings.prefix)
-
-    def is_key(offered: str | None) -> bool:
-        return key is not None and offered is not None and secrets.compare_digest(offered.encode(), key.encode())
+    inner = app.wsgi_app
+    app.wsgi_app = lambda environ, start: inner(door.under_prefix(environ), start)  # type: ignore[method-assign,assignment]
 
     def admit() -> Response | None:
-        offered = _take_key_from_address()
-        if request.endpoint == "health":
+        route = request.url_rule.rule.removeprefix(settings.prefix) if request.url_rule else None
+        is_static = request.method in READING and (route or "").startswith(_STATIC)
+        refusal, g.is_guest = door.refusal(request, is_static), door.is_guest(request)
+        if offered := keys_in_address(request.environ):
+            strike_key(request.environ)
+        if route == "health" or (is_static and not refusal):
             return None
-        if not host_is_allowed(request, settings):
-            return _refusal(400, _WRONG_HOST)
-        g.has_key = is_key(offered) or is_key(request.cookies.get(key_cookie))
-        if not (key is None or g.has_key or (settings.local_access and is_local(request))):
-            return _refusal(403, _NEEDS_KEY)
+        if refusal:
+            return _refusal_page(refusal, settings)
         g.admitted = True
-        if request.method in ("GET", "HEAD"):
-            return None if offered is None else _redirect_without_key()
-        if not origin_is_allowed(request, settings):
-            return _refusal(403, _WRONG_ORIGIN)
-        # The page never compresses a request, and a compressed one would slip past the size limit.
-        if request.headers.get("Content-Encoding", "identity") != "identity":
-            return _refusal(415, "Compressed requests are not accepted.")
-        if request.endpoint != "upload" and (request.content_length or 0) > MAX_REQUEST_BYTES:
-            return _refusal(413, "The request is too large.")
-        return None
+        # A frame may lose the cookie, and with a redirect the key. Over plain HTTP, browsers do not say what is one.
+        maybe_framed = settings.frame_ancestors and request.headers.get("Sec-Fetch-Dest") != "document"
+        return _redirect_without_key() if offered and route == "" and not maybe_framed else None
 
     # Ahead of the hooks that Dash has already added.
     app.before_request_funcs.setdefault(None, []).insert(0, admit)
@@ -74,33 +57,30 @@ def install_guards(app: Flask, settings: Settings, script_hashes: Iterable[str] 
         if is_page or response.mimetype == "application/json":
             response.headers["Cache-Control"] = "no-store"
         if g.get("admitted") and (is_page or g.get("new_owner")):
-            _set_cookie(response, _OWNER_COOKIE, owner_id(), settings)
-        if key and g.get("has_key") and is_page:
-            _set_cookie(response, key_cookie, key, settings)
+            _set_cookie(response, _OWNER_COOKIE, owner_id(), _COOKIE_SECONDS, settings)
+        if g.get("admitted") and is_page and (key := share_key()):
+            _set_cookie(response, key_cookie(key), key, None if settings.temporary_key else _COOKIE_SECONDS, settings)
         return response
+
+
+def door_of(app: Flask) -> Door:
+    return app.extensions["slopewise.door"]
 
 
 def owner_id() -> str:
     """The secret that stands for the current request's browser. The store keeps only its hash."""
-    known = request.cookies.get(_OWNER_COOKIE, "")
+    known = request.cookies.get(_OWNER_COOKIE) or request.headers.get(_OWNER_HEADER, "")
     return known if re.fullmatch(r"[0-9a-f]{48}", known) else g.setdefault("new_owner", secrets.token_hex(24))
 
 
+def is_guest() -> bool:
+    """Whether the current request came without a key that the server asks for."""
+    return g.get("is_guest", True)
+
+
 def share_key() -> str | None:
-    """The key for the current app's Share links, or None if it is turned off."""
-    return current_app.config["SLOPEWISE_KEY"]
-
-
-def _take_key_from_address() -> str | None:
-    """The key that the address offers. It is struck from the request, where an access log would find it."""
-    pairs = request.environ.get("QUERY_STRING", "").split("&")
-    offered = [unquote_plus(pair[4:]) for pair in pairs if pair.startswith("key=")]
-    if not offered:
-        return None
-    query = request.environ["QUERY_STRING"] = "&".join(pair for pair in pairs if not pair.startswith("key="))
-    for name in request.environ.keys() & {"RAW_URI", "REQUEST_URI"}:
-        request.environ[name] = request.environ[name].partition("?")[0] + (f"?{query}" if query else "")
-    return offered[-1]
+    """The key for the current visitor's Share links. Only one who brought it is ever shown it."""
+    return None if is_guest() else door_of(current_app).key
 
 
 def _redirect_without_key() -> Response:
@@ -109,24 +89,24 @@ def _redirect_without_key() -> Response:
     return Response(status=303, headers={"Location": f"{path}?{query}" if query else path}, mimetype="text/html")
 
 
-def _refusal(status: int, sentence: str) -> Response:
-    if request.method not in ("GET", "HEAD") or request.accept_mimetypes.best == "application/json":
+def _refusal_page(refusal: Refusal, settings: Settings) -> Response:
+    status, sentence = refusal
+    if request.method not in READING or request.accept_mimetypes.best == "application/json":
         response = jsonify(error=sentence)
         response.status_code = status
         return response
     page = (
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         '<title>Slopewise</title><main style="font:1.1rem/1.5 system-ui;max-width:34rem;margin:18vh auto;padding:1rem">'
-        f"<h1>Slopewise</h1><p>{sentence}</p></main></html>"
+        f"<h1>Slopewise</h1><p>{sentence}</p></main>"
+        f'<script src="{settings.prefix}assets/frames.js" data-refused></script></html>'
     )
     return Response(page, status, mimetype="text/html")
 
 
-def _set_cookie(response: Response, name: str, value: str, settings: Settings) -> None:
+def _set_cookie(response: Response, name: str, value: str, seconds: int | None, settings: Settings) -> None:
     secure = request.is_secure or request.headers.get("X-Forwarded-Proto") == "https"
-    response.set_cookie(
-        name, value, _COOKIE_SECONDS, path=settings.prefix, secure=secure, httponly=True, samesite="Lax"
-    )
+    response.set_cookie(name, value, seconds, path=settings.prefix, secure=secure, httponly=True, samesite="Lax")
 
 
 def _content_policy(settings: Settings, script_hashes: Iterable[str]) -> str:
@@ -143,18 +123,3 @@ def _content_policy(settings: Settings, script_hashes: Iterable[str]) -> str:
         "frame-ancestors": list(settings.frame_ancestors) or ["'none'"],
     }
     return "; ".join(" ".join([name, *sources]) for name, sources in directives.items())
-
-
-def _restore_prefix(app: Flask, prefix: str) -> None:
-    """Routes are registered under the prefix, which some proxies strip and others pass on."""
-    inner = app.wsgi_app
-
-    def with_prefix(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-        path = environ.get("PATH_INFO", "")
-        if not f"{path}/".startswith(prefix):
-            environ["PATH_INFO"] = prefix + path.lstrip("/")
-        elif f"{path}/" == prefix:
-            environ["PATH_INFO"] = prefix
-        return inner(environ, start_response)
-
-    app.wsgi_app = with_prefix  # type: ignore[method-assign]

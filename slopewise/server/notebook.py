@@ -12,9 +12,9 @@ from waitress import wasyncore
 
 from slopewise.formula.parser import parse
 from slopewise.formula.tree import column_names
-from slopewise.server.access import access_key
+from slopewise.server.access import access_key, new_key, with_key
 from slopewise.server.app import create_app
-from slopewise.server.serve import listen, port_of
+from slopewise.server.listening import listen, port_of
 from slopewise.server.settings import Settings
 from slopewise.state import State
 from slopewise.tables.table import Table
@@ -43,12 +43,13 @@ class Dashboard:
             del table.frame.attrs["formula"]
         Context(Workspace({_NAME: table.frame}), state)
         settings = Settings.from_environment()
-        settings = replace(settings, publish=(), frame_ancestors=(*settings.frame_ancestors, *_NOTEBOOKS * framed))
+        ancestors = (*settings.frame_ancestors, *_NOTEBOOKS * framed)
+        # The key is saved with the notebook's output, so it must open nothing but this dashboard.
+        settings = replace(settings, publish=(), temporary_key=new_key(), frame_ancestors=ancestors)
         self._server = listen(create_app(settings, _HOST, {_NAME: table.frame}).server, _HOST, port)
-        key = None if settings.local_access else access_key(settings)
-        address = state.changed({"key": key}).address.removesuffix("?")
-        # Jupyter is at localhost, and a frame from another site would get no cookies.
-        self.url = f"http://localhost:{port_of(self._server)}{settings.prefix}{address}"
+        # Jupyter is at localhost, so its frame and a tab of its own share their cookies.
+        page = f"http://localhost:{port_of(self._server)}{settings.prefix}{state.address.removesuffix('?')}"
+        self.url = with_key(page, access_key(settings))
         self._thread = threading.Thread(target=self._run, name="slopewise", daemon=True)
         self._thread.start()
 

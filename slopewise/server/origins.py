@@ -2,9 +2,9 @@
 
 import socket
 
-from flask import Request
+from werkzeug import Request
 
-from slopewise.server.access import as_address, host_name, is_loopback
+from slopewise.server.addresses import as_address, host_name, is_loopback
 from slopewise.server.settings import Settings
 
 

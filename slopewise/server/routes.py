@@ -7,9 +7,10 @@ from flask.typing import ResponseReturnValue
 
 from slopewise.errors import SlopewiseError
 from slopewise.export.downloads import DOWNLOADS
+from slopewise.server.addresses import as_address
 from slopewise.server.guards import share_key
 from slopewise.server.settings import Settings
-from slopewise.server.sharing import share_panel
+from slopewise.server.sharing import Listener, share_panel
 from slopewise.views.context import Context
 from slopewise.views.refusals import bugs_as_refusals
 from slopewise.workspace import Workspace
@@ -28,4 +29,17 @@ def install_routes(server: Flask, workspace: Workspace, settings: Settings, host
 
     @server.post(f"{settings.prefix}share")
     def share() -> str:
-        return share_panel(request.get_data(as_text=True), share_key(), host, settings, workspace)
+        page, via = request.get_data(as_text=True), request.args.get("via", "")
+        return share_panel(page, via, share_key(), _listener(host, settings), settings, workspace)
+
+
+def _listener(host: str | None, settings: Settings) -> Listener:
+    if request.environ.get("SERVER_SOFTWARE", "").startswith("gunicorn"):
+        # gunicorn gives the address that it is bound to as the server's name.
+        name, port = request.environ["SERVER_NAME"], request.environ["SERVER_PORT"]
+        return Listener(name if as_address(name) else None, f"For others, start gunicorn with --bind 0.0.0.0:{port}.")
+    if host is None:
+        return Listener(None, "For others, open this page by the server's public name, and share it from there.")
+    if settings.temporary_key:
+        return Listener(host, "For others, save the table and run slopewise serve on it with --host 0.0.0.0.")
+    return Listener(host, "For others, start Slopewise with --host 0.0.0.0.")

@@ -11,13 +11,18 @@ import platformdirs
 
 from slopewise.errors import SlopewiseError
 
+# For requests, in each process, under waitress and gunicorn alike.
+THREADS = 16
+
 
 @dataclass(frozen=True)
 class Settings:
     data_folder: Path = field(default_factory=lambda: platformdirs.user_data_path("slopewise", appauthor=False))
     publish: tuple[Path, ...] = ()
     require_key: bool = True
-    # Whether a request from this machine to a localhost address gets in without the key.
+    # A key for this run alone, in place of the one in the data folder.
+    temporary_key: str = field(default="", repr=False)
+    # Whether a server on loopback that publishes nothing admits guests, who have no key.
     local_access: bool = True
     # Always with a slash at each end.
     prefix: str = "/"

@@ -1,52 +1,56 @@
 """The link that takes a colleague to an analysis, and its QR code."""
 
-import socket
-from urllib.parse import urlsplit, urlunsplit
+from dataclasses import dataclass
+from urllib.parse import urldefrag, urlsplit
 
 import segno
 from markupsafe import Markup
 
 from slopewise.errors import SlopewiseError
-from slopewise.server.access import is_loopback
+from slopewise.server.access import with_key
+from slopewise.server.addresses import at_host, is_every_interface, is_loopback, public_hosts
 from slopewise.server.settings import Settings
+from slopewise.state import State
 from slopewise.views.exposure import exposure
 from slopewise.views.inline import element, join
 from slopewise.workspace import Workspace
 
-EVERY_INTERFACE = ("0.0.0.0", "::")
+_FROM_A_GUEST = (
+    "It has no access key, so an upload in it opens in this browser only. "
+    "To share one, first open the address that Slopewise printed when it started."
+)
 
 
-def public_name(host: str, settings: Settings) -> str:
-    """What others call a server that listens on `host`."""
-    name = host if host not in EVERY_INTERFACE else next(iter(settings.allowed_hosts), socket.gethostname())
-    return f"[{name}]" if name.count(":") > 1 and not name.startswith("[") else name
+@dataclass(frozen=True)
+class Listener:
+    """Where the server listens, if that is known, and how to make it listen for others."""
+
+    host: str | None
+    advice: str
 
 
-def share_link(page: str, key: str | None, host: str | None, settings: Settings) -> str:
-    """`page` is the address in the sender's browser, where localhost would lead a colleague to their own machine."""
-    parts = urlsplit(page)
-    if is_loopback(parts.hostname or "") and host and not is_loopback(host):
-        name = public_name(host, settings)
-        has_port = ":" in name.rpartition("]")[2]
-        parts = parts._replace(netloc=f"{name}:{parts.port}" if parts.port and not has_port else name)
-    return urlunsplit(parts._replace(query="&".join(filter(None, (parts.query, key and f"key={key}"))), fragment=""))
-
-
-def share_panel(page: str, key: str | None, host: str | None, settings: Settings, workspace: Workspace) -> Markup:
+def share_panel(
+    page: str, via: str, key: str | None, listener: Listener, settings: Settings, workspace: Workspace
+) -> Markup:
+    """`page` is the address in the sender's browser, and `via` the host that they chose, if any."""
     try:
-        visible = exposure(workspace, workspace.state_at(urlsplit(page).query))
-        link = share_link(page, key, host, settings)
-        code = segno.make(link, error="l", micro=False).svg_data_uri(scale=6, border=3, light="#fff")
-    except segno.DataOverflowError:
-        code = ""
+        parts = urlsplit(page)
+        visible = exposure(workspace, State.from_address(parts.query))
+        # Such a name would lead a colleague to their own machine.
+        local = is_loopback(parts.hostname or "") or is_every_interface(parts.hostname or "")
+        hosts = public_hosts(listener.host, settings) if local and listener.host else {}
+        chosen = via if via in hosts else next(iter(hosts), "")
+        link = with_key(urldefrag(at_host(page, chosen) if chosen else page).url, key)
     except ValueError, SlopewiseError:
         return element("p", "This page's address cannot be read. Reload it.")
-    notes = ["Whoever opens it gets a copy of their own to change.", *visible]
+    notes = ["Whoever opens it gets a copy of their own to change."]
+    notes += [_FROM_A_GUEST] if workspace.sources.is_guest() else visible
     if key:
         notes.append("It carries this server's access key, so send it only to people who may see the data.")
-    local = "It works on this machine only. For others, start Slopewise with --host 0.0.0.0."
+    advice = "Connect it to a network." if is_every_interface(listener.host or "") else listener.advice
     return join(
-        element("img", src=code, alt="QR code of the link") if code else element("p", "Too long for a QR code."),
+        _qr_code(link),
+        _choice(hosts, chosen, page) if len(hosts) > 1 else "",
         element(
             "div",
             element("input", value=link, readonly=True, aria_label="Link", id="share-link"),
@@ -54,5 +58,24 @@ def share_panel(page: str, key: str | None, host: str | None, settings: Settings
             class_="buttons",
         ),
         element("p", " ".join(notes), class_="quiet"),
-        element("div", local, class_="notice concern") if is_loopback(urlsplit(link).hostname or "") else "",
+        element("div", f"It works on this machine only. {advice}", class_="notice concern")
+        if local and not hosts
+        else "",
     )
+
+
+def _qr_code(link: str) -> Markup:
+    try:
+        code = segno.make(link, error="l", micro=False).svg_data_uri(scale=6, border=3, light="#fff")
+    except segno.DataOverflowError:
+        return element("p", "Too long for a QR code.")
+    return element("img", src=code, alt="QR code of the link")
+
+
+def _choice(hosts: dict[str, str], chosen: str, page: str) -> Markup:
+    options = [
+        element("option", f"{name} ({interface})" if interface else name, value=name, selected=name == chosen)
+        for name, interface in hosts.items()
+    ]
+    select = element("select", *options, id="share-host", data_page=page)
+    return element("label", "Address on their network", select, class_="share-host")

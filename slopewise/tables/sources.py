@@ -53,6 +53,8 @@ class Sources:
     ) -> None:
         """`owner` tells whose browser is asking. With no `store` there is no browser: the files are the caller's."""
         self.published, self._store, self._owner = published, store, owner
+        self.is_guest: Callable[[], bool] = lambda: False
+        """Whether the visitor came without the key, and so may open no upload but their own."""
         self._frame_digest = lru_cache(maxsize=None)(lambda name: _digest_of_frame(published[name]))
 
     def uploads(self) -> list[Upload]:
@@ -95,6 +97,11 @@ class Sources:
         raise SlopewiseError(f"There is no data set called {name[:60]}.{hint}")
 
     def _of_upload(self, upload: Upload, options: dict[str, str]) -> Source:
+        if self.is_guest() and not upload.belongs_to(self._owner()):
+            raise SlopewiseError(
+                "This file was uploaded from another browser, so it needs the access key. "
+                "Open a link made with Share, or the address that Slopewise printed when it started."
+            )
         sheets, first = _sheet_names(upload.path)
         reach: Reach = "all"
         # A workbook whose sheets could not be listed is guarded too.

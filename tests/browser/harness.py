@@ -25,6 +25,12 @@ _IS_AT_REST = """() => Boolean(document.querySelector('#view .card'))
   && !document.querySelector('dialog, .transfer, [data-drawer], [data-dash-is-loading], .dash-dropdown-content')"""
 
 
+class Address(str):
+    """A server's address. A Dashboard that is given one comes in with its key, and one given plain text without."""
+
+    key = None
+
+
 @contextmanager
 def running(folder, *arguments, port=0, **environment):
     """Yields the address of `slopewise serve`. Its log is server.log in `folder`."""
@@ -37,7 +43,9 @@ def running(folder, *arguments, port=0, **environment):
         try:
             started = re.search(r"http://\S+", server.stdout.readline())
             assert started, (folder / "server.log").read_text()
-            yield started.group()
+            address = Address(started.group().partition("?")[0])
+            address.key = parse_qs(urlsplit(started.group()).query).get("key", [None])[0]
+            yield address
         finally:
             server.terminate()
 
@@ -60,6 +68,11 @@ class Dashboard:
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         page.on("request", lambda request: self.requests.append(request.url))
+        self._take_key()
+
+    def _take_key(self):
+        if key := getattr(self.url, "key", None):
+            self.page.request.get(self.url, params={"key": key}, max_redirects=0)
 
     def open(self, raw="", **keys):
         address = f"{self.url}?{raw or urlencode(keys, doseq=True)}".removesuffix("?")
@@ -78,6 +91,7 @@ class Dashboard:
         page.mouse.move(0, 0)
         page.unroute_all(behavior="ignoreErrors")
         page.context.clear_cookies()
+        self._take_key()
         # No table, so no chart keeps its axes and no control its focus.
         page.evaluate(_GO, "?data=none")
         page.wait_for_selector("#unopened")

@@ -1,7 +1,6 @@
 """From a file on an analyst's disk to a link in a colleague's browser."""
 
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -14,6 +13,8 @@ import pandas as pd
 import pytest
 
 import slopewise as sw
+from slopewise.server.addresses import public_hosts
+from slopewise.server.settings import Settings
 from tests.browser.harness import running
 
 
@@ -81,7 +82,7 @@ def test_upload_prepare_model_and_share_across_a_restart(visitor, games, tmp_pat
     assert float(coefficients[1][1].replace("−", "-")) == pytest.approx(expected["estimate"][1], abs=0.01)
 
     with several_workers(tmp_path, urlsplit(address).port):
-        colleague = visitor(address)
+        colleague = visitor(str(address))
         assert colleague.page.request.get(link.split("&key=")[0]).status == 403
         colleague.page.goto(link)
         assert colleague.settle().table() == coefficients
@@ -109,7 +110,8 @@ def test_a_served_file_opens_first_and_links_name_this_machine(visitor, games, t
         app = visitor(address).open()
         assert app.formula.startswith("Global_Sales ~")
         link = urlsplit(shared_link(app))
-        assert (link.hostname, link.query[:10]) == (socket.gethostname().lower(), "data=games")
+        assert link.hostname == next(iter(public_hosts("0.0.0.0", Settings())), "127.0.0.1")
+        assert link.query.startswith("data=games")
 
 
 @pytest.mark.parametrize(("content", "says"), [(b"", "is empty"), (bytes(range(256)) * 9, "bad.csv")])

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from slopewise.errors import SlopewiseError
-from slopewise.server.access import access_key
+from slopewise.server.access import access_key, with_key
 from slopewise.server.settings import Settings
 from tests.server.guarded_app import make
 
@@ -20,29 +20,41 @@ def test_the_key_is_made_once(tmp_path):
     assert len(set(ThreadPoolExecutor(8).map(access_key, [Settings(tmp_path / "new")] * 16))) == 1
 
 
-@pytest.mark.parametrize(
-    "how",
-    [
-        REMOTE,
-        {"environ_base": {"REMOTE_ADDR": "192.0.2.7"}},
-        {"base_url": "http://stats.example"},
-        {"base_url": "http://localhost.stats.example"},
-        {"headers": {"X-Forwarded-For": "127.0.0.1"}},
-        {"headers": {"Forwarded": "for=192.0.2.7"}},
-        {"environ_overrides": {"SERVER_PROTOCOL": "HTTP/1.0"}},
-    ],
-)
-def test_only_a_direct_local_request_needs_no_key(client, how):
-    assert client().get("/").status_code == 200
+@pytest.mark.parametrize("content", [b"\0" * 33, b"\xff" * 33, b"short\n", b"a" * 16 + b"\0" * 17])
+def test_a_damaged_key_file_is_no_key(tmp_path, content):
+    (tmp_path / "access-key").write_bytes(content)
+    with pytest.raises(SlopewiseError, match="at least 16 printable characters"):
+        access_key(Settings(tmp_path))
+
+
+@pytest.mark.parametrize("key", ["abc+def/ghi+jkl==", "a&b #c %41 é; 0123456789"])
+def test_any_key_survives_a_link_and_a_cookie(client, tmp_path, key):
+    (tmp_path / "access-key").write_text(key, encoding="utf-8")
+    browser = client()
+    assert browser.get(with_key("/?data=iris", key), **REMOTE).location == "/?data=iris"
+    assert browser.post("/callback", **REMOTE).json["key"] == key
+
+
+def test_a_key_can_be_pasted_into_an_address_or_sent_as_a_header(client, tmp_path):
+    (tmp_path / "access-key").write_text(key := "abc+def/ghi+jkl==")
+    assert client().post(f"/callback?key={key}", **REMOTE).json["key"] == key
+    assert client().post("/callback", headers={"Slopewise-Key": key}, **REMOTE).json["key"] == key
+
+
+@pytest.mark.parametrize("headers", [{}, {"Connection": "keep-alive"}, {"X-Forwarded-For": "127.0.0.1"}])
+def test_no_request_is_local_enough_to_need_no_key(tmp_path, headers):
+    browser = make(Settings(tmp_path), admits_guests=False).test_client()
     for address in ("/", "/?key=wrong", "/?key=", "/?key=é", "/missing"):
-        refusal = client().get(address, **how)
+        refusal = browser.get(address, headers=headers)
         assert (refusal.status_code, "access key" in refusal.text) == (403, True)
         assert "Set-Cookie" not in refusal.headers
-    assert client().get("/health", **how).json == {"status": "ok"}
+    assert browser.get("/health").json == {"status": "ok"}
 
 
-def test_local_access_can_be_turned_off(client):
-    assert client(local_access=False).get("/").status_code == 403
+@pytest.mark.parametrize("host", ["stats.example", "localhost.stats.example"])
+def test_a_site_that_points_its_name_here_is_no_guest(client, host):
+    assert client().get("/").status_code == 200
+    assert client().get("/", base_url=f"http://{host}").status_code == 403
 
 
 @pytest.mark.parametrize("path", ["/stats/", "/stats", "/"])
