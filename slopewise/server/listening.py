@@ -18,6 +18,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.server.addresses import in_url, is_every_interface
 from slopewise.server.guards import door_of
 from slopewise.server.settings import THREADS
+from slopewise.state import MAX_ADDRESS
 from slopewise.tables.reading import MAX_FILE_BYTES
 
 USUAL_PORT = 8050
@@ -27,6 +28,7 @@ _CONNECTIONS = 900
 _CONNECTIONS_UNDER_SELECT = 500
 _OPEN_FILES = 4096
 _SPARE_FILES = 64
+_OTHER_HEADERS = 1 << 16
 # Such a body stays in memory. Reading it keeps the connection in order, so the sender is sure to see a refusal.
 _SMALL_BODY = 1 << 16
 
@@ -56,6 +58,7 @@ def listen(app: Flask, host: str, port: int | None) -> Any:
         # Reading on while a request is served is what shows that its visitor has left.
         channel_request_lookahead=1,
         recv_bytes=1 << 20,
+        max_request_header_size=MAX_ADDRESS + _OTHER_HEADERS,
         max_request_body_size=MAX_FILE_BYTES + 1,
         # The guards read X-Forwarded-Host and X-Forwarded-Proto.
         clear_untrusted_proxy_headers=False,
@@ -115,6 +118,8 @@ class _Channel(HTTPChannel):
 
 class _Parser(HTTPRequestParser):
     """waitress writes a whole body to disk before the app sees the request. One that will be refused goes without."""
+
+    content_length: int
 
     def __init__(self, channel: HTTPChannel) -> None:
         super().__init__(channel.adj)

@@ -16,9 +16,14 @@ def url(server_folder):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    with sync_playwright() as playwright:
-        yield launch(playwright)
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
+    return launch(playwright)
 
 
 @pytest.fixture(scope="session")

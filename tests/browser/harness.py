@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 # Nothing is loading or waiting to be drawn, for several frames in a row.
-_SETTLED = """() => new Promise(resolve => {
+SETTLED = """() => new Promise(resolve => {
   let calm = 0;
   const busy = () => !document.querySelector('#view .card')
     || document.querySelector('[data-dash-is-loading], .dash-graph--pending, .card.waiting')
@@ -102,7 +102,7 @@ class Dashboard:
         return True
 
     def settle(self):
-        self.page.wait_for_function(_SETTLED, timeout=60_000)
+        self.page.wait_for_function(SETTLED, timeout=60_000)
         return self
 
     @property

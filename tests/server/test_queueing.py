@@ -16,8 +16,8 @@ from waitress import wasyncore
 import slopewise as sw
 from slopewise import pacing
 from slopewise.server import queueing
+from slopewise.server.listening import listen, port_of
 from slopewise.server.queueing import PLACE, TICKET, Abandoned, Deferred, Job, Queue, install_queue
-from slopewise.server.serve import listen, port_of
 from slopewise.workspace import Workspace
 
 
