@@ -19,7 +19,7 @@ from slopewise.stats.new_table import NewTable
 from slopewise.stats.search import Search
 from slopewise.stats.search_scope import Scope
 from slopewise.stats.selection import Selection
-from slopewise.stats.spec import Model
+from slopewise.stats.spec import ModelSpec
 from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.conforming import Conformer
 from slopewise.tables.reading import read_file
@@ -59,11 +59,7 @@ def fit(
     formula: str, data: pd.DataFrame, *, where: str | None = None, weights: str | None = None, se: str = "classical"
 ) -> Fit:
     """Fit a linear model as R's `lm()` would. `where` filters rows, and `weights` names a column."""
-    return fit_model(Table(data), _model(formula, where, weights, se))
-
-
-def _model(formula: str, where: str | None, weights: str | None, se: str) -> Model:
-    return Model(formula, "" if where is None else where, "" if weights is None else weights, se)
+    return fit_model(Table(data), ModelSpec.of(formula, where=where, weights=weights, se=se))
 
 
 def check(fit: Fit, order: str | None = None) -> Findings:
@@ -134,8 +130,8 @@ def explore(
     """Open the dashboard on a DataFrame: inline in a notebook, and otherwise in the browser. Port 0 is any free one."""
     from slopewise.server import notebook
 
-    model = _model("" if formula is None else formula, where, weights, se)
-    return notebook.explore(data, State.of(vars(model)), port, height)
+    model = ModelSpec.of("" if formula is None else formula, where=where, weights=weights, se=se)
+    return notebook.explore(data, State.of({"formula": model.formula, **model.options}), port, height)
 
 
 def _require_fits(function: str, *fits: object) -> None:

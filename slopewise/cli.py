@@ -14,7 +14,7 @@ from slopewise.api import existing_file
 from slopewise.export.display import bullets
 from slopewise.formula.terms import read_formula
 from slopewise.state import State
-from slopewise.stats.spec import STANDARD_ERRORS
+from slopewise.stats.spec import OPTIONS
 from slopewise.tables.bundled import catalogue
 
 if TYPE_CHECKING:
@@ -80,9 +80,8 @@ def _parser() -> argparse.ArgumentParser:
 def _add_model_arguments(command: argparse.ArgumentParser) -> None:
     command.add_argument("data", metavar="DATA", help="a bundled name or a file")
     command.add_argument("formula", metavar="FORMULA", help="such as 'mpg ~ wt * hp'")
-    command.add_argument("--where", metavar="EXPR", help="a row filter, such as 'wt < 5'")
-    command.add_argument("--weights", metavar="COLUMN", help="a column of weights")
-    command.add_argument("--se", choices=STANDARD_ERRORS, default="classical", help="the kind of standard errors")
+    for name, option in OPTIONS.items():
+        command.add_argument(f"--{name}", metavar=option.metavar, help=option.help)
     command.add_argument(
         "--read", action="append", default=[], metavar="OPTION=VALUE", help="overrule how the file is read"
     )
@@ -97,7 +96,7 @@ def _opened(options: argparse.Namespace) -> Context:
         # The page would choose a first model. Here it is a slip, such as an unset variable.
         read_formula(options.formula)
     settings = {f"read.{key}": value for key, _, value in (option.partition("=") for option in options.read)}
-    settings |= {key: getattr(options, key) for key in ("data", "formula", "where", "weights", "se")}
+    settings |= {key: getattr(options, key) for key in ("data", "formula", *OPTIONS)}
     published = {} if options.data in catalogue() else {options.data: existing_file(options.data)}
     context = Context(Workspace(published), State.of(settings))
     for note in context.dataset.reading.notes:

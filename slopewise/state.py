@@ -9,6 +9,8 @@ from urllib.parse import parse_qsl, quote, urlencode
 from slopewise.errors import SlopewiseError
 from slopewise.formula.parser import parse
 from slopewise.formula.tree import column_names
+from slopewise.stats.spec import DEFAULTS, OPTIONS, ModelSpec
+from slopewise.tables.table import Table
 
 MAX_PINS = 6
 MAX_ROW_IDS = 20_000
@@ -16,7 +18,7 @@ MAX_ROW_IDS = 20_000
 MAX_ADDRESS = 400_000
 
 # The keys that say which model is fitted come first in an address. Any other key is an option of some view.
-MODEL_KEYS = ("data", "step", "formula", "where", "weights", "se", "exclude")
+MODEL_KEYS = ("data", "step", "formula", *OPTIONS, "exclude")
 _KEPT_ACROSS_DATA = ("view", "present", "theme")
 _ON_THE_ROWS = ("line", "point", "guess")
 _ON_THE_PREDICTOR = ("degree", "upto")
@@ -30,7 +32,7 @@ _DEPENDANTS = {
     "present": ("slide", "part"),
     "lesson": ("at", "draw", "answer", "whole"),
 }
-_DEFAULTS = {"view": "fit", "se": "classical", "present": "0"}
+_DEFAULTS = {"view": "fit", "present": "0", **{name: value for name, value in DEFAULTS.items() if value}}
 
 Setting = str | int | float | Sequence[str] | None
 """A key's new value. None, "" and [] remove the key, and a list repeats it."""
@@ -124,7 +126,7 @@ class State:
 
     @property
     def pins(self) -> tuple[str, ...]:
-        """The formulas that are pinned for comparison."""
+        """The models that are pinned for comparison, as `ModelSpec.pin` writes them."""
         return self.all("pin")
 
     @property
@@ -132,17 +134,10 @@ class State:
         """Whether the model was chosen by a search, which makes its p-values optimistic."""
         return self.get("searched") == "1"
 
-    def pinning(self, formula: str) -> State:
-        """A pin remembers that a search chose it. `formula` is the current model, or one made from it."""
-        found = [*self.all("found"), *[formula] * self.searched]
-        return self.changed({"pin": list(dict.fromkeys([*self.pins, formula])), "found": list(dict.fromkeys(found))})
-
-    def unpinning(self, formula: str) -> State:
-        return self.changed({key: [pin for pin in self.all(key) if pin != formula] for key in ("pin", "found")})
-
-    def was_searched(self, formula: str) -> bool:
-        """Whether a search lies behind the current model, a pinned one, or a neighbour of the current one."""
-        return formula in self.all("found") if formula in self.pins and formula != self.formula else self.searched
+    def model(self, table: Table) -> ModelSpec:
+        excluded = table.positions_of(self.row_ids("exclude"))
+        options = {name: self.get(name) for name in OPTIONS}
+        return ModelSpec.of(self.formula, **options, exclude=excluded, searched=self.searched)
 
     @property
     def present(self) -> bool:

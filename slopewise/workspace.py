@@ -1,24 +1,19 @@
 """The tables that a server offers, and the one bounded cache of tables and fits."""
 
-import gc
-import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-from weakref import WeakValueDictionary
 
 import pandas as pd
-from cachetools import LRUCache
 
+from slopewise.cache import Cache
 from slopewise.errors import Question, SlopewiseError
 from slopewise.lessons.files import all_lessons
 from slopewise.long_values import LongValues
-from slopewise.pacing import Claim
 from slopewise.state import Setting, State
 from slopewise.stats.fit import Fit, fit_model
-from slopewise.stats.spec import Model
+from slopewise.stats.spec import ModelSpec
 from slopewise.tables.first_model import first_formula
 from slopewise.tables.memory import total_memory
 from slopewise.tables.reading import Reading
@@ -28,8 +23,6 @@ from slopewise.tables.store import Store
 from slopewise.tables.table import Table
 
 FIRST_EXAMPLE = "mpg"
-_MOST_KEPT = 400
-_WORTH_COLLECTING = 30_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +35,6 @@ class Dataset:
     table: Table
     steps: tuple[Step, ...]
     row_counts: tuple[int, ...]
-
-
-class _Cache(LRUCache):
-    def popitem(self) -> tuple[Any, Any]:
-        key, (value, size) = super().popitem()
-        if size > _WORTH_COLLECTING:
-            # A fit's parts point back at it, so its arrays would otherwise wait for a full collection.
-            del value
-            gc.collect()
-        return key, None
 
 
 class Workspace:
@@ -70,26 +53,7 @@ class Workspace:
         self.lessons = all_lessons(lesson_files)
         self.opening = next(iter(published or ()), FIRST_EXAMPLE)
         self._long_values = long_values
-        budget = min(total_memory() // 4, 4_000_000_000)
-        self._cache = _Cache(budget, getsizeof=lambda entry: min(max(entry[1], budget // _MOST_KEPT), budget // 2))
-        self._claims: WeakValueDictionary[Hashable, Claim] = WeakValueDictionary()
-        self._lock = threading.Lock()
-
-    def remember[T](self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
-        """Those who ask for a key while it is being computed wait for that one result. `size` is in bytes."""
-        with self._lock:
-            if entry := self._cache.get(key):
-                return entry[0]
-            claim = self._claims.setdefault(key, Claim())
-        with claim.held():
-            with self._lock:
-                if entry := self._cache.get(key):
-                    return entry[0]
-            value = compute()
-            entry = value, size(value)
-            with self._lock:
-                self._cache[key] = entry
-            return value
+        self.remember = Cache(min(total_memory() // 4, 4_000_000_000)).remember
 
     def state_at(self, address: str) -> State:
         state = State.from_address(address)
@@ -159,10 +123,10 @@ class Workspace:
                 key, before.source, before.reading, table, (*before.steps, step), (*before.row_counts, len(table))
             )
 
-        return self.remember(key, apply, _table_bytes)
+        return self.remember(key, apply, _table_bytes, before.key)
 
-    def fit(self, dataset: Dataset, model: Model) -> Fit:
-        return self.remember((dataset.key, model), lambda: fit_model(dataset.table, model), fit_bytes)
+    def fit(self, dataset: Dataset, model: ModelSpec) -> Fit:
+        return self.remember((dataset.key, model), lambda: fit_model(dataset.table, model), fit_bytes, dataset.key)
 
 
 def _table_bytes(dataset: Dataset) -> int:

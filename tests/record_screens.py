@@ -1,8 +1,8 @@
 """Record every number and sentence of every view and export, to show that a rearrangement changes none of them.
 
-    python -m tests.record_screens before    # on the old commit
-    python -m tests.record_screens after
-    diff -r before after
+python -m tests.record_screens before    # on the old commit
+python -m tests.record_screens after
+diff -r before after
 """
 
 import re

@@ -24,6 +24,7 @@ from slopewise.checks.subject import Subject
 from slopewise.checks.verdict import Concern, Quiet
 from slopewise.errors import SlopewiseError
 from slopewise.explain.naming import unquoted
+from slopewise.pacing import Claim
 from slopewise.stats.fit import Fit
 from slopewise.stats.sweep import one_blas_thread
 
@@ -41,7 +42,7 @@ CHECKS = (
     collinearity.CHECK,
     dependence.CHECK,
 )
-_found: WeakKeyDictionary[Fit, dict[str | None, list[Finding]]] = WeakKeyDictionary()
+_found: WeakKeyDictionary[Fit, tuple[Claim, dict[str | None, list[Finding]]]] = WeakKeyDictionary()
 
 
 def check(fit: Fit, order: str | None = None) -> list[Finding]:
@@ -51,11 +52,13 @@ def check(fit: Fit, order: str | None = None) -> list[Finding]:
     """
     if not isinstance(fit, Fit):
         raise SlopewiseError(f"check() takes a model from sw.fit(), not a {type(fit).__name__}.")
-    found, order = _found.setdefault(fit, {}), order or None
-    if order not in found:
-        with np.errstate(all="ignore"), one_blas_thread():
-            found[order] = _diagnose(Subject(fit, dependence.order_column(fit, order)))
-    return list(found[order])
+    (claim, found), order = _found.setdefault(fit, (Claim(), {})), order or None
+    with claim.held():
+        if order not in found:
+            with np.errstate(all="ignore"), one_blas_thread():
+                found[order] = _diagnose(Subject(fit, dependence.order_column(fit, order)))
+    # Each caller gets changes of their own, which they are free to edit.
+    return [replace(f, fixes=tuple(replace(fix, changes=dict(fix.changes)) for fix in f.fixes)) for f in found[order]]
 
 
 def _diagnose(subject: Subject) -> list[Finding]:

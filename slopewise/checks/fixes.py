@@ -12,9 +12,9 @@ from slopewise.checks.wording import change
 from slopewise.errors import SlopewiseError
 from slopewise.explain.naming import unit_of
 from slopewise.formula.tree import Name, number_text
+from slopewise.stats.covariance import CLASSICAL, HC3
 from slopewise.stats.fit import Fit
 from slopewise.stats.influence import Deletion
-from slopewise.stats.sweep import sweep
 from slopewise.tables.filtering import both
 from slopewise.tables.values import Numbers
 
@@ -47,7 +47,7 @@ def held_out_error(fit: Fit) -> float:
 def offered(subject: Subject, proposal: Proposal, also: str = "") -> list[Fix]:
     """The proposal as a fix, or nothing. `also` is what else it changes."""
     trial = subject.trial(formula=proposal.formula)
-    if trial is None or (subject.fit.model.se == "HC3" and trial.fit.leverage.max() == 1):
+    if trial is None or subject.fit.model.covariance.why_undefined(trial.fit):
         return []
     before, after = held_out_error(subject.sample), held_out_error(trial.fit)
     if not after < proposal.allowance * before:
@@ -82,30 +82,19 @@ def merit(fit: Fit) -> float:
 def robust_errors(subject: Subject) -> list[Fix]:
     """HC3, where it can be had and would change some standard error by a twentieth or more."""
     fit = subject.fit
-    if fit.model.se == "HC3" or fit.exact or fit.leverage.max() == 1:
+    if fit.model.covariance.allows_unequal_variance or fit.exact or HC3.why_undefined(fit):
         return []
     spans = fit.solution.coefficient_coordinates
     before = fit.sigma * np.linalg.norm(spans, axis=1)
     # In units of the classical errors, whose own squares a float may not hold.
-    mixer = (spans / before[:, None]) @ fit.solution.whitener.T
-
-    def add_up(blocks: list[slice]) -> np.ndarray:
-        total = np.zeros(len(spans))
-        for block in blocks:
-            weights = 1 if fit.frame.weights is None else fit.frame.weights[block]
-            stretched = weights * fit.residuals[block] / (1 - fit.leverage[block])
-            total += (mixer @ fit.centred(block)[:-1]) ** 2 @ stretched**2
-        return total
-
-    # Only the variances are wanted, which take one pass and no second fit.
-    after = before * np.sqrt(np.sum(sweep(fit.nobs, add_up), axis=0))
+    after = before * np.linalg.norm((spans / before[:, None]) @ HC3.root(fit), axis=1)
     moved = np.abs(np.log(after / before))
     slopes = np.where(fit.solution.kept == 0, 0, moved)
     place = int((slopes if slopes.max() >= _SMALLEST_CHANGE else moved).argmax())
     if not moved[place] >= _SMALLEST_CHANGE:
         return []
     effect = f"Standard error of {fit.design.names[fit.solution.kept[place]]} {change(before[place], after[place])}."
-    return [Fix("Use HC3 errors", {"se": "HC3"}, effect, "HC3 standard errors allow for it in the coefficients.")]
+    return [Fix("Use HC3 errors", {"se": HC3.name}, effect, "HC3 standard errors allow for it in the coefficients.")]
 
 
 def without_rows(subject: Subject, deletion: Deletion) -> list[Fix]:
@@ -121,18 +110,18 @@ def without_rows(subject: Subject, deletion: Deletion) -> list[Fix]:
         changes = {"where": both(fit.model.where, condition)}
     else:
         return []
-    if fit.model.se == "HC3":
+    if fit.model.covariance is not CLASSICAL:
         try:
             fit.refit(None, **changes)
         except SlopewiseError:
-            # Another row would be left with leverage 1, where HC3 is undefined.
-            changes["se"] = "classical"
+            # As where another row would be left with leverage 1.
+            changes["se"] = CLASSICAL.name
     name, before, after = deletion.most_moved()
     unit = "" if fit.model.weights else unit_of(fit.table, fit.formula.response)
     effect = f"Coefficient of {name} {change(before, after)}; residual error {change(fit.sigma, deletion.sigma, unit)}."
     if deletion.sigma < ONLY_ROUNDING * fit.sigma:
         effect = "The rest fit exactly."
-    effect += " HC3 would be undefined, so this uses classical errors." * ("se" in changes)
+    effect += f" {fit.model.se} would be undefined, so this uses classical errors." * ("se" in changes)
     them = "it" if len(rows) == 1 else "them"
     advice = f"Check {them} at the source, and compare the fit without {them}."
     return [Fix(f"Compare without {them}", changes, effect, advice)]

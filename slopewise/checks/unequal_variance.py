@@ -138,11 +138,11 @@ def _story(subject: Subject, pattern: _Pattern, gain: float) -> Story:
         title = f"The scatter {'grows' if grows else 'shrinks'} with {name or 'the fitted value'}."
     else:
         title = f"The scatter varies with {name or 'the fitted value'}."
-    robust = subject.fit.model.se == "HC3"
+    se, robust = subject.fit.model.se, subject.fit.model.covariance.allows_unequal_variance
     return Story(
         title,
         f"Residuals spread by {spread(sample, narrow)} {where_narrow}, but by {spread(sample, wide)} {where_wide}.",
-        "HC3 protects the coefficients' intervals, but prediction intervals are still the wrong width."
+        f"{se} protects the coefficients' intervals, but prediction intervals are still the wrong width."
         if robust
         else "That makes intervals the wrong width.",
         "Give the noisier rows less weight, or take care with prediction intervals.",

@@ -26,6 +26,7 @@ from slopewise.views.check_plots import predictor_card
 from slopewise.views.context import Context
 from slopewise.views.findings import FINDINGS
 from slopewise.views.inline import strong
+from slopewise.views.pins import pins_of
 
 _MOST_PREDICTORS = 8
 # Users' text is escaped in markup, so this can only match a link of ours.
@@ -44,7 +45,7 @@ def sections(context: Context) -> dict[str, list[Card]]:
     for card in check.VIEW.cards(context):
         by_predictor = isinstance(card, Later) and card.build is predictor_card
         found["Checks"] += _each_predictor(context) if by_predictor else built(context, [card])
-    if set(context.state.pins) - {context.state.formula}:
+    if set(context.state.pins) - set(pins_of(context.model, context.state.pins, context.model)):
         found["Pinned models"] = list(built(context, compare.VIEW.cards(context)))
     return found
 

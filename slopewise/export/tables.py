@@ -47,7 +47,7 @@ def _shown(context: Context) -> list[list[str]]:
 
     listing = coefficient_listing(context)
     header, *rows = (list(map(text, row)) for row in (listing.header, *listing.rows))
-    header[2] += " (HC3)" * (context.model.se == "HC3")
+    header[2] += context.model.covariance.tag
     return [header, *rows]
 
 

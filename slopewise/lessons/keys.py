@@ -2,7 +2,7 @@
 
 from slopewise.state import MODEL_KEYS
 
-_OF_THE_PAGE = "view mark rows-of pin found searched present theme slide part lesson at draw answer whole chart"
+_OF_THE_PAGE = "view mark rows-of pin searched present theme slide part lesson at draw answer whole chart"
 _OF_VIEWS = {
     "fit": "x colour scale band segments adjust",
     "check": "order predictor coefficient unused",

@@ -64,8 +64,10 @@ def create_app(
     gestures.register(app)
     install_compression(app.server)
     install_queue(app.server)
-    # Requests have threads of their own, and BLAS's would only fight them for the cores.
-    app.server.wsgi_app = one_blas_thread()(app.server.wsgi_app)
+    if not frames:
+        # Requests have threads of their own, and BLAS's would only fight them for the cores.
+        # The limit holds for the whole process, which under `sw.explore` has the notebook's own work to do.
+        app.server.wsgi_app = one_blas_thread()(app.server.wsgi_app)
     admits_guests = settings.local_access and is_loopback(host or "") and not (published or lessons)
     install_guards(app.server, settings, app.csp_hashes(), admits_guests)
     install_uploads(app.server, store, settings, lambda upload: workspace.loaded(upload.id))

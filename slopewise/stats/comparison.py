@@ -167,7 +167,7 @@ def _on_rows(fit: Fit, positions: np.ndarray) -> Fit:
     # Folds follow the order of the rows, so every model has to see them in one order.
     frame = fit.table.frame.take(positions)
     frame.attrs = dict(fit.table.about)
-    return fit_model(Table(frame), replace(fit.model, where="", exclude=()))
+    return fit_model(Table(frame), replace(fit.model, where="", exclude=(), within=None))
 
 
 def _outsider(fit: Fit, reason: str) -> Entry:

@@ -8,11 +8,12 @@ from scipy.special import stdtrit
 
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.tree import Node
-from slopewise.once import once
-from slopewise.stats.least_squares import ROUNDING, Triangle, reduce_rows
+from slopewise.once import once, read_only
+from slopewise.stats.covariance import CLASSICAL
+from slopewise.stats.least_squares import ROUNDING, Solution, Triangle, reduce_rows
 from slopewise.stats.model_frame import ModelFrame
 from slopewise.stats.response_scale import ResponseScale
-from slopewise.stats.spec import Model
+from slopewise.stats.spec import ModelSpec
 from slopewise.stats.sweep import BLOCK_ROWS, LIGHT_BLOCK_ROWS, sweep
 from slopewise.stats.value_limits import require_workable
 from slopewise.tables.values import ALL_ROWS, Rows, Value
@@ -30,7 +31,7 @@ class _RowResults:
 class Estimate:
     """Row results are on the model's scale, in the order of the used rows, and are worked out when first read."""
 
-    def __init__(self, model: Model, frame: ModelFrame) -> None:
+    def __init__(self, model: ModelSpec, frame: ModelFrame) -> None:
         self.model, self.frame, self.searched = model, frame, model.searched
         self.table, self.design, self.formula = frame.table, frame.design, frame.design.formula
         self.nobs = len(frame)
@@ -39,14 +40,20 @@ class Estimate:
             self.shift = self._find_shift()
             self.triangle = Triangle(reduce_rows(self.nobs, len(self.shift), self.fill_weighted), self.shift)
             require_workable(frame, self.triangle, model.weights)
-        self.solution = self.triangle.solve(self.design.columns)
+        self.solution: Solution = self.triangle.solve(self.design.columns)
         if not self.solution.rank:
             raise SlopewiseError("Every predictor is 0 in the rows used, and there is no intercept. Add one.")
         self.rss = self.solution.rss
         self.df_residual = self.nobs - self.solution.rank
-        self.sigma = float(np.sqrt(self.rss / self.df_residual)) if self.df_residual else np.nan
-        self.noise = self._robust_noise() if model.se == "HC3" else self.sigma * np.eye(self.solution.rank)
-        """A square root of the covariance of `solution.effects`: classical, or HC3."""
+        self.sigma: float = float(np.sqrt(self.rss / self.df_residual)) if self.df_residual else np.nan
+        if reason := model.covariance.why_undefined(self):
+            raise SlopewiseError(
+                f"{model.se} standard errors are undefined, because {reason}. "
+                "Use classical standard errors, or simplify the model.",
+                remedies=[Remedy("Use classical standard errors", {"se": CLASSICAL.name})],
+            )
+        self.noise = model.covariance.root(self)
+        """A square root of the covariance of Q′y."""
 
     def _find_shift(self) -> np.ndarray:
         """Means over rows spread through the table. The column of ones makes the centring exact."""
@@ -154,7 +161,7 @@ class Estimate:
         if self.frame.weights is not None:
             leverage *= self.frame.weights
         leverage[leverage > _LEVERAGE_ONE] = 1
-        return _RowResults(fitted, residuals, leverage)
+        return _RowResults(*map(read_only, (fitted, residuals, leverage)))
 
     @property
     def residuals(self) -> np.ndarray:
@@ -210,19 +217,3 @@ class Estimate:
     def cooks_distances(self) -> np.ndarray:
         std, hat, rank = self.std_residuals, self.leverage, self.solution.rank
         return self._by_row(lambda block: std[block] ** 2 * hat[block] / ((1 - hat[block]) * rank))
-
-    def _robust_noise(self) -> np.ndarray:
-        pinned = np.flatnonzero(self.leverage == 1)
-        if len(pinned):
-            name = self.table.row_names(self.frame.positions[pinned[:1]])[0]
-            raise SlopewiseError(
-                f"HC3 standard errors are undefined, because the model passes exactly through {name} (leverage 1). "
-                "Use classical standard errors, or simplify the model.",
-                remedies=[Remedy("Use classical standard errors", {"se": "classical"})],
-            )
-        stretch = self.residuals / (1 - self.leverage) * (1 if self.frame.weights is None else self.frame.weights)
-
-        def fill(out: np.ndarray, block: slice) -> None:
-            np.multiply(self.solution.whitener.T @ self.centred(block)[:-1], stretch[block], out=out)
-
-        return reduce_rows(self.nobs, self.solution.rank, fill).T

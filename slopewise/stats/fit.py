@@ -15,7 +15,7 @@ from slopewise.stats.new_table import NewTable
 from slopewise.stats.notebook_table import fit_html
 from slopewise.stats.prediction import band
 from slopewise.stats.profile import Profile
-from slopewise.stats.spec import Model
+from slopewise.stats.spec import HeldRows, ModelSpec
 from slopewise.stats.summary import summary_text
 from slopewise.stats.validation import Folds
 from slopewise.tables.conforming import Conformer
@@ -80,8 +80,10 @@ class Fit(Estimate):
         return predicted
 
     def refit(self, within: np.ndarray | None = None, **changes: Any) -> Fit:
-        """Another model on the same table: `changes` are fields of `Model`, and `within` some of its positions."""
-        return fit_model(self.table, replace(self.model, **changes), within)
+        """Another model on the same table. `changes` are fields of `ModelSpec`, and all else stays as it is."""
+        if within is not None:
+            changes["within"] = HeldRows(within)
+        return fit_model(self.table, replace(self.model, **changes))
 
     def __str__(self) -> str:
         return summary_text(self)
@@ -93,5 +95,5 @@ class Fit(Estimate):
         return f"<Fit {self.formula.text}, {self.nobs:,} rows>"
 
 
-def fit_model(table: Table, model: Model, within: np.ndarray | None = None) -> Fit:
-    return Fit(model, build_frame(table, model, within))
+def fit_model(table: Table, model: ModelSpec) -> Fit:
+    return Fit(model, build_frame(table, model))

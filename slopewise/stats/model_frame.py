@@ -15,7 +15,7 @@ from slopewise.formula.terms import Formula, read_formula, write_formula
 from slopewise.formula.tree import Call, Literal, Name, Node, column_names, unwrap, walk
 from slopewise.once import once
 from slopewise.stats.design import Design, code_terms
-from slopewise.stats.spec import Model
+from slopewise.stats.spec import ModelSpec
 from slopewise.tables.baselines import BaselineError, require_baseline
 from slopewise.tables.bases import Basis
 from slopewise.tables.evaluate import Evaluator, Undefined
@@ -81,7 +81,7 @@ class ModelFrame:
 
     @once
     def positions(self) -> np.ndarray:
-        """Where each used row is in the table. A position is a row's stable id."""
+        """Where each used row is in the table."""
         return self.table.positions if isinstance(self.rows, slice) else self.rows
 
     def column(self, name: str) -> Value:
@@ -89,36 +89,38 @@ class ModelFrame:
         return self.table.column(name).take(self.rows)
 
 
-def build_frame(table: Table, model: Model, within: np.ndarray | None = None) -> ModelFrame:
-    """`within` narrows the table to some positions, as a further filter would.
+def build_frame(table: Table, model: ModelSpec) -> ModelFrame:
+    """The rows that a model uses, and its variables on them.
 
-    Where those lack the formula's baseline, the first level that they have takes its place, in the coefficients' names
-    too: a fold or a facet still gets its fit, and no name claims a comparison that was not made.
+    Where the rows that it is held `within` lack the formula's baseline, the first level that they have takes its
+    place, in the coefficients' names too: a fold still gets its fit, and no name claims a comparison that was not made.
     """
     try:
-        return _build_frame(table, model, within)
+        return _build_frame(table, model)
     except BaselineError as error:
-        if within is None or not error.rewrites:
+        if model.within is None or not error.rewrites:
             raise
-        return build_frame(table, replace(model, formula=next(iter(error.rewrites.values()))), within)
+        return build_frame(table, replace(model, formula=next(iter(error.rewrites.values()))))
 
 
 @rewriting("formula")
-def _build_frame(table: Table, model: Model, within: np.ndarray | None) -> ModelFrame:
+def _build_frame(table: Table, model: ModelSpec) -> ModelFrame:
     formula = read_formula(
         model.formula, table.usable, lambda name: name in table.names and isinstance(table.column(name), Category)
     )
     for node in (formula.response, *formula.variables):
         require_meant(table, node)
     require_memory(8 * len(table) * (len(formula.variables) + 8), "This model")
-    rows, filtered, excluded = _candidate_rows(table, model, within)
+    rows, filtered, excluded = _candidate_rows(table, model)
     count = len(table) - filtered - excluded
     evaluator = Evaluator(lambda name, span: table.column(name, span).take(rows), _labelled_levels(table, formula))
     weights = Name(model.weights) if model.weights else None
     values: dict[Node, Value] = {}
     gaps = np.zeros(count, dtype=bool)
     gaps_in: dict[str, int] = {}
-    for node in dict.fromkeys((formula.response, *formula.variables, *([weights] if weights else []))):
+    for node in dict.fromkeys(
+        (formula.response, *formula.variables, *([weights] if weights else []), *map(parse, model.complete))
+    ):
         seen = len(evaluator.undefined)
         values[node] = evaluator.value(node)
         _require_usable(node, values[node], table, formula)
@@ -191,13 +193,13 @@ def _additive(formula: Formula) -> list[Remedy]:
     return [Remedy("Remove the interactions", {"formula": additive})]
 
 
-def _candidate_rows(table: Table, model: Model, within: np.ndarray | None) -> tuple[Rows, int, int]:
+def _candidate_rows(table: Table, model: ModelSpec) -> tuple[Rows, int, int]:
     """The rows that bases learn from, and how many were filtered out and excluded."""
-    if not (model.where.strip() or model.exclude or within is not None):
+    if not (model.where.strip() or model.exclude or model.within):
         return ALL_ROWS, 0, 0
-    keep = np.full(len(table), within is None)
-    if within is not None:
-        keep[within] = True
+    keep = np.full(len(table), model.within is None)
+    if model.within:
+        keep[model.within.positions] = True
     if model.where.strip():
         with rewriting("where"):
             keep &= passing_rows(table, parse(model.where))
@@ -284,7 +286,7 @@ def _as_variables(formula: Formula, values: Mapping[Node, Value]) -> dict[Node, 
     return variables | present
 
 
-def _refuse_undefined(found: list[Undefined], used: np.ndarray, model: Model) -> None:
+def _refuse_undefined(found: list[Undefined], used: np.ndarray, model: ModelSpec) -> None:
     for undefined in found:
         count = np.count_nonzero(undefined.rows & used)
         if not count:

@@ -9,7 +9,7 @@ from slopewise.stats.summary import closing_lines, number_or_na, opening_lines, 
 
 
 def fit_html(fit: Estimate) -> str:
-    header = ["Term", "Estimate", "Std. error" + " (HC3)" * (fit.model.se == "HC3"), "95% interval", "t", "p"]
+    header = ["Term", "Estimate", "Std. error" + fit.model.covariance.tag, "95% interval", "t", "p"]
     rows = []
     for term, estimate, error, t, p, low, high in zip(*coefficient_columns(fit).values(), strict=True):
         interval = f"{number_or_na(low, 4)} to {number_or_na(high, 4)}"

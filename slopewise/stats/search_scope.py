@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from slopewise.errors import SlopewiseError
 from slopewise.formula.terms import Term, read_formula, write_formula
-from slopewise.formula.tree import quote_name
+from slopewise.formula.tree import column_names, quote_name
 from slopewise.stats.design import CodedTerm, Design, code_terms
 from slopewise.stats.fit import Fit
 
@@ -94,7 +94,11 @@ class Scope:
         formula = replace(self.fit.formula, text=self.formula(mask), terms=self.terms(mask), hints=())
         values = {variable: frame.values[variable] for variable in formula.variables}
         narrowed = replace(frame, design=code_terms(formula, values, frame.design.learnt), values=values)
-        return Fit(replace(self.origin.model, formula=formula.text, searched=True), narrowed)
+        # The gaps of the rejected candidates chose the rows, so a refit has to know of them.
+        gappy = frame.account.missing_in.keys()
+        rejected = (v for v in self.fit.formula.variables if v not in values and not gappy.isdisjoint(column_names(v)))
+        complete = tuple(dict.fromkeys((*self.origin.model.complete, *map(str, rejected))))
+        return Fit(replace(self.origin.model, formula=formula.text, searched=True, complete=complete), narrowed)
 
 
 def _read_terms(fit: Fit, texts: Iterable[str], argument: str) -> list[Term]:

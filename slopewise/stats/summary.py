@@ -15,7 +15,10 @@ def summary_text(fit: Estimate) -> str:
     quartiles = [f"{value:.4g}" for value in residual_quartiles(fit)]
     lines += ["", "Weighted residuals:" if fit.model.weights else "Residuals:"]
     lines += _aligned([["", "Min", "1Q", "Median", "3Q", "Max"], ["", *quartiles]])
-    lines += ["", "Coefficients (HC3 standard errors):" if fit.model.se == "HC3" else "Coefficients:"]
+    lines += [
+        "",
+        f"Coefficients ({fit.model.se} standard errors):" if fit.model.covariance.adjective else "Coefficients:",
+    ]
     return "\n".join([*lines, *_coefficient_lines(fit), "", *closing_lines(fit)])
 
 

@@ -2,11 +2,13 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from contextvars import Context, copy_context
+from contextvars import ContextVar, copy_context
 from functools import cache, partial
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -18,6 +20,7 @@ LIGHT_BLOCK_ROWS = 32_768
 # The rows are cut the same way on every machine, so that results do not depend on the number of cores.
 _SHARES = 8
 _MIN_BLOCKS_IN_SHARE = 3
+_spare_cores: ContextVar[threading.Semaphore | None] = ContextVar("spare cores", default=None)
 
 
 class _Share(list[slice]):
@@ -42,9 +45,44 @@ def together[T](rows: int, jobs: Sequence[Callable[[], T]]) -> list[T]:
     """Run jobs side by side, where they have enough rows between them to repay the threads."""
     if len(jobs) < 2 or rows <= _MIN_BLOCKS_IN_SHARE * BLOCK_ROWS:
         return [job() for job in jobs]
-    with ThreadPoolExecutor(min(len(jobs), os.process_cpu_count() or 1)) as pool:
-        # Each thread gets a copy of the caller's context, and so the same pacer.
-        return list(pool.map(Context.run, [copy_context() for _ in jobs], jobs))
+    # Jobs inside jobs share one count of spare cores, and a caller that finds none spare does the work itself.
+    spare = _spare_cores.get() or threading.Semaphore((os.process_cpu_count() or 1) - 1)
+    results: list[Any] = [None] * len(jobs)
+    pending = deque(enumerate(jobs))
+
+    def work_through() -> None:
+        _spare_cores.set(spare)
+        try:
+            while task := _next_of(pending):
+                results[task[0]] = task[1]()
+        except BaseException:
+            pending.clear()
+            raise
+
+    def help_out() -> None:
+        try:
+            work_through()
+        finally:
+            spare.release()
+
+    # Each thread gets a copy of the caller's context, and so its pacer and its `np.errstate`.
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        helpers = [pool.submit(copy_context().run, help_out) for _ in jobs[1:] if spare.acquire(blocking=False)]
+        copy_context().run(work_through)
+        # While it waits, the caller's own core is spare.
+        spare.release()
+        wait(helpers)
+        spare.acquire()
+    for helper in helpers:
+        helper.result()
+    return results
+
+
+def _next_of[T](pending: deque[T]) -> T | None:
+    try:
+        return pending.popleft()
+    except IndexError:
+        return None
 
 
 _lock = threading.Lock()

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from slopewise.once import once
+from slopewise.once import once, read_only
 from slopewise.stats.design import Design
 from slopewise.stats.estimate import Estimate
 from slopewise.stats.least_squares import Solution, Triangle, merge, reduce_rows
@@ -39,11 +39,11 @@ def root_mean_square(squared_errors: np.ndarray, fold_weights: np.ndarray) -> np
 
 
 @lru_cache(maxsize=2)
-def _fold_rows(rows: int, count: int, seed: int) -> list[np.ndarray]:
+def _fold_rows(rows: int, count: int, seed: int) -> tuple[np.ndarray, ...]:
     # A long table repeats one shuffled run, which is as good for the purpose as shuffling it all.
     run = np.random.default_rng(seed).permutation(min(rows, _SHUFFLED_RUN)) % count
     fold_of = np.resize(run.astype(np.int8), rows)
-    return [np.flatnonzero(fold_of == fold) for fold in range(count)]
+    return tuple(read_only(np.flatnonzero(fold_of == fold)) for fold in range(count))
 
 
 @dataclass(frozen=True, eq=False)

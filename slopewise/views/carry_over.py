@@ -12,6 +12,7 @@ from slopewise.formula.terms import read_formula, write_formula
 from slopewise.formula.tokens import MAX_CHARACTERS, tokenize
 from slopewise.formula.tree import Literal, Name, column_names
 from slopewise.state import Setting, State
+from slopewise.stats.spec import ModelSpec, pin_changes
 from slopewise.tables.reading import preview
 from slopewise.tables.sources import Source
 from slopewise.tables.steps import Exclude, Filter, Summarise, read_step
@@ -82,8 +83,15 @@ def _respelt(state: State, before: Source) -> State:
                     text = f"{text[: token.span.start]}{node}{text[token.span.end :]}"
         return text
 
-    in_grammar = ("formula", "where", "step", "pin", "found")
-    return State.of({word(key): list(map(expression if key in in_grammar else word, v)) for key, v in state.items})
+    def pin(text: str) -> str:
+        changes = pin_changes(text)
+        formula = expression(changes["formula"])
+        if "weights" in changes:
+            return ModelSpec.of(**changes | {"formula": formula, "weights": word(changes["weights"])}).pin
+        return formula
+
+    spellings = {"formula": expression, "where": expression, "step": expression, "pin": pin}
+    return State.of({word(key): list(map(spellings.get(key, word), values)) for key, values in state.items})
 
 
 def _setting(key: str, state: State) -> str:

@@ -86,7 +86,7 @@ def influence_card(context: Context) -> Card:
 
 
 def anova_card(context: Context) -> Card:
-    fit, robust = context.fit, context.model.se == "HC3"
+    fit, robust = context.fit, context.model.covariance.adjective
     tests = context.remember("type II tests", lambda: term_tests(fit), size=0)
     rows = [
         [code(label), f"{test.df:,}", number(test.sum_sq, 4), number(test.statistic), p_value(test.p_value)]
@@ -96,7 +96,7 @@ def anova_card(context: Context) -> Card:
     header = _headers("Term", "df", "Sum of squares", "F", "p")
     if context.state.searched:
         header[-1] = join(header[-1], " (optimistic)")
-    hint = "Each term after the others" + (", by Wald tests with HC3 errors" if robust else "")
+    hint = "Each term after the others" + (f", by Wald tests with {fit.model.se} errors" if robust else "")
     return Card("Type II ANOVA", [Listing(header, rows, tones={len(rows) - 1: "quiet"}, id="anova")], hint, 6)
 
 

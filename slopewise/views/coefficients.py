@@ -41,7 +41,8 @@ def coefficients_card(context: Context, width: int = 8) -> Card:
         blocks.append(Notice(warning, "concern"))
     if dates := [p.name for p in context.fit.profile.numbers if p.column.kind == "date"]:
         blocks.append(Text(f"Dates ({listed(dates)}) count in days since 1 January 1970.", "quiet"))
-    hint = "With robust (HC3) standard errors" if context.model.se == "HC3" else ""
+    kind = context.model.covariance.adjective
+    hint = f"With {kind} standard errors" if kind else ""
     if (count := len(context.fit.design.columns)) > _ROWS_IN_SIGHT:
         hint = ". ".join(filter(None, (f"{count:,} in all", hint)))
     return Card("Coefficients", blocks, hint, width, id="estimates")

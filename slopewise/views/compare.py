@@ -18,10 +18,12 @@ from slopewise.stats.comparison import Comparison
 from slopewise.stats.fit import Fit
 from slopewise.stats.inference import coefficient_columns
 from slopewise.stats.neighbours import neighbours
+from slopewise.stats.spec import pin_changes
 from slopewise.views.blocks import Block, Button, Card, Chart, Group, Key, Later, Legend, Notice, Text, View
 from slopewise.views.compare_table import NAMES, scores_blocks
 from slopewise.views.context import Context
 from slopewise.views.inline import strong
+from slopewise.views.pins import pins_of
 from slopewise.views.scene import legend, scene_notes
 from slopewise.workspace import fit_bytes
 
@@ -34,7 +36,7 @@ _QUICK_CELLS = 200_000
 class Lineup:
     comparison: Comparison
     refused: dict[str, str]
-    """Pinned formulas that cannot be fitted here, with the reason."""
+    """Pins that cannot be fitted here, with the reason."""
 
     @property
     def rivals(self) -> list[Rival]:
@@ -45,24 +47,24 @@ class Lineup:
 def lineup(context: Context) -> Lineup:
     """The current model and the pinned ones or, with no other pinned, its neighbours."""
     pins = list(dict.fromkeys(context.state.pins))[:MAX_PINS]
-    current = context.state.formula
-    formulas = pins if current in pins else [*pins, current]
+    if not pins_of(context.model, pins, context.model):
+        pins.append(context.model.pin)
 
     def compute() -> Lineup:
         fits: list[Fit] = []
         refused = {}
-        for formula in formulas:
+        for pin in pins:
             try:
-                fits.append(context.refit(formula=formula))
+                fits.append(context.refit(**pin_changes(pin)))
             except SlopewiseError as refusal:
-                refused[formula] = refusal.message
+                refused[pin] = refusal.message
         if len(fits) < 2:
             fits = [context.fit, *neighbours(context.fit, MAX_PINS - 1)]
         # The first model sets the response, which has to be the one that the user is looking at.
         fits.sort(key=lambda fit: fit.scale.own != context.fit.scale.own)
         return Lineup(Comparison(fits), refused)
 
-    return context.remember(("compare", *formulas), compute, MAX_PINS * fit_bytes(context.fit))
+    return context.remember(("compare", *pins), compute, MAX_PINS * fit_bytes(context.fit))
 
 
 def cards(context: Context) -> Sequence[Card | Later]:
@@ -75,10 +77,11 @@ def cards(context: Context) -> Sequence[Card | Later]:
 def scores_card(context: Context) -> Card:
     found, pins = lineup(context), context.state.pins
     blocks = scores_blocks(context, found.comparison)
-    for formula, reason in found.refused.items():
-        unpin = Button("Unpin it", context.address_of(context.state.unpinning(formula)))
+    for refused, reason in found.refused.items():
+        formula = pin_changes(refused)["formula"]
+        unpin = Button("Unpin it", context.href(pin=[pin for pin in pins if pin != refused]))
         blocks.append(Notice(f"{formula[:120]} is pinned, but cannot be fitted here. {reason}", "concern", [unpin]))
-    pinned = sum(entry.fit.model.formula in pins for entry in found.comparison.entries)
+    pinned = sum(bool(pins_of(entry.fit.model, pins, context.model)) for entry in found.comparison.entries)
     chosen = pinned and len(found.comparison.entries) - pinned <= 1
     hint = "The models that you pinned" if chosen else "Your model and its neighbours. Pin models to choose your own"
     return Card("Which model is better?", blocks, hint, id="comparison")
@@ -92,7 +95,7 @@ def fits_card(context: Context) -> Card:
     rivals = lineup(context).rivals
     if not rivals:
         return Card("The fits", [Text("No model can be fitted on the common rows.", "quiet")])
-    own = [rival.fit for rival in rivals if rival.fit.model == context.model and rival.fit.formula.terms]
+    own = [rival.fit for rival in rivals if rival.fit.model.pin == context.model.pin and rival.fit.formula.terms]
     fit = own[0] if own else max((rival.fit for rival in rivals), key=lambda fit: len(fit.formula.predictors))
     usual = Scene.of(fit)
     along = context.dropdown("x", "x", list(fit.profile.predictors), usual.x.name if usual.x else None)

@@ -11,6 +11,7 @@ from slopewise.views.blocks import Block, Disclosure, Listing, Notice, Text
 from slopewise.views.context import Context
 from slopewise.views.inline import code, element, explained, join, link, quiet, strong
 from slopewise.views.meanings import MEANINGS, term
+from slopewise.views.pins import adopting, own_settings, pins_of, toggled
 
 NAMES = "ABCDEFG"
 CV_MEANING = (
@@ -48,7 +49,7 @@ def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
     ]
     if note := rows_note(comparison):
         blocks.append(Notice(note))
-    if any(context.state.was_searched(entry.fit.model.formula) for entry in comparison.entries):
+    if any(entry.fit.searched for entry in comparison.entries):
         blocks.append(Notice(SEARCHED, "concern"))
     reasons = [
         f"{name}: {reason}"
@@ -79,16 +80,14 @@ def _row(context: Context, comparison: Comparison, place: int, error: str) -> li
         decimals = 1 - math.floor(math.log10(max(spread, gap / 100, 1e-6 * scores["cv_rmse"]) or 1))
         decimals, ordinary = min(max(decimals, 0), 12), 1e-10 < gap + spread < 1e12
         difference = " ± ".join(fixed(value, decimals) if ordinary else number(value, 2) for value in (gap, spread))
-    state, pins, searched = context.state, context.state.pins, context.state.was_searched(formula)
-    use = link("Use", context.href(formula=formula, searched=1 if searched else None))
-    actions = [quiet("current") if formula == state.formula else use]
-    if formula in pins:
-        actions.append(link("Unpin", context.address_of(state.unpinning(formula))))
-    elif len(pins) < MAX_PINS:
-        actions.append(link("Pin", context.address_of(state.pinning(formula))))
+    model, pins = entry.fit.model, context.state.pins
+    actions = [quiet("current") if model.pin == context.model.pin else link("Use", context.href(adopting(model)))]
+    if (pinned := pins_of(model, pins, context.model)) or len(pins) < MAX_PINS:
+        actions.append(link("Unpin" if pinned else "Pin", context.href(pin=toggled(model, pins, context.model))))
     shown = formula if len(formula) <= _LONGEST_FORMULA else formula[:_LONGEST_FORMULA] + "…"
     name = join(element("span", NAMES[place], class_=f"model-name model-{place}"), code(shown))
-    name = join(name, " ", quiet("searched")) if searched else name
+    if own := own_settings(model, [other.fit.model for other in comparison.entries]):
+        name = join(name, " ", quiet(own))
     return [name, *cells, difference, join(*actions, between=" · ")]
 
 
@@ -104,6 +103,9 @@ def _f_tests(comparison: Comparison) -> Block:
     ]
     if not rows:
         return Text("There is no F test, because none of these models is a special case of another.", "quiet")
-    robust = " (Wald, with HC3)" if comparison.entries[0].fit.model.se == "HC3" else ""
+    larger = (comparison.entries[pair.larger].fit.model for pair in comparison.nested)
+    kinds = sorted({model.se for model in larger if model.covariance.adjective})
+    mixed = " where the larger model has it" * (len({entry.fit.model.se for entry in comparison.entries}) > 1)
+    robust = f" (Wald, with {' or '.join(kinds)}{mixed})" if kinds else ""
     listing = Listing(["Nested pair", "Degrees of freedom", explained("F", _F_TEST), "p"], rows, id="f-tests")
     return Disclosure(f"F tests for nested models{robust}", [listing])

@@ -11,7 +11,6 @@ from slopewise.figures.cloud import Plotted
 from slopewise.once import once
 from slopewise.state import MODEL_KEYS, Setting, State, write_row_ids
 from slopewise.stats.fit import Fit
-from slopewise.stats.spec import Model
 from slopewise.tables.first_model import first_formula
 from slopewise.views.blocks import Card, Choice, Dropdown, Later, Notice, Several, Slider, Switch, View
 from slopewise.views.refusals import bugs_as_refusals, refusal
@@ -31,8 +30,7 @@ class Context:
         self.state = State.of(dict(state.items) | {"formula": formula}).tied_to(self.dataset.source.digest)
         if state.picks_rows and state.get("rows-of") not in ("", self.state.get("rows-of")):
             raise _other_rows(state, self.table.title)
-        excluded = self.table.positions_of(state.row_ids("exclude"))
-        self.model = Model(formula, state.get("where"), state.get("weights"), state.get("se"), excluded, state.searched)
+        self.model = self.state.model(self.table)
         self.fit = workspace.fit(self.dataset, self.model)
         self.marked = tuple(p for p in self.table.positions_of(state.row_ids("mark")) if p < len(self.table))
         """The positions of the rows that the user has picked out."""
@@ -46,20 +44,21 @@ class Context:
         return self.remember(("plotted", self.marked), lambda: Plotted.of(self.fit, self.marked), size=0)
 
     def refit(self, **changes: Any) -> Fit:
-        """Another model on this table, through the cache. `changes` are fields of `Model`."""
+        """Another model on this table, through the cache. `changes` are fields of `ModelSpec`."""
         return self.workspace.fit(self.dataset, replace(self.model, **changes))
 
     def remember[T](self, key: Hashable, compute: Callable[[], T], size: int | None = None) -> T:
         """Cache a slow result that follows from this model and `key`. It counts as one fit, unless given its bytes."""
         cost = fit_bytes(self.fit) if size is None else size
-        return self.workspace.remember((self.dataset.key, self.model, key), compute, lambda _: cost)
+        fit_key = self.dataset.key, self.model
+        return self.workspace.remember((*fit_key, key), compute, lambda _: cost, parent=fit_key)
 
     def href(self, changes: Mapping[str, Setting] | None = None, **more: Setting) -> str:
         """The address of this state with some keys changed."""
         return self.address_of(self.state.changed({**(changes or {}), **more}))
 
     def href_to_model(self, changes: Mapping[str, Any], **more: Setting) -> str:
-        """The same for fields of `Model`, whose exclusions are positions."""
+        """The same for fields of `ModelSpec`, whose exclusions are positions."""
         if "exclude" in changes:
             # An exclusion that a step hides for now is kept.
             hidden = set(self.state.row_ids("exclude")) - set(self.table.row_ids(self.model.exclude).tolist())

@@ -14,6 +14,7 @@ from slopewise.state import MAX_PINS, Setting, State, write_row_ids
 from slopewise.tables.table import Table
 from slopewise.views.blocks import NUMBER_BOX
 from slopewise.views.data_steps import add_column, add_filter, add_summary, add_top
+from slopewise.views.pins import pins_of, toggled
 from slopewise.workspace import Workspace
 
 Changes = Mapping[str, Setting]
@@ -127,10 +128,13 @@ def _mark(state: State, table: Table, how: str, value: Any) -> Changes:
 
 def _pin(state: State, table: Table, _: str, value: Any) -> Changes:
     """An edit and not a link, so that it pins a formula that was typed just before."""
-    if state.formula not in state.pins and len(state.pins) >= MAX_PINS:
+    model = state.model(table)
+    if pins_of(model, state.pins, model):
+        # The button said Unpin only if this model was in sight when it was pressed.
+        return {"pin": toggled(model, state.pins, model)} if value == model.pin else {}
+    if len(state.pins) >= MAX_PINS:
         raise SlopewiseError(f"{MAX_PINS} models are pinned, which is the limit. Unpin one in Compare.")
-    pinned = state.unpinning(state.formula) if value == state.formula else state.pinning(state.formula)
-    return {key: pinned.all(key) for key in ("pin", "found")}
+    return {"pin": [*state.pins, model.pin]}
 
 
 EDITS: dict[str, Edit] = {

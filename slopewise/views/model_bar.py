@@ -8,6 +8,7 @@ from slopewise.views.blocks import Block, Button, Buttons, Notice, Stat, Stats
 from slopewise.views.context import Context
 from slopewise.views.marked import marked_bar
 from slopewise.views.meanings import MEANINGS
+from slopewise.views.pins import pins_of
 
 
 def headline(context: Context) -> list[Block]:
@@ -31,9 +32,9 @@ def headline(context: Context) -> list[Block]:
 
 
 def _pin_button(context: Context) -> Button:
-    pins, formula = context.state.pins, context.state.formula
-    if formula in pins:
-        return Button("Unpin", action="pin", value=formula)
+    pins, model = context.state.pins, context.model
+    if pins_of(model, pins, model):
+        return Button("Unpin", action="pin", value=model.pin)
     if len(pins) >= MAX_PINS:
         return Button("Six are pinned", context.href(view="compare"))
     return Button("Pin to compare", action="pin")

@@ -92,6 +92,7 @@ def _predicted(context: Context) -> _Predicted:
         (context.dataset.key, context.model, "predictions", source),
         predict,
         lambda found: _BYTES_A_ROW * len(found.results) + _BYTES_A_CELL * found.cells.written.size,
+        parent=(context.dataset.key, context.model),
     )
 
 

@@ -3,8 +3,8 @@
 from slopewise.counting import counted
 from slopewise.formula.picks import FORMS, Pick, Picks, read_picks, recognise
 from slopewise.formula.tree import Name, column_names
+from slopewise.stats.covariance import CLASSICAL, COVARIANCES
 from slopewise.stats.profile import CategoryPredictor
-from slopewise.stats.spec import STANDARD_ERRORS
 from slopewise.views.blocks import Block, Choice, Disclosure, Dropdown, Entry, Group, Several, Slider, Text, Upload
 from slopewise.views.context import Context
 from slopewise.views.inline import join, link, quiet, strong
@@ -160,9 +160,9 @@ def _example_filter(context: Context) -> str:
 def _weights(context: Context) -> Block:
     model = context.model
     columns = {NO_WEIGHTS: "None"} | {name: name for name in (*context.table.numeric(), model.weights) if name}
-    errors = dict(zip(STANDARD_ERRORS, ("Classical", "Robust (HC3)"), strict=True))
+    errors = {name: covariance.label for name, covariance in COVARIANCES.items()}
     controls = [
         Dropdown("weights", "Weights", columns, model.weights or NO_WEIGHTS, default=NO_WEIGHTS),
         Choice("se", "Standard errors", errors, model.se),
     ]
-    return Disclosure("Weights and standard errors", controls, open=bool(model.weights) or model.se != "classical")
+    return Disclosure("Weights and standard errors", controls, open=bool(model.weights) or model.se != CLASSICAL.name)

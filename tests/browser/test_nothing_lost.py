@@ -22,7 +22,7 @@ def test_typed_text_goes_with_the_next_click(app):
     app.field("Rows").locator("input").fill("2 < wt & wt < 4")
     assert app.follow("Fit").text("#rows-used") == "24 of 32"
     page.fill("#formula", "mpg ~ qsec")
-    assert app.press("Pin to compare").address["pin"] == "mpg ~ qsec"
+    assert app.press("Pin to compare").address["pin"] == "mpg ~ qsec;se=classical"
     page.fill("#formula", "mpg ~ drat")
     assert "drat" in app.press("Share").page.input_value("#share-link")
     assert app.press("Close").page.locator("dialog").count() == 0

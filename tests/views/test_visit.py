@@ -9,6 +9,7 @@ import pytest
 import slopewise as sw
 from slopewise.export.downloads import DOWNLOADS
 from slopewise.views.blocks import Control, Stats, flatten
+from slopewise.views.compare import lineup
 from slopewise.workspace import Workspace
 from tests.fresh import fresh_fit, lost
 from tests.views.visitor import Visitor
@@ -22,7 +23,7 @@ def test_text_typed_just_before_a_link_or_a_pin_goes_with_it():
     user = cars()
     user.do(("formula", "mpg ~ hp"), ("where", "wt < 4"), user.link(view="check"))
     assert (user.state.formula, user.state.get("where"), user.state.view) == ("mpg ~ hp", "wt < 4", "check")
-    assert user.do(("formula", "mpg ~ qsec"), ("pin", "")).state.pins == ("mpg ~ qsec",)
+    assert user.do(("formula", "mpg ~ qsec"), ("pin", "")).state.pins == ("mpg ~ qsec;se=classical",)
 
 
 def test_refused_text_outlives_other_changes_and_is_not_pinned():
@@ -132,6 +133,20 @@ def test_compare_has_the_current_model_beside_six_pins():
     rows = cars(pin=pins, view="compare").listing("scores").rows
     assert len(rows) == 7
     assert "mpg ~ wt" in rows[6][0] and "current" in rows[6][-1]
+
+
+def test_a_pin_keeps_its_weights_and_errors_and_follows_the_rows():
+    user = cars(weights="hp", se="HC3", view="compare", pin="mpg ~ qsec").do(("pin", ""))
+    user.do(("weights", "disp"), ("se", "classical"), ("where", "wt < 5"))
+    fits = [entry.fit for entry in lineup(user.screen.context).comparison.entries]
+    settings = [("mpg ~ qsec", "disp", "classical"), ("mpg ~ wt", "hp", "HC3"), ("mpg ~ wt", "disp", "classical")]
+    for fit, (formula, weights, se) in zip(fits, settings, strict=True):
+        expected = sw.fit(formula, sw.load("mtcars"), where="wt < 5", weights=weights, se=se)
+        pd.testing.assert_frame_equal(fit.tidy(), expected.tidy())
+    pinned = user.listing("scores").rows[1]
+    assert "weighted by hp, HC3 errors" in pinned[0]
+    assert "weights=hp&amp;se=HC3&amp;pin=" in pinned[-1]
+    assert user.do(("weights", "hp"), ("se", "HC3"), ("pin", user.state.pins[1])).state.pins == ("mpg ~ qsec",)
 
 
 def test_check_compares_the_fits_with_and_without_excluded_rows():

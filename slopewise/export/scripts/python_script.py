@@ -174,8 +174,7 @@ def _fitting(plan: Plan) -> Iterator[str]:
     arguments = ["y", "Q" if fragile else "X"]
     arguments += [f"weights=used[{string(str(plan.weights))}]"] if plan.weights else []
     arguments += [f"hasconst={fit.formula.intercept}"] if fragile or not fit.formula.intercept else []
-    robust = 'cov_type="HC3", use_t=True' if fit.model.se == "HC3" else ""
-    yield f"result = sm.{'WLS' if plan.weights else 'OLS'}({', '.join(arguments)}).fit({robust})"
+    yield f"result = sm.{'WLS' if plan.weights else 'OLS'}({', '.join(arguments)}).fit({fit.model.covariance.python})"
     if fragile:
         yield "tests = result.t_test(np.linalg.inv(R))"
         columns = '"estimate": tests.effect, "std_error": tests.sd, "t": tests.tvalue, "p_value": tests.pvalue'

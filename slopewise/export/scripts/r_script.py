@@ -15,10 +15,11 @@ from slopewise.tables.steps import Compute, Exclude, Filter, Summarise, Summary,
 _INDENT = "  "
 _CLASSES = {"number": "numeric", "logical": "logical", "date": "character", "category": "character"}
 _CLASSICAL = "print(summary(fit))\ncoefficients <- coef(summary(fit))"
-_ROBUST = """# HC3 standard errors
+_ROBUST = """# {name} standard errors
 kept <- seq_len(fit$rank)
-stretched <- qr.Q(fit$qr)[, kept, drop = FALSE] * weighted.residuals(fit) / (1 - hatvalues(fit))
-error <- sqrt(rowSums(backsolve(qr.R(fit$qr), t(stretched), k = fit$rank)^2))
+basis <- qr.Q(fit$qr)[, kept, drop = FALSE]
+scores <- {r_scores}
+error <- sqrt(rowSums(backsolve(qr.R(fit$qr), t(scores), k = fit$rank)^2))
 estimate <- coef(fit, complete = FALSE)
 coefficients <- cbind(
   Estimate = estimate, `Std. Error` = error, `t value` = estimate / error,
@@ -39,7 +40,10 @@ def r_script(plan: Plan, table: CleanTable, data_file: str) -> str:
         _fitting(plan, r),
     ]
     body = [text for lines in paragraphs if (text := "\n".join(lines))]
-    body += [_ROBUST if plan.fit.model.se == "HC3" else _CLASSICAL] + [_PLOTS] * (not plan.fit.exact)
+    covariance = plan.fit.model.covariance
+    body += [_ROBUST.format_map(vars(covariance)) if covariance.r_scores else _CLASSICAL] + [_PLOTS] * (
+        not plan.fit.exact
+    )
     heading = "\n".join(plan.heading("It needs only base R. Run it in the folder that holds the CSV file."))
     return "\n\n".join([heading, *(source for name, source in HELPERS.items() if name in helpers), *body]) + "\n"
 
