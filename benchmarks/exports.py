@@ -7,7 +7,7 @@ from benchmarks.tables import standard
 from slopewise.export.downloads import DOWNLOADS
 from slopewise.export.tables import rows_table
 from slopewise.state import State
-from slopewise.views.context import Context
+from slopewise.views.kit.context import Context
 from slopewise.workspace import Workspace
 
 NAMES = ("analysis-python.zip", "rows.csv", "rows.xlsx")

@@ -10,8 +10,8 @@ from dash import Patch, no_update
 from slopewise.components.cards import Renderer
 from slopewise.components.markup import markup
 from slopewise.figures.theme import Figure, Look
-from slopewise.views.blocks import Chart
-from slopewise.views.screen import Screen
+from slopewise.views.kit.blocks import Chart
+from slopewise.views.shell.screen import Screen
 
 REGIONS = ("header", "rail", "headline", "lesson", "notices", "view")
 _HELD_WHILE_FILLED = 0.6

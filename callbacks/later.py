@@ -10,9 +10,9 @@ from slopewise.callbacks.shown import Shown
 from slopewise.components.cards import Renderer
 from slopewise.errors import SlopewiseError
 from slopewise.figures.theme import Look
-from slopewise.views.blocks import Later
-from slopewise.views.context import Context
-from slopewise.views.screen import view_of
+from slopewise.views.kit.blocks import Later
+from slopewise.views.kit.context import Context
+from slopewise.views.shell.screen import view_of
 from slopewise.workspace import Workspace
 
 

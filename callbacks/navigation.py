@@ -15,7 +15,7 @@ from dash.exceptions import PreventUpdate
 from slopewise.callbacks.drawing import REGIONS, Drawing
 from slopewise.callbacks.shown import Shown
 from slopewise.figures.theme import Look
-from slopewise.views.visit import Change, Visit, arrive, respond
+from slopewise.views.shell.visit import Change, Visit, arrive, respond
 from slopewise.workspace import Workspace
 
 

@@ -11,10 +11,10 @@ from dash.development.base_component import Component
 from slopewise.components.controls import control
 from slopewise.components.markup import markup
 from slopewise.figures.theme import Figure, Look, styled
-from slopewise.views.blocks import Block, Card, Chart, Control, Disclosure, Entry, Group, Later
-from slopewise.views.inline import element
-from slopewise.views.markup import blocks_html, heading_html, is_static
-from slopewise.views.staging import is_bar
+from slopewise.views.kit.blocks import Block, Card, Chart, Control, Disclosure, Entry, Group, Later
+from slopewise.views.kit.inline import element
+from slopewise.views.kit.markup import blocks_html, heading_html, is_static
+from slopewise.views.kit.staging import is_bar
 
 # Without showSendToCloud, every chart has a button that sends its data to Plotly's servers.
 CHART_CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "showTips": False, "doubleClick": False}

@@ -6,7 +6,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from slopewise.formula.tree import number_text
-from slopewise.views.blocks import NUMBER_BOX, Choice, Control, Dropdown, Entry, Several, Slider, Switch
+from slopewise.views.kit.blocks import NUMBER_BOX, Choice, Control, Dropdown, Entry, Several, Slider, Switch
 
 _SEARCHABLE_FROM = 12
 

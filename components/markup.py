@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 
 def markup(content: Markup, look: str = "markup") -> Any:
-    """The browser's half is `Markup` in assets/markup.js. Only escaped text gets here: see `views.inline`."""
+    """The browser's half is `Markup` in assets/markup.js. Only escaped text gets here: see `views.kit.inline`."""
     if not isinstance(content, Markup):
         raise TypeError("Plain text has to be escaped first.")
     return {"namespace": "slopewise", "type": "Markup", "props": {"html": str(content), "className": look}}

@@ -13,13 +13,13 @@ from slopewise.errors import ReadingWarning, SlopewiseError, did_you_mean
 from slopewise.explain.comparing import comparison_notes, verdict
 from slopewise.export.display import Findings
 from slopewise.state import State
-from slopewise.stats.comparison import Comparison
-from slopewise.stats.fit import Fit, fit_model
-from slopewise.stats.new_table import NewTable
-from slopewise.stats.search import Search
-from slopewise.stats.search_scope import Scope
-from slopewise.stats.selection import Selection
-from slopewise.stats.spec import ModelSpec
+from slopewise.stats.compare.comparison import Comparison
+from slopewise.stats.model.fit import Fit, fit_model
+from slopewise.stats.model.spec import ModelSpec
+from slopewise.stats.predict.new_table import NewTable
+from slopewise.stats.selection.result import Selection
+from slopewise.stats.selection.scope import Scope
+from slopewise.stats.selection.search import Search
 from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.conforming import Conformer
 from slopewise.tables.reading import read_file

@@ -14,11 +14,11 @@ from slopewise.api import existing_file
 from slopewise.export.display import bullets
 from slopewise.formula.terms import read_formula
 from slopewise.state import State
-from slopewise.stats.spec import OPTIONS
+from slopewise.stats.model.spec import OPTIONS
 from slopewise.tables.bundled import catalogue
 
 if TYPE_CHECKING:
-    from slopewise.views.context import Context
+    from slopewise.views.kit.context import Context
 
 _COMMANDS = ("serve", "fit", "report")
 _PLAIN = {"−": "-", "–": "-", "→": "->", "×": "x", "²": "^2", "±": "+/-", "…": "...", "“": '"', "”": '"', "’": "'"}
@@ -89,7 +89,7 @@ def _add_model_arguments(command: argparse.ArgumentParser) -> None:
 
 def _opened(options: argparse.Namespace) -> Context:
     """The analysis as the page would open it. What the reader skipped or converted goes to standard error."""
-    from slopewise.views.context import Context
+    from slopewise.views.kit.context import Context
     from slopewise.workspace import Workspace
 
     if not options.formula.strip():

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 from slopewise.errors import SlopewiseError
 from slopewise.formula.parser import parse
 from slopewise.formula.tree import column_names
-from slopewise.stats.spec import DEFAULTS, OPTIONS, ModelSpec
+from slopewise.stats.model.spec import DEFAULTS, OPTIONS, ModelSpec
 from slopewise.tables.table import Table
 
 MAX_PINS = 6

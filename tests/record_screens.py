@@ -3,6 +3,8 @@
 python -m tests.record_screens before    # on the old commit
 python -m tests.record_screens after
 diff -r before after
+
+A number after the folder, such as 5, records only every fifth analysis.
 """
 
 import re
@@ -20,9 +22,9 @@ from slopewise.export.downloads import DOWNLOADS
 from slopewise.figures.theme import Look
 from slopewise.state import State
 from slopewise.tables.bundled import catalogue
-from slopewise.views.blocks import Chart, Control, flatten
-from slopewise.views.markup import block_html, heading_html
-from slopewise.views.screen import open_screen
+from slopewise.views.kit.blocks import Chart, Control, flatten
+from slopewise.views.kit.markup import block_html, heading_html
+from slopewise.views.shell.screen import open_screen
 from tests.views.test_every_screen import MODELS, SCREENS, WORKSPACE
 
 CARS = [
@@ -84,6 +86,6 @@ def _record(analysis):
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    for number, analysis in enumerate(ANALYSES):
+    for number, analysis in list(enumerate(ANALYSES))[:: int(sys.argv[2]) if sys.argv[2:] else 1]:
         lines = [str(analysis), *map(str, _record(analysis))]
         (folder / f"{number:02}.txt").write_text(_rounded("\n".join(lines)), encoding="utf-8")

@@ -8,7 +8,7 @@ import pytest
 
 from slopewise.lessons.files import read_lesson
 from slopewise.state import State
-from slopewise.views.screen import open_screen
+from slopewise.views.shell.screen import open_screen
 from slopewise.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]

@@ -15,11 +15,11 @@ import pytest
 import slopewise as sw
 from slopewise import cache, workspace
 from slopewise.cache import Cache
-from slopewise.checks import diagnosis
+from slopewise.checks.core import diagnosis
 from slopewise.once import once
 from slopewise.state import State
-from slopewise.stats.sweep import together
-from slopewise.views.screen import open_screen
+from slopewise.stats.linalg.row_blocks import together
+from slopewise.views.shell.screen import open_screen
 
 MANY_ROWS = 10**6
 

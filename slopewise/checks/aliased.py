@@ -2,26 +2,26 @@
 
 import numpy as np
 
-from slopewise.checks.finding import Fix
-from slopewise.checks.formulas import terms_of, written
-from slopewise.checks.subject import Subject
-from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict
-from slopewise.checks.wording import few
-from slopewise.stats.inference import aliased_with
-from slopewise.stats.summary import redundancy
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.finding import Fix
+from slopewise.checks.core.verdict import Check, Concern, FindingText, Quiet, Verdict
+from slopewise.checks.core.wording import few
+from slopewise.formula.editing import terms_of, written
+from slopewise.stats.model.inference import aliased_with
+from slopewise.stats.model.summary import redundancy
 
 
-def examine(subject: Subject) -> Verdict:
+def examine(subject: CheckContext) -> Verdict:
     if subject.fit.solution.aliased:
         return Concern(np.inf, lambda: _story(subject))
     return Quiet("clear", "Every coefficient has an estimate.", "No column is a combination of the others.")
 
 
-def _story(subject: Subject) -> Story:
+def _story(subject: CheckContext) -> FindingText:
     aliased = aliased_with(subject.fit)
     (name, parts), more = next(iter(aliased.items())), len(aliased) - 1
     rest = f" Nor {'has' if more == 1 else 'have'} {few(list(aliased)[1:], 2)}."
-    return Story(
+    return FindingText(
         f"{len(aliased):,} coefficients cannot be estimated." if more else f"{name} cannot be estimated.",
         f"{name} has no estimate: {redundancy(parts)}." + (rest if more else ""),
         "Related coefficients absorb it, so they cannot be read alone; fitted values are unharmed.",
@@ -30,7 +30,7 @@ def _story(subject: Subject) -> Story:
     )
 
 
-def _dropping(subject: Subject) -> list[Fix]:
+def _dropping(subject: CheckContext) -> list[Fix]:
     """Drop the terms that have no estimate at all, if that leaves the same fit."""
     fit, lost = subject.fit, set(subject.fit.solution.aliased)
     empty = [set(term.columns) <= lost for term in fit.design.terms]

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from slopewise.checks.finding import Fix
-from slopewise.checks.fixes import Proposal, offered
-from slopewise.checks.formulas import forms_of, reshaped, terms_of, written
-from slopewise.checks.subject import Subject
-from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict, unknown
-from slopewise.checks.wording import change, few
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.finding import Fix
+from slopewise.checks.core.fixes import Proposal, offered
+from slopewise.checks.core.verdict import Check, Concern, FindingText, Quiet, Verdict, unknown
+from slopewise.checks.core.wording import change, few
 from slopewise.explain.numbers import listed, number, percent
+from slopewise.formula.editing import forms_of, reshaped, terms_of, written
 from slopewise.formula.tree import Name, column_names
-from slopewise.stats.collinearity import Inflation, inflations
-from slopewise.stats.fit import Fit
+from slopewise.stats.diagnostics.collinearity import Inflation, inflations
+from slopewise.stats.model.fit import Fit
 
 # The usual variance inflation of 10, as a factor on a standard error.
 WIDEST = float(np.sqrt(10))
@@ -19,7 +19,7 @@ WIDEST = float(np.sqrt(10))
 _GAIN = 4.0
 
 
-def examine(subject: Subject) -> Verdict:
+def examine(subject: CheckContext) -> Verdict:
     found = inflations(subject.fit)
     if len(found) < 2:
         return unknown("Overlap needs two terms.")
@@ -36,8 +36,8 @@ def examine(subject: Subject) -> Verdict:
 
 def _partners(fit: Fit, found: list[Inflation], worst: Inflation) -> list[Inflation]:
     """The terms whose estimates trade off most against this one's."""
-    whitener, own = fit.solution.whitener, set(column_names(*worst.term.term))
-    units = whitener / np.maximum(np.linalg.norm(whitener, axis=1, keepdims=True), 1e-300)
+    to_q, own = fit.solution.to_q, set(column_names(*worst.term.term))
+    units = to_q / np.maximum(np.linalg.norm(to_q, axis=1, keepdims=True), 1e-300)
     ties = np.abs(units @ units[worst.term.columns].T).max(axis=1)
     others = [other for other in found if not own <= set(column_names(*other.term.term))]
     others = [other for other in others if not own >= set(column_names(*other.term.term))] or others
@@ -50,10 +50,10 @@ def _scale(inflation: Inflation) -> str:
     return "VIF" if inflation.df == 1 else "GVIF"
 
 
-def _story(subject: Subject, found: list[Inflation], worst: Inflation) -> Story:
+def _story(subject: CheckContext, found: list[Inflation], worst: Inflation) -> FindingText:
     partners = _partners(subject.fit, found, worst)
     label, others = worst.term.label, few([partner.term.label for partner in partners], 2)
-    return Story(
+    return FindingText(
         f"{label} overlaps with {others}.",
         f"The other terms nearly determine {label}, which makes its interval{'s' * (worst.df > 1)} "
         f"{number(worst.net_error_factor, 2)} times as wide ({_scale(worst)} {number(worst.net)}).",
@@ -63,7 +63,7 @@ def _story(subject: Subject, found: list[Inflation], worst: Inflation) -> Story:
     )
 
 
-def _dropping(subject: Subject, overlapping: list[Inflation]) -> list[Fix]:
+def _dropping(subject: CheckContext, overlapping: list[Inflation]) -> list[Fix]:
     """Drop whichever of two terms is missed less, with the terms that contain it."""
     formula, options = subject.fit.formula, []
     for dropped, staying in (overlapping, overlapping[::-1]):
@@ -80,7 +80,7 @@ def _dropping(subject: Subject, overlapping: list[Inflation]) -> list[Fix]:
     return []
 
 
-def _centring(subject: Subject, found: list[Inflation]) -> list[Fix]:
+def _centring(subject: CheckContext, found: list[Inflation]) -> list[Fix]:
     fit, forms = subject.fit, {}
     in_products = column_names(*(variable for term in fit.formula.terms if len(term) > 1 for variable in term))
     for predictor in subject.sample.profile.numbers:

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from slopewise.checks.additions import Addition, additions, standardised, strongest
-from slopewise.checks.box_cox import response_proposals, smallest
-from slopewise.checks.finding import Fix
-from slopewise.checks.fixes import Proposal, eases, held_out_error, merit, offered
-from slopewise.checks.formulas import forms_of, reshaped
-from slopewise.checks.subject import Subject
-from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen, unknown
-from slopewise.checks.wording import amount, few, stretch
+from slopewise.checks.core.additions import Addition, additions, standardised, strongest
+from slopewise.checks.core.box_cox import response_proposals, smallest
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.finding import Fix
+from slopewise.checks.core.fixes import Proposal, eases, held_out_error, offered, penalised_log_lik
+from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen, unknown
+from slopewise.checks.core.wording import amount, few, stretch
+from slopewise.formula.editing import forms_of, reshaped
 from slopewise.formula.tree import Name, column_names
 from slopewise.tables.values import Category, Numbers
 
@@ -20,7 +20,7 @@ _HIGHEST_DEGREE = 8
 _ROWS_FOR_WAVES = 60
 
 
-def examine(subject: Subject) -> Verdict:
+def examine(subject: CheckContext) -> Verdict:
     sample = subject.sample
     along = _numeric_predictors(subject)
     tried = [addition for name, values in along.items() for addition in _bends(subject, name, values)]
@@ -39,7 +39,7 @@ def examine(subject: Subject) -> Verdict:
     return Concern(gain, lambda: _story(subject, best, gain, likeliest))
 
 
-def _numeric_predictors(subject: Subject) -> dict[str, np.ndarray]:
+def _numeric_predictors(subject: CheckContext) -> dict[str, np.ndarray]:
     """Each numeric column, on the scale of the model's first variable that is made from it."""
     frame = subject.sample.frame
     found: dict[str, np.ndarray] = {}
@@ -50,17 +50,17 @@ def _numeric_predictors(subject: Subject) -> dict[str, np.ndarray]:
     return found
 
 
-def _raw(subject: Subject, name: str) -> np.ndarray:
+def _raw(subject: CheckContext, name: str) -> np.ndarray:
     column = subject.sample.frame.column(name)
     assert isinstance(column, Numbers)
     return column.values
 
 
-def _degree(subject: Subject, name: str) -> int:
+def _degree(subject: CheckContext, name: str) -> int:
     return max(1, sum(len(term.columns) for term in subject.main_terms.get(name, ())))
 
 
-def _bends(subject: Subject, name: str, values: np.ndarray) -> list[Addition]:
+def _bends(subject: CheckContext, name: str, values: np.ndarray) -> list[Addition]:
     """The next power, the next two, the next four where rows allow, and the log."""
     degree, unit = _degree(subject, name), standardised(values)
     sizes = (1, 2, 4) if subject.sample.df_residual >= _ROWS_FOR_WAVES else (1, 2)
@@ -73,11 +73,11 @@ def _bends(subject: Subject, name: str, values: np.ndarray) -> list[Addition]:
     return found
 
 
-def _story(subject: Subject, best: Addition, gain: float, likeliest: Addition) -> Story:
+def _story(subject: CheckContext, best: Addition, gain: float, likeliest: Addition) -> FindingText:
     sample, name = subject.sample, best.about[0] if best.about else None
     values = _raw(subject, name) if name else sample.fitted
     low, high, miss = _worst_stretch(subject, values)
-    return Story(
+    return FindingText(
         f"The relationship with {name} bends." if name else "The residuals bend along the fitted values.",
         f"Where {stretch(sample, name, low, high)}, the model predicts {amount(sample, abs(miss))} too "
         f"{'low' if miss > 0 else 'high'} on average.",
@@ -88,7 +88,7 @@ def _story(subject: Subject, best: Addition, gain: float, likeliest: Addition) -
     )
 
 
-def _worst_stretch(subject: Subject, values: np.ndarray) -> tuple[float, float, float]:
+def _worst_stretch(subject: CheckContext, values: np.ndarray) -> tuple[float, float, float]:
     """Of up to ten equal shares of the rows, the range and mean residual of the one that the model misses most."""
     sample, weights = subject.sample, subject.root_weights**2
     shares = np.linspace(0, 1, np.clip(sample.nobs // 5, 4, 10) + 1)[1:-1]
@@ -99,12 +99,14 @@ def _worst_stretch(subject: Subject, values: np.ndarray) -> tuple[float, float, 
     return float(inside.min()), float(inside.max()), float(totals[worst] / counts[worst])
 
 
-def _fixes(subject: Subject, name: str, best: Addition, gain: float) -> list[Fix]:
+def _fixes(subject: CheckContext, name: str, best: Addition, gain: float) -> list[Fix]:
     """The best shape for the predictor of each kind (a transform, a polynomial) and the best scale for the response."""
     rescaled = [proposal for proposal in response_proposals(subject) if eases(subject, proposal, examine, gain)]
     kinds = [_transforms(subject, name), _polynomials(subject, name, best.df), rescaled]
-    now = merit(subject.sample)
-    gains = {p: merit(t.fit) - now for kind in kinds for p in kind if (t := subject.trial(formula=p.formula))}
+    now = penalised_log_lik(subject.sample)
+    gains = {
+        p: penalised_log_lik(t.fit) - now for kind in kinds for p in kind if (t := subject.trial(formula=p.formula))
+    }
     # A log is the easiest of the transforms to read, so it wins a near tie.
     gains |= {p: gained + max(1, gained / 20) for p, gained in gains.items() if p.label == f"Log {name}" and gained > 0}
     # High degrees swing wildly beyond the data, so the lowest that does most of the work is enough.
@@ -122,7 +124,7 @@ def _fixes(subject: Subject, name: str, best: Addition, gain: float) -> list[Fix
     return fixes
 
 
-def _transforms(subject: Subject, name: str) -> list[Proposal]:
+def _transforms(subject: CheckContext, name: str) -> list[Proposal]:
     x, formula, lowest = Name(name), subject.fit.formula, smallest(subject, name)
     options = [
         (True, f"{x}", f"Use {name} itself", f"Use {name} untransformed."),
@@ -137,7 +139,7 @@ def _transforms(subject: Subject, name: str) -> list[Proposal]:
     ]
 
 
-def _polynomials(subject: Subject, name: str, more: int) -> list[Proposal]:
+def _polynomials(subject: CheckContext, name: str, more: int) -> list[Proposal]:
     x, formula, degree = Name(name), subject.fit.formula, _degree(subject, name)
     (form, *_) = forms_of(formula, name)
     proposals = []

@@ -5,13 +5,13 @@ import re
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from slopewise.checks.series import Series, within_series
-from slopewise.checks.subject import Subject
-from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen, unknown
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.series import Series, within_series
+from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen, unknown
 from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import fixed, number
 from slopewise.formula.tree import column_names
-from slopewise.stats.fit import Fit
+from slopewise.stats.model.fit import Fit
 from slopewise.tables.values import ALL_ROWS, Numbers, Rows
 
 ALPHA = 0.003
@@ -54,7 +54,7 @@ def times_of(fit: Fit, order: str) -> np.ndarray:
     return column.values
 
 
-def examine(subject: Subject) -> Verdict:
+def examine(subject: CheckContext) -> Verdict:
     fit, order = subject.fit, subject.order
     if order is None:
         return unknown("The data have no date or time. Name an order to check whether neighbouring rows are alike.")
@@ -117,9 +117,9 @@ def _lag_correlation(times: np.ndarray, residuals: np.ndarray) -> tuple[float, i
     return float((within + means[1:] @ means[:-1]) / total), count, len(starts), float(np.sqrt(sums @ sums / total))
 
 
-def _story(name: str, order: str, correlation: float) -> Story:
+def _story(name: str, order: str, correlation: float) -> FindingText:
     factor = np.sqrt((1 + abs(correlation)) / (1 - abs(correlation)))
-    return Story(
+    return FindingText(
         f"Residuals {'run in streaks' if correlation > 0 else 'alternate'} along {name}.",
         f"Along {name}, each residual has a correlation of {fixed(correlation, 2)} with the next.",
         f"Intervals for a trend may be {number(factor, 2)} times too {'narrow' if correlation > 0 else 'wide'}.",
@@ -128,8 +128,8 @@ def _story(name: str, order: str, correlation: float) -> Story:
     )
 
 
-def _tied_story(order: str, correlation: float, narrowing: float) -> Story:
-    return Story(
+def _tied_story(order: str, correlation: float, narrowing: float) -> FindingText:
+    return FindingText(
         f"Rows with the same {order} are alike.",
         f"Residuals that share a value of {order} have a correlation of {fixed(correlation, 2)}.",
         f"Intervals for whatever changes with {order} may be {number(narrowing, 2)} times too narrow.",
@@ -138,8 +138,8 @@ def _tied_story(order: str, correlation: float, narrowing: float) -> Story:
     )
 
 
-def _series_story(series: Series, order: str) -> Story:
-    return Story(
+def _series_story(series: Series, order: str) -> FindingText:
+    return FindingText(
         f"Rows with the same {series.column} are alike.",
         f"For the same {series.column}, each residual has a correlation of {fixed(series.correlation, 2)} "
         f"with the next along {order}.",

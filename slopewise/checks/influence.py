@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import stdtr
 
-from slopewise.checks.fixes import without_rows
-from slopewise.checks.subject import Subject
-from slopewise.checks.verdict import FEWEST_SPARE_ROWS, Check, Concern, Story, Verdict, nothing_seen, unknown
-from slopewise.checks.wording import named_rows, pair, sentence
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.fixes import without_rows
+from slopewise.checks.core.verdict import FEWEST_SPARE_ROWS, Check, Concern, FindingText, Verdict, nothing_seen, unknown
+from slopewise.checks.core.wording import named_rows, pair, sentence
 from slopewise.explain.numbers import fixed, number
-from slopewise.stats.fit import Fit
-from slopewise.stats.influence import Deletion, coordinates
+from slopewise.stats.diagnostics.influence import Deletion, coordinates
+from slopewise.stats.model.fit import Fit
 from slopewise.tables.values import Category
 
 ALPHA = 0.004
@@ -20,7 +20,7 @@ _HIGH_LEVERAGE = 0.2
 _LONE_LEVEL_GAIN, _LONE_POINT_GAIN = 0.0, 20.0
 
 
-def examine(subject: Subject) -> Verdict:
+def examine(subject: CheckContext) -> Verdict:
     fit = subject.fit
     if not fit.df_residual:
         return unknown("The model passes through every row, so each one sets a coefficient.")
@@ -68,7 +68,7 @@ def _in_lone_levels(fit: Fit, rows: np.ndarray) -> np.ndarray:
     return lone
 
 
-def _alone_story(subject: Subject, rows: np.ndarray) -> Story:
+def _alone_story(subject: CheckContext, rows: np.ndarray) -> FindingText:
     fit, one = subject.fit, len(rows) == 1
     spans = fit.solution.coefficient_coordinates
     shares = np.abs(spans @ coordinates(fit, rows[:1])[0]) / np.linalg.norm(spans, axis=1)
@@ -76,7 +76,7 @@ def _alone_story(subject: Subject, rows: np.ndarray) -> Story:
     leverage = fit.leverage[rows].min()
     how = "exactly" if leverage == 1 else "almost"
     shown = "1" if leverage == 1 else fixed(min(leverage, 0.999), 3)
-    return Story(
+    return FindingText(
         f"One {fit.table.noun(1)} alone sets the coefficient of {name}."
         if one
         else f"{len(rows):,} {fit.table.noun()} each set a coefficient alone.",
@@ -89,12 +89,12 @@ def _alone_story(subject: Subject, rows: np.ndarray) -> Story:
     )
 
 
-def _pull_story(subject: Subject, row: np.ndarray, cooks: float) -> Story:
+def _pull_story(subject: CheckContext, row: np.ndarray, cooks: float) -> FindingText:
     fit = subject.fit
     deletion = Deletion(fit, row)
     name, before, after = deletion.most_moved()
     with_it, without = pair(before, after)
-    return Story(
+    return FindingText(
         f"One {fit.table.noun(1)} steers the fit.",
         f"{sentence(named_rows(fit, row))} pulls the fit towards itself (Cook's distance {number(cooks, 2)}).",
         f"It moves the coefficient of {name} from {without} to {with_it}.",

@@ -4,18 +4,18 @@ from itertools import combinations, product
 
 import numpy as np
 
-from slopewise.checks.additions import additions, strongest
-from slopewise.checks.fixes import Proposal, offered
-from slopewise.checks.formulas import forms_of, terms_of, written
-from slopewise.checks.subject import Subject
-from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict, nothing_seen, unknown
-from slopewise.checks.wording import amount, pair
+from slopewise.checks.core.additions import additions, strongest
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.fixes import Proposal, offered
+from slopewise.checks.core.verdict import Check, Concern, FindingText, Quiet, Verdict, nothing_seen, unknown
+from slopewise.checks.core.wording import amount, pair
 from slopewise.counting import counted
 from slopewise.explain.naming import value_text
+from slopewise.formula.editing import forms_of, terms_of, written
 from slopewise.formula.tree import Name, column_names
-from slopewise.stats.fit import Fit
-from slopewise.stats.prediction import estimable
-from slopewise.stats.profile import NumberPredictor, Predictor
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.profile import NumberPredictor, Predictor
+from slopewise.stats.predict.prediction import estimable
 from slopewise.tables.values import ALL_ROWS
 
 ALPHA = 0.007
@@ -24,7 +24,7 @@ _MOST_COLUMNS = 64
 _COMMON_LEVELS = 8
 
 
-def examine(subject: Subject) -> Verdict:
+def examine(subject: CheckContext) -> Verdict:
     sample = subject.sample
     names = list(subject.main_terms)[:_MOST_PREDICTORS]
     if len(names) < 2:
@@ -34,7 +34,7 @@ def examine(subject: Subject) -> Verdict:
     if not pairs:
         return Quiet("clear", "No pair is left out.", "The model already lets each pair of predictors interact.")
     # The sums of squares of products are fourth powers, which a float may not hold in the columns' own units.
-    sizes = sample.triangle.raw_norms / sample.triangle.raw_norms[0]
+    sizes = sample.qr.raw_norms / sample.qr.raw_norms[0]
     matrix = sample.centred(ALL_ROWS) / np.where(sizes > 0, sizes, 1)[:, None]
     lines = {name: matrix[[c for term in subject.main_terms[name] for c in term.columns]] for name in names}
     tried = []
@@ -52,7 +52,7 @@ def examine(subject: Subject) -> Verdict:
     return Concern(gain, lambda: _story(subject, best.about, best.misfit))
 
 
-def _story(subject: Subject, names: tuple[str, ...], misfit: float) -> Story:
+def _story(subject: CheckContext, names: tuple[str, ...], misfit: float) -> FindingText:
     formula, predictors = subject.fit.formula, subject.sample.profile.predictors
     in_order = [name for name in formula.predictors if name in names]
     first, second = sorted(in_order, key=lambda name: not isinstance(predictors[name], NumberPredictor))
@@ -61,7 +61,7 @@ def _story(subject: Subject, names: tuple[str, ...], misfit: float) -> Story:
     trial = subject.trial(formula=text)
     seen = _contrast(trial.fit, first, second) if trial else None
     what = "slope of" if isinstance(predictors[first], NumberPredictor) else "difference by"
-    return Story(
+    return FindingText(
         f"The {what} {first} depends on {second}.",
         seen
         or f"Ignoring how {first} and {second} combine misses by about "
@@ -89,7 +89,7 @@ def _contrast(fit: Fit, first: str, second: str) -> str | None:
     options = list(product(combinations(range(len(steps)), 2), combinations(range(len(places)), 2)))
     moves = np.array([cells[b, list(where)] - cells[a, list(where)] for (a, b), where in options])
     gaps = moves[:, 0] - moves[:, 1]
-    sureness = np.nan_to_num(np.abs(gaps @ fit.solution.slopes) / np.linalg.norm(gaps @ fit.solution.whitener, axis=1))
+    sureness = np.nan_to_num(np.abs(gaps @ fit.solution.slopes) / np.linalg.norm(gaps @ fit.solution.to_q, axis=1))
     if not sureness.any():
         return None
     (a, b), where = options[int(sureness.argmax())]

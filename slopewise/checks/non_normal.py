@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import chdtrc, gammaln, ndtri
 
-from slopewise.checks.box_cox import response_fix
-from slopewise.checks.subject import Subject
-from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen, penalised, unknown
-from slopewise.checks.wording import spread
+from slopewise.checks.core.box_cox import response_fix
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen, penalised, unknown
+from slopewise.checks.core.wording import spread
 
 ALPHA = 0.008
 # The least gain a row that matters: a skewness near 0.8, tails heavier than t with 5 degrees of freedom,
@@ -25,7 +25,7 @@ _TITLES = {
 }
 
 
-def examine(subject: Subject) -> Verdict:
+def examine(subject: CheckContext) -> Verdict:
     if subject.sample.df_residual < _FEWEST_SPARE_ROWS:
         return unknown("Too few rows are left over from the fit to show the residuals' shape.")
     residuals = np.sort(subject.sample.std_residuals[subject.free])
@@ -80,7 +80,7 @@ def _two_humped(points: np.ndarray) -> float:
     return float(-np.log(max(1 - between[split], 1e-6)) / 2 - entropy - 2 / count)
 
 
-def _story(subject: Subject, shape: str, gain: float) -> Story:
+def _story(subject: CheckContext, shape: str, gain: float) -> FindingText:
     sample = subject.sample
     residuals = sample.weighted_residuals[subject.free]
     middle = np.median(residuals)
@@ -106,7 +106,7 @@ def _story(subject: Subject, shape: str, gain: float) -> Story:
         if subject.fit.df_residual >= _ROWS_FOR_AVERAGING
         else "Prediction intervals are off, and the coefficients' intervals are only rough."
     )
-    return Story(
+    return FindingText(
         _TITLES[shape],
         seen,
         harm,

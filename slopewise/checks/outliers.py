@@ -3,14 +3,14 @@
 import numpy as np
 from scipy.special import betainc, gammaln, stdtrit
 
-from slopewise.checks.fixes import ONLY_ROUNDING, without_rows
-from slopewise.checks.subject import Subject
-from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen
-from slopewise.checks.wording import amount, named_rows, pair, sentence
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.fixes import ONLY_ROUNDING, without_rows
+from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen
+from slopewise.checks.core.wording import amount, named_rows, pair, sentence
 from slopewise.explain.numbers import number, percent
-from slopewise.stats.influence import Deletion
-from slopewise.stats.robust import trimmed_fit
-from slopewise.stats.sweep import sweep
+from slopewise.stats.diagnostics.influence import Deletion
+from slopewise.stats.diagnostics.robust import trimmed_fit
+from slopewise.stats.linalg.row_blocks import map_row_blocks
 from slopewise.tables.values import Numbers
 
 ALPHA = 0.01
@@ -23,7 +23,7 @@ _MOST_ROUNDS = 6
 _LARGEST_SHARE = 0.3
 
 
-def examine(subject: Subject) -> Verdict:
+def examine(subject: CheckContext) -> Verdict:
     fit = subject.fit
     remoteness = _remoteness(subject)
     deletion = _discordant(subject, remoteness)
@@ -52,7 +52,7 @@ def examine(subject: Subject) -> Verdict:
     )
 
 
-def _remoteness(subject: Subject) -> np.ndarray:
+def _remoteness(subject: CheckContext) -> np.ndarray:
     """How far each of the sample's rows is from the median of each numeric variable, a line a variable."""
     values = subject.sample.frame.values.values()
     lines = [np.atleast_2d(value.values)[0] for value in values if isinstance(value, Numbers)]
@@ -63,7 +63,7 @@ def _remoteness(subject: Subject) -> np.ndarray:
     return np.divide(gaps, usual, out=np.zeros_like(gaps), where=usual > 0)
 
 
-def _discordant(subject: Subject, remoteness: np.ndarray) -> Deletion | None:
+def _discordant(subject: CheckContext, remoteness: np.ndarray) -> Deletion | None:
     """Set aside all that a robust fit suspects, then take back each row that the others could have predicted."""
     fit, sample = subject.fit, subject.sample
     residuals = sample.weighted_residuals
@@ -71,7 +71,7 @@ def _discordant(subject: Subject, remoteness: np.ndarray) -> Deletion | None:
     # Few rows are far out among the predictors, so one of those needs less to be beyond chance.
     remote = fit.leverage > 2 * fit.solution.rank / fit.nobs
     limit, remote_limit = -stdtrit(fit.df_residual - 1, ALPHA / np.array([fit.nobs, np.count_nonzero(remote) + 1]))
-    slopes = sample.solution.slopes + sample.solution.whitener @ step
+    slopes = sample.solution.slopes + sample.solution.to_q @ step
     # The sample is centred on its own means.
     mixer = np.append(-slopes, 1)
     offset = mixer @ (fit.shift - sample.shift)
@@ -81,7 +81,7 @@ def _discordant(subject: Subject, remoteness: np.ndarray) -> Deletion | None:
         for block in blocks:
             np.abs(mixer @ fit.centred(block) + offset, out=distances[block])
 
-    sweep(fit.nobs, measure)
+    map_row_blocks(fit.nobs, measure)
     if fit.frame.weights is not None:
         distances *= np.sqrt(fit.frame.weights)
     rows = np.flatnonzero(distances > max(2.5, 0.7 * min(limit, 6)) * max(scale, 1e-9 * fit.sigma))
@@ -100,13 +100,13 @@ def _discordant(subject: Subject, remoteness: np.ndarray) -> Deletion | None:
     return Deletion(fit, rows[np.argsort(-far)]) if len(rows) else None
 
 
-def _in_sample(subject: Subject, rows: np.ndarray) -> np.ndarray:
+def _in_sample(subject: CheckContext, rows: np.ndarray) -> np.ndarray:
     chosen = np.zeros(subject.fit.nobs, dtype=bool)
     chosen[rows] = True
     return chosen[subject.sample_rows]
 
 
-def _detached(subject: Subject, rows: np.ndarray, remoteness: np.ndarray) -> bool:
+def _detached(subject: CheckContext, rows: np.ndarray, remoteness: np.ndarray) -> bool:
     """Whether, along some variable, most of these rows lie well beyond nearly all others, or one far beyond all."""
     inside = _in_sample(subject, rows)
     if not inside.any():
@@ -121,7 +121,7 @@ def _log_ways(count: float, chosen: int) -> float:
     return float(gammaln(count + 1) - gammaln(chosen + 1) - gammaln(count - chosen + 1))
 
 
-def _search_cost(subject: Subject, rows: np.ndarray, remoteness: np.ndarray) -> float:
+def _search_cost(subject: CheckContext, rows: np.ndarray, remoteness: np.ndarray) -> float:
     """The log of how many such sets of rows there are: far fewer, if these are the most remote among the predictors."""
     fit, count = subject.fit, len(rows)
     anywhere = _log_ways(fit.nobs, count) + np.log(count * (count + 1) / 1.6)
@@ -142,7 +142,7 @@ def _size_cost(deletion: Deletion) -> float:
     return float(min(singly, together)) + 1.5
 
 
-def _story(subject: Subject, deletion: Deletion, moves: bool) -> Story:
+def _story(subject: CheckContext, deletion: Deletion, moves: bool) -> FindingText:
     fit, rows, count = subject.fit, deletion.rows, len(deletion.rows)
     misses = deletion.residuals / (1 if fit.frame.weights is None else np.sqrt(fit.frame.weights[rows]))
     side = "above" if misses.min() > 0 else "below" if misses.max() < 0 else "from"
@@ -163,7 +163,7 @@ def _story(subject: Subject, deletion: Deletion, moves: bool) -> Story:
     harm = f"{they} {' and '.join(harms)}." if harms else harmless
     if deletion.sigma < ONLY_ROUNDING * fit.sigma:
         harm = f"Without {'it' if one else 'them'}, the model would pass through every row."
-    return Story(
+    return FindingText(
         f"{'One' if one else f'{count:,}'} {fit.table.noun(count)} lie{s} far {side} the rest.",
         f"{sentence(named_rows(fit, rows))} lie{s} {distance} {side} what the others predict.",
         harm,

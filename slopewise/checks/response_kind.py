@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from slopewise.checks.box_cox import response_proposals
-from slopewise.checks.finding import Fix
-from slopewise.checks.fixes import offered, robust_errors
-from slopewise.checks.formulas import reshaped
-from slopewise.checks.subject import Subject
-from slopewise.checks.verdict import Check, Concern, Quiet, Story, Verdict
+from slopewise.checks.core.box_cox import response_proposals
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.finding import Fix
+from slopewise.checks.core.fixes import offered, robust_errors
+from slopewise.checks.core.verdict import Check, Concern, FindingText, Quiet, Verdict
 from slopewise.explain.numbers import percent, plain
+from slopewise.formula.editing import reshaped
 from slopewise.tables.filtering import both
 
 # A count matters once this share of the rows have a prediction interval that reaches below zero.
@@ -18,9 +18,9 @@ _SKEWED = 0.2
 _SYMPTOMS = ("unequal_variance", "non_normal")
 
 
-def examine(subject: Subject) -> Verdict:
+def examine(subject: CheckContext) -> Verdict:
     fit, sample = subject.fit, subject.sample
-    name, seen = sample.scale.own, sample.scale.values
+    name, seen = sample.response_transform.own, sample.response_transform.values
     low, high = seen.min(), seen.max()
     if fit.nobs > 2 and _only_ends(seen) and _only_ends(fit.frame.y):
         return Concern(np.inf, lambda: _binary_story(subject, low, high), explains=(*_SYMPTOMS, "outliers"))
@@ -32,7 +32,7 @@ def examine(subject: Subject) -> Verdict:
     if not whole and zeros < _MANY_ZEROS:
         return measured
     margin = 2 * np.nan_to_num(sample.sigma) / subject.root_weights
-    share = float(np.mean(sample.scale.to_own(sample.fitted - margin) < 0))
+    share = float(np.mean(sample.response_transform.to_own(sample.fitted - margin) < 0))
     if share >= SMALLEST_SHARE and zeros >= _MANY_ZEROS and not small:
         return Concern(np.inf, lambda: _zeros_story(subject, zeros), explains=(*_SYMPTOMS, "outliers"))
     if not whole:
@@ -49,7 +49,11 @@ def examine(subject: Subject) -> Verdict:
             explains=_SYMPTOMS,
         )
     message = f"{name} holds whole numbers from {plain(low, 6)} to {plain(high, 6)}. If it is a count, "
-    reason = "its transform keeps predictions positive." if sample.scale.curved else "it does not pile up near zero."
+    reason = (
+        "its transform keeps predictions positive."
+        if sample.response_transform.curved
+        else "it does not pile up near zero."
+    )
     return Quiet("clear", "The response can pass as a measurement.", message + reason)
 
 
@@ -57,15 +61,16 @@ def _only_ends(values: np.ndarray) -> bool:
     return bool(((values == values.min()) | (values == values.max())).all())
 
 
-def _binary_story(subject: Subject, low: float, high: float) -> Story:
+def _binary_story(subject: CheckContext, low: float, high: float) -> FindingText:
     sample = subject.sample
     slack = 1e-9 * np.ptp(sample.frame.y)
     outside = float(
         np.mean((sample.fitted < sample.frame.y.min() - slack) | (sample.fitted > sample.frame.y.max() + slack))
     )
-    return Story(
+    return FindingText(
         "The response is binary.",
-        f"{sample.scale.own} is always {plain(low)} or {plain(high)}, so the model is estimating a probability"
+        f"{sample.response_transform.own} is always {plain(low)} or {plain(high)}, so "
+        "the model is estimating a probability"
         + (f", and {percent(outside)} of its fitted values are impossible." if outside else "."),
         "Prediction intervals mean nothing. Logistic regression suits such data.",
         "Here, read the coefficients as rough changes in probability.",
@@ -73,8 +78,8 @@ def _binary_story(subject: Subject, low: float, high: float) -> Story:
     )
 
 
-def _zeros_story(subject: Subject, zeros: float) -> Story:
-    name = subject.sample.scale.own
+def _zeros_story(subject: CheckContext, zeros: float) -> FindingText:
+    name = subject.sample.response_transform.own
 
     def fixes() -> list[Fix]:
         changes = {"where": both(subject.fit.model.where, f"{name} > 0")}
@@ -82,7 +87,7 @@ def _zeros_story(subject: Subject, zeros: float) -> Story:
         advice = "Model whether it is zero, and how large it is otherwise, one at a time."
         return [Fix("Keep the rows above zero", changes, effect, advice)] if subject.trial(**changes) else []
 
-    return Story(
+    return FindingText(
         "The response is often exactly zero.",
         f"{name} is 0 in {percent(zeros, 2 + (zeros > 0.99))} of the rows, and a measurement in the rest.",
         "One line cannot describe both, and its prediction intervals go negative.",
@@ -91,14 +96,15 @@ def _zeros_story(subject: Subject, zeros: float) -> Story:
     )
 
 
-def _count_story(subject: Subject, high: float, share: float) -> Story:
+def _count_story(subject: CheckContext, high: float, share: float) -> FindingText:
     def fixes() -> list[Fix]:
         rescaled = (offered(subject, p, "Suits a count better.") for p in response_proposals(subject))
         return [*next(rescaled, []), *robust_errors(subject)]
 
-    return Story(
+    return FindingText(
         "The response looks like a count.",
-        f"{subject.sample.scale.own} holds whole numbers up to {plain(high, 6)}, many near zero, and prediction "
+        f"{subject.sample.response_transform.own} holds whole numbers up "
+        f"to {plain(high, 6)}, many near zero, and prediction "
         f"intervals go negative for {percent(share)} of the rows.",
         "Intervals and small predictions are off. Poisson regression suits counts.",
         "Here, read the coefficients as rough averages.",

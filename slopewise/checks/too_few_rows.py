@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from slopewise.checks.finding import Fix
-from slopewise.checks.fixes import Proposal, offered
-from slopewise.checks.formulas import terms_of, written
-from slopewise.checks.subject import Subject
-from slopewise.checks.verdict import FEWEST_SPARE_ROWS, Check, Concern, Quiet, Story, Verdict
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.finding import Fix
+from slopewise.checks.core.fixes import Proposal, offered
+from slopewise.checks.core.verdict import FEWEST_SPARE_ROWS, Check, Concern, FindingText, Quiet, Verdict
 from slopewise.counting import counted
+from slopewise.formula.editing import terms_of, written
 
 FEWEST_ROWS_A_COEFFICIENT = 3
 # While the residuals can still be read, a clear fault in them comes first.
 _GAIN = 6.0
 
 
-def examine(subject: Subject) -> Verdict:
+def examine(subject: CheckContext) -> Verdict:
     fit = subject.fit
     counts = f"The model estimates {counted(fit.solution.rank, 'coefficient')} from {counted(fit.nobs, 'row')}"
     if fit.df_residual >= FEWEST_SPARE_ROWS and fit.nobs >= FEWEST_ROWS_A_COEFFICIENT * fit.solution.rank:
@@ -23,9 +23,9 @@ def examine(subject: Subject) -> Verdict:
     return Concern(gain, lambda: _story(subject, counts))
 
 
-def _story(subject: Subject, counts: str) -> Story:
+def _story(subject: CheckContext, counts: str) -> FindingText:
     spare = subject.fit.df_residual
-    return Story(
+    return FindingText(
         "There are too few rows for this model.",
         f"{counts}, which leaves {spare or 'none'} to judge the error by.",
         "It fits noise, so R² flatters it and predictions are unsteady." if spare else "It has no intervals or tests.",
@@ -34,7 +34,7 @@ def _story(subject: Subject, counts: str) -> Story:
     )
 
 
-def _simpler(subject: Subject) -> list[Fix]:
+def _simpler(subject: CheckContext) -> list[Fix]:
     formula = subject.fit.formula
     alone = [term for term in terms_of(formula) if len(term) == 1]
     if not 0 < len(alone) < len(formula.terms):

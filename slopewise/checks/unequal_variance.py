@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from slopewise.checks.box_cox import response_fix
-from slopewise.checks.fixes import robust_errors
-from slopewise.checks.subject import Subject
-from slopewise.checks.verdict import Check, Concern, Story, Verdict, nothing_seen, penalised, unknown
-from slopewise.checks.wording import spread, stretch
+from slopewise.checks.core.box_cox import response_fix
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.fixes import robust_errors
+from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen, penalised, unknown
+from slopewise.checks.core.wording import spread, stretch
 from slopewise.explain.naming import value_text
-from slopewise.stats.profile import NumberPredictor
+from slopewise.stats.model.profile import NumberPredictor
 
 ALPHA = 0.008
 # A gain of this much a row is a spread about 1.6 times as wide in the top quarter as in the bottom one.
@@ -34,7 +34,7 @@ class _Pattern:
     p_value: float
 
 
-def examine(subject: Subject) -> Verdict:
+def examine(subject: CheckContext) -> Verdict:
     patterns = _patterns(subject)
     if not patterns:
         return unknown("No predictor varies enough for the scatter to be compared along it.")
@@ -58,7 +58,7 @@ def examine(subject: Subject) -> Verdict:
     )
 
 
-def _patterns(subject: Subject) -> list[_Pattern]:
+def _patterns(subject: CheckContext) -> list[_Pattern]:
     sample, free = subject.sample, subject.free
     squares = sample.std_residuals[free] ** 2
     squares = np.maximum(squares / squares.mean(), 1e-8)
@@ -120,7 +120,7 @@ def _judged(
     return _Pattern(name, shape, df, variances, gain, float(chdtrc(df, max(2 * gain / inflation, 0))))
 
 
-def _weighted(subject: Subject, patterns: list[_Pattern], like: _Pattern) -> Subject:
+def _weighted(subject: CheckContext, patterns: list[_Pattern], like: _Pattern) -> CheckContext:
     weights = np.ones(subject.sample.nobs)
     for pattern in patterns:
         if (pattern.name, pattern.shape) == (like.name, like.shape):
@@ -128,7 +128,7 @@ def _weighted(subject: Subject, patterns: list[_Pattern], like: _Pattern) -> Sub
     return subject.reweighted(weights)
 
 
-def _story(subject: Subject, pattern: _Pattern, gain: float) -> Story:
+def _story(subject: CheckContext, pattern: _Pattern, gain: float) -> FindingText:
     sample, name = subject.sample, pattern.name
     (narrow, where_narrow), (wide, where_wide) = (_end(subject, pattern, side) for side in (-1, 1))
     if pattern.shape == "trend":
@@ -139,7 +139,7 @@ def _story(subject: Subject, pattern: _Pattern, gain: float) -> Story:
     else:
         title = f"The scatter varies with {name or 'the fitted value'}."
     se, robust = subject.fit.model.se, subject.fit.model.covariance.allows_unequal_variance
-    return Story(
+    return FindingText(
         title,
         f"Residuals spread by {spread(sample, narrow)} {where_narrow}, but by {spread(sample, wide)} {where_wide}.",
         f"{se} protects the coefficients' intervals, but prediction intervals are still the wrong width."
@@ -151,7 +151,7 @@ def _story(subject: Subject, pattern: _Pattern, gain: float) -> Story:
     )
 
 
-def _end(subject: Subject, pattern: _Pattern, side: int) -> tuple[float, str]:
+def _end(subject: CheckContext, pattern: _Pattern, side: int) -> tuple[float, str]:
     """The root mean square of the residuals where the pattern is narrowest (-1) or widest (1), and where that is."""
     sample, name = subject.sample, pattern.name
     signed, predictor = side * pattern.variances, sample.profile.predictors.get(name or "")

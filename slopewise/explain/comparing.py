@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from slopewise.counting import counted
 from slopewise.explain.naming import unit_of, unquoted
 from slopewise.explain.numbers import alike, listed, number, with_unit
-from slopewise.stats.comparison import CLEAR_FROM, Comparison
-from slopewise.stats.fit import Fit
-from slopewise.stats.nesting import SlopeShift
+from slopewise.stats.compare.comparison import CLEAR_FROM, Comparison
+from slopewise.stats.compare.nesting import SlopeShift
+from slopewise.stats.model.fit import Fit
 
 SEARCHED = "A search chose one of these models on the same rows, so its scores and p-values are optimistic."
 COMPUTED = "Only rounding is left, so the response was probably computed from these predictors, or one of them from it."
@@ -25,7 +25,7 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
     fit = comparison.entries[preferred].fit
     if fit.exact and fit.df_residual:
         return f"{names[preferred]} fits exactly.", COMPUTED
-    unit, nouns = unit_of(fit.table, fit.scale.own), fit.table.noun()
+    unit, nouns = unit_of(fit.table, fit.response_transform.own), fit.table.noun()
     other = ranked[1] if preferred == ranked[0] else ranked[0]
     gap, error = comparison.difference(other, preferred)
     own, others = (with_unit(written_errors(comparison)[place], unit) for place in (preferred, other))
@@ -71,11 +71,10 @@ def rows_note(comparison: Comparison) -> str:
 
 def scale_note(comparison: Comparison) -> str:
     fits = [comparison.entries[place].fit for place in comparison.rivals]
-    if not any(fit.scale.transformed for fit in fits):
+    if not any(fit.response_transform.transformed for fit in fits):
         return ""
-    return (
-        f"AIC, BIC and cross-validated errors are taken back to {fits[0].scale.own}, so they compare across transforms."
-    )
+    own = fits[0].response_transform.own
+    return f"AIC, BIC and cross-validated errors are taken back to {own}, so they compare across transforms."
 
 
 def shift_sentence(shift: SlopeShift) -> str:

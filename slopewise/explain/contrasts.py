@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slopewise.stats.fit import Fit
-from slopewise.stats.prediction import estimable
-from slopewise.stats.profile import NumberPredictor, Setting
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.profile import NumberPredictor, Setting
+from slopewise.stats.predict.prediction import estimable
 
 Settings = Mapping[str, Setting]
 
@@ -24,8 +24,8 @@ class Change:
 
 def log_base(fit: Fit) -> float | None:
     """What a rise of 1 in the response multiplies its own value by, where that is the same everywhere."""
-    own = fit.scale.to_own(np.arange(4.0))
-    if not (np.isfinite(own).all() and (own > 0).all() and fit.scale.curved):
+    own = fit.response_transform.to_own(np.arange(4.0))
+    if not (np.isfinite(own).all() and (own > 0).all() and fit.response_transform.curved):
         return None
     ratios = own[1:] / own[:-1]
     return float(ratios[0]) if np.allclose(np.log(ratios), np.log(ratios[0]), rtol=1e-9, atol=0) else None
@@ -33,7 +33,7 @@ def log_base(fit: Fit) -> float | None:
 
 def is_local(fit: Fit) -> bool:
     """Under a transform other than the log, a change in own units depends on where everything else stands."""
-    return fit.scale.curved and not log_base(fit)
+    return fit.response_transform.curved and not log_base(fit)
 
 
 def rows_at(fit: Fit, settings: Settings) -> np.ndarray:
@@ -51,7 +51,9 @@ def sizes(fit: Fit, starts: np.ndarray, ends: np.ndarray, times: float = 1) -> n
         if base:
             found = base ** (times * (ends - starts) @ fit.solution.slopes) - 1
         else:
-            found = times * (fit.scale.to_own(fit.mean_at(ends)) - fit.scale.to_own(fit.mean_at(starts)))
+            found = times * (
+                fit.response_transform.to_own(fit.mean_at(ends)) - fit.response_transform.to_own(fit.mean_at(starts))
+            )
     return np.where(known, found, np.nan)
 
 
@@ -61,10 +63,12 @@ def difference(fit: Fit, start: Settings, end: Settings, times: float = 1) -> Ch
     size, base = float(sizes(fit, first, second, times)[0]), log_base(fit)
     stretch = np.ones(2)
     with np.errstate(all="ignore"):
-        if fit.scale.transformed and not base:
+        if fit.response_transform.transformed and not base:
             # The delta method, which is exact for a transform that is linear.
             means, step = fit.mean_at(np.vstack([first, second])), 1e-6 * float(np.ptp(fit.frame.y[:1000]) or 1)
-            stretch = (fit.scale.to_own(means + step) - fit.scale.to_own(means - step)) / (2 * step)
+            stretch = (fit.response_transform.to_own(means + step) - fit.response_transform.to_own(means - step)) / (
+                2 * step
+            )
         margin = times * fit.t_multiplier() * fit.error_at(stretch[1] * second[0] - stretch[0] * first[0])
         margins = np.array([-margin, margin])
         low, high = np.sort((1 + size) * base**margins - 1 if base else size + margins).tolist()

@@ -23,7 +23,7 @@ from slopewise.explain.phrases import (
 from slopewise.explain.support import Groups, Support, Values, narrowed
 from slopewise.formula.tree import Name, column_names, unwrap
 from slopewise.once import once
-from slopewise.stats.inference import dependence_test
+from slopewise.stats.model.inference import dependence_test
 from slopewise.tables.values import Rows
 
 MOST_LISTED = 4
@@ -61,7 +61,7 @@ class Effect(ABC):
     def sentences(self, told: set[frozenset[str]]) -> list[Sentence]:
         """`told` holds the pairs whose interaction has been described, so that none is described twice."""
         subject = called(self.fit.table, self.name)
-        if self.fit.scale.own == Name(self.name):
+        if self.fit.response_transform.own == Name(self.name):
             return [(f"The response, {subject}, is also used to predict itself, so it has no reading.",)]
         partner = self.partners[0] if self.partners else None
         if partner and (pair := frozenset((self.name, partner))) not in told and (found := self.across(partner)):

@@ -8,7 +8,7 @@ import numpy as np
 from slopewise.explain.naming import unquoted
 from slopewise.explain.numbers import number
 from slopewise.formula.tree import Name, Node, column_names, unwrap
-from slopewise.stats.estimate import Estimate
+from slopewise.stats.model.estimate import Estimate
 from slopewise.tables.values import Category
 
 _MOST_TERMS = 12
@@ -98,8 +98,8 @@ def _text(fit: Estimate, sums: dict[str, float], least_digits: int) -> str:
 
 def _digits_lost(fit: Estimate) -> int:
     """Where large terms cancel, as they do in a polynomial in year, a few figures would give nonsense."""
-    largest = np.abs(fit.solution.coefficients * fit.triangle.raw_norms[fit.solution.kept]).max()
-    return int(np.clip(np.log10(max(largest / fit.triangle.centred_norms[-1], 1)), 0, 9))
+    largest = np.abs(fit.solution.coefficients * fit.qr.raw_norms[fit.solution.kept]).max()
+    return int(np.clip(np.log10(max(largest / fit.qr.centred_norms[-1], 1)), 0, 9))
 
 
 def _level_label(fit: Estimate, node: Node, level: str) -> str:

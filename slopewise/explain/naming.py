@@ -4,7 +4,7 @@ import re
 
 from slopewise.explain.numbers import plain, with_unit
 from slopewise.formula.tree import Name, Node, unwrap
-from slopewise.stats.estimate import Estimate
+from slopewise.stats.model.estimate import Estimate
 from slopewise.tables.table import Table
 from slopewise.tables.values import date_text
 

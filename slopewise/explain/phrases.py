@@ -7,8 +7,8 @@ from slopewise.explain.contrasts import Change
 from slopewise.explain.naming import singular, unit_of, unquoted
 from slopewise.explain.numbers import fixed, listed, number, plain, with_unit
 from slopewise.formula.tree import Name
-from slopewise.stats.fit import Fit
-from slopewise.stats.profile import NumberPredictor, Predictor
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.profile import NumberPredictor, Predictor
 from slopewise.tables.table import Table
 
 NO_CHANGE = "no change"
@@ -30,9 +30,9 @@ def called(table: Table, name: str) -> str:
 
 
 def response_called(fit: Fit) -> str:
-    own = fit.scale.own
+    own = fit.response_transform.own
     name = called(fit.table, own.name) if isinstance(own, Name) else unquoted(str(own))
-    return f"typical {name}" if fit.scale.curved else name
+    return f"typical {name}" if fit.response_transform.curved else name
 
 
 def among(fit: Fit, others: list[Predictor]) -> str:
@@ -77,11 +77,13 @@ def amounts(change: Change) -> list[str]:
 
 def change_parts(fit: Fit, change: Change, of_response: bool = True, first: bool = True) -> Sentence:
     """2.9 mpg lower highway mileage (95% interval 2.5 to 3.3). Only the `first` of a list names the interval."""
-    rounding = fit.exact and abs(change.size) < _ROUNDING * (1 if change.relative else fit.scale.values.std())
+    rounding = fit.exact and abs(change.size) < _ROUNDING * (
+        1 if change.relative else fit.response_transform.values.std()
+    )
     if rounding or change.low == change.high == 0:
         return Stressed(NO_CHANGE), f" in {response_called(fit)}" * of_response
     size, low, high = amounts(change)
-    unit = "%" if change.relative else unit_of(fit.table, fit.scale.own)
+    unit = "%" if change.relative else unit_of(fit.table, fit.response_transform.own)
     key = Stressed(f"{with_unit(size, unit)} {'lower' if change.size < 0 else 'higher'}")
     subject = f" {response_called(fit)}" if of_response else ""
     if fit.exact or math.isnan(change.low):

@@ -10,7 +10,7 @@ from slopewise.explain.phrases import Sentence, called, step_of
 from slopewise.explain.shapes import Break, Shape, breaks, pieces, shape_of
 from slopewise.explain.support import Place, Values, on_rows
 from slopewise.once import once
-from slopewise.stats.profile import NumberPredictor
+from slopewise.stats.model.profile import NumberPredictor
 from slopewise.tables.values import ALL_ROWS
 
 _WORTH_DOUBLING = 20

@@ -12,10 +12,10 @@ from slopewise.explain.shapes import constants
 from slopewise.explain.slopes import NumberEffect
 from slopewise.explain.support import Support, Values
 from slopewise.formula.tree import column_names, unwrap, walk
-from slopewise.stats.fit import Fit
-from slopewise.stats.inference import dependence_test
-from slopewise.stats.prediction import estimable
-from slopewise.stats.profile import NumberPredictor
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.inference import dependence_test
+from slopewise.stats.model.profile import NumberPredictor
+from slopewise.stats.predict.prediction import estimable
 from slopewise.tables.bases import Standardising
 from slopewise.tables.values import Category
 
@@ -87,12 +87,12 @@ def _intercept(fit: Fit) -> Sentence:
     if not (support.covers(origin) and estimable(fit, rows)[0]):
         return (f"The intercept is the prediction at {place}. That is outside the data, so it only anchors the model.",)
     margin = fit.t_multiplier() * fit.error_at(row)
-    value, *ends = fit.scale.to_own(fit.mean_at(row) + np.array([0, -margin, margin])).tolist()
+    value, *ends = fit.response_transform.to_own(fit.mean_at(row) + np.array([0, -margin, margin])).tolist()
     shown = alike([value, *sorted(ends)], abs(ends[1] - ends[0]) * 2)
-    amount = with_unit(shown[0], unit_of(fit.table, fit.scale.own))
+    amount = with_unit(shown[0], unit_of(fit.table, fit.response_transform.own))
     interval = "" if fit.exact else f" (95% interval {shown[1]} to {shown[2]})"
     if not origin:
-        average = "" if fit.scale.curved else "weighted mean " if fit.model.weights else "mean "
+        average = "" if fit.response_transform.curved else "weighted mean " if fit.model.weights else "mean "
         return f"The {average}{response_called(fit)} is ", Stressed(amount), f"{interval}."
     return f"The intercept gives the predicted {response_called(fit)} at {place}: ", Stressed(amount), f"{interval}."
 
@@ -107,7 +107,7 @@ def _accuracy(fit: Fit) -> Sentence:
     if fit.exact:
         return ("The model passes through every row, so it cannot say how far off a new one would be.",)
     modelled = unquoted(str(unwrap(fit.formula.response)))
-    subject = modelled if fit.scale.curved else response_called(fit)
+    subject = modelled if fit.response_transform.curved else response_called(fit)
     share = fit.glance()["r_squared"]
     stressed = Stressed(
         "under 0.1%" if share < 0.001 else "over 99.9%" if share > 0.999 else percent(share, 2 + (share > 0.99))
@@ -115,7 +115,7 @@ def _accuracy(fit: Fit) -> Sentence:
     about = "" if fit.formula.intercept else " about zero (uncentred R²)"
     variation = f" of the {'weighted ' * bool(fit.model.weights)}variation in {subject}{about}. "
     opening = ("The model accounts for ", stressed, variation) if fit.formula.terms else ()
-    miss = with_unit(number(_median_miss(fit)), unit_of(fit.table, fit.scale.own))
+    miss = with_unit(number(_median_miss(fit)), unit_of(fit.table, fit.response_transform.own))
     one = fit.table.noun(1)
     counting = f", counting each {one} once" * bool(fit.model.weights)
     return *opening, f"It typically misses one {one} by ", Stressed(miss), f" (the median miss{counting})."
@@ -123,6 +123,6 @@ def _accuracy(fit: Fit) -> Sentence:
 
 def _median_miss(fit: Fit) -> float:
     """In the response's own units. Weights say how far to trust a row, and do not change how far it is missed."""
-    misses = np.abs(fit.scale.values - fit.scale.to_own(fit.fitted))
+    misses = np.abs(fit.response_transform.values - fit.response_transform.to_own(fit.fitted))
     miss = float(np.median(misses, overwrite_input=True))
-    return miss if miss > _ROUNDING * np.abs(fit.scale.values[:1000]).mean() else 0.0
+    return miss if miss > _ROUNDING * np.abs(fit.response_transform.values[:1000]).mean() else 0.0

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from html import escape
 
 from slopewise.checks import CHECKS, Finding
-from slopewise.stats.notebook_table import notebook_html, table_html
+from slopewise.stats.model.notebook_table import notebook_html, table_html
 
 _LABELS = {check.name: check.label for check in CHECKS}
 _COLOURS = {"concern": "#b45309", "clear": "#0a7551", "unknown": "#566076"}

@@ -9,8 +9,8 @@ from slopewise.export.pictures import slide_json
 from slopewise.export.report import report_html
 from slopewise.export.sheets import csv_bytes, workbook_bytes
 from slopewise.export.tables import coefficients_table, rows_table
-from slopewise.views.context import Context
-from slopewise.views.predict_file import predictions
+from slopewise.views.kit.context import Context
+from slopewise.views.predict.file import predictions
 
 
 @dataclass(frozen=True)

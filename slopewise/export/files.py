@@ -12,7 +12,7 @@ from slopewise.export.scripts.clean_table import CleanTable
 from slopewise.export.scripts.plan import Plan
 from slopewise.export.scripts.python_script import python_script
 from slopewise.export.scripts.r_script import r_script
-from slopewise.views.context import Context
+from slopewise.views.kit.context import Context
 
 _SCRIPTS = {".py": python_script, ".r": r_script}
 

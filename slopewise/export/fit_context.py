@@ -1,10 +1,10 @@
 """A context around a fit that was made in Python, so that the views can draw it."""
 
 from slopewise.state import State
-from slopewise.stats.fit import Fit
+from slopewise.stats.model.fit import Fit
 from slopewise.tables.reading import Reading
 from slopewise.tables.sources import Source
-from slopewise.views.context import Context
+from slopewise.views.kit.context import Context
 from slopewise.workspace import Dataset, Workspace
 
 

@@ -6,10 +6,10 @@ from slopewise.explain.numbers import listed
 from slopewise.export.sheets import require_sheet_room
 from slopewise.export.tables import latex_table, markdown_table
 from slopewise.figures.theme import Look
-from slopewise.views.blocks import Block, Button, Buttons, Disclosure, Group, Text
-from slopewise.views.context import Context
-from slopewise.views.inline import strong
-from slopewise.views.markup import block_html
+from slopewise.views.kit.blocks import Block, Button, Buttons, Disclosure, Group, Text
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import strong
+from slopewise.views.kit.markup import block_html
 
 _SLOW_IN_EXCEL = 2_000_000
 

@@ -13,9 +13,9 @@ from slopewise.errors import SlopewiseError
 from slopewise.export.printed import built, sections
 from slopewise.figures.frame import inert
 from slopewise.figures.theme import INK, MUTED, Figure, Look, Trace, styled
-from slopewise.views.blocks import Card, Chart, Key, Legend, Text, flatten
-from slopewise.views.context import Context
-from slopewise.views.screen import view_of
+from slopewise.views.kit.blocks import Card, Chart, Key, Legend, Text, flatten
+from slopewise.views.kit.context import Context
+from slopewise.views.shell.screen import view_of
 
 _SLIDE = {"width": 1280, "height": 720}
 _LONGEST_TITLE = 80

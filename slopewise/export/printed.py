@@ -7,8 +7,11 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from slopewise.views import check, compare, fit
-from slopewise.views.blocks import (
+from slopewise.views.check import view as check
+from slopewise.views.check.plots import predictor_card
+from slopewise.views.compare import view as compare
+from slopewise.views.fit import view as fit
+from slopewise.views.kit.blocks import (
     Block,
     Buttons,
     Card,
@@ -22,11 +25,10 @@ from slopewise.views.blocks import (
     Text,
     Upload,
 )
-from slopewise.views.check_plots import predictor_card
-from slopewise.views.context import Context
-from slopewise.views.findings import FINDINGS
-from slopewise.views.inline import strong
-from slopewise.views.pins import pins_of
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.findings import FINDINGS
+from slopewise.views.kit.inline import strong
+from slopewise.views.kit.pins import pins_of
 
 _MOST_PREDICTORS = 8
 # Users' text is escaped in markup, so this can only match a link of ours.

@@ -3,9 +3,9 @@
 import numpy as np
 
 from slopewise.counting import counted
-from slopewise.views.blocks import Block, Card, Listing, Text
-from slopewise.views.context import Context
-from slopewise.views.inline import code, join, strong
+from slopewise.views.kit.blocks import Block, Card, Listing, Text
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import code, join, strong
 
 
 def provenance_cards(context: Context) -> list[Card]:

@@ -14,13 +14,13 @@ from slopewise.export.pictures import figure_json
 from slopewise.export.printed import on_paper, sections
 from slopewise.export.provenance import provenance_cards
 from slopewise.figures.theme import Figure, Look, styled
-from slopewise.stats.summary import caveats
+from slopewise.stats.model.summary import caveats
 from slopewise.version import VERSION
-from slopewise.views.blocks import Block, Card, Chart, Disclosure, Group, Notice, Text
-from slopewise.views.context import Context
-from slopewise.views.inline import code, element, join
-from slopewise.views.markup import block_html, heading_html
-from slopewise.views.model_bar import headline
+from slopewise.views.kit.blocks import Block, Card, Chart, Disclosure, Group, Notice, Text
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import code, element, join
+from slopewise.views.kit.markup import block_html, heading_html
+from slopewise.views.shell.model_bar import headline
 
 _LOOK = Look()
 _PAGE = Markup("""<!DOCTYPE html>

@@ -6,10 +6,10 @@ import re
 import pandas as pd
 
 from slopewise.export.sheets import free_name
-from slopewise.stats.fit import Fit
+from slopewise.stats.model.fit import Fit
 from slopewise.tables.memory import require_memory
-from slopewise.views.coefficients import coefficient_listing
-from slopewise.views.context import Context
+from slopewise.views.fit.coefficients import coefficient_listing
+from slopewise.views.kit.context import Context
 
 _LATEX = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}

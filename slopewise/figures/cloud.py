@@ -12,8 +12,8 @@ import numpy as np
 from slopewise.figures.frame import Axis, inert
 from slopewise.figures.theme import MARKED, POINT, Style, Trace, faded
 from slopewise.once import once
-from slopewise.stats.estimate import Estimate
-from slopewise.stats.sweep import LIGHT_BLOCK_ROWS, sweep
+from slopewise.stats.linalg.row_blocks import LIGHT_BLOCK_ROWS, map_row_blocks
+from slopewise.stats.model.estimate import Estimate
 from slopewise.tables.table import Table
 from slopewise.tables.values import Rows
 
@@ -159,7 +159,7 @@ def density(xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, count: int, groups
             counts += np.bincount(cell * layers + (groups.codes[block] + 1) if groups else cell, minlength=len(counts))
         return counts
 
-    counts = np.sum(sweep(count, count_cells, LIGHT_BLOCK_ROWS), axis=0)
+    counts = np.sum(map_row_blocks(count, count_cells, LIGHT_BLOCK_ROWS), axis=0)
     counts = counts.reshape(high + 2, wide + 2, layers)[1:-1, 1:-1]
     total = counts.sum(axis=2)
     shade = 1 + np.log(np.maximum(total, 1)) / np.log(max(total.max(), 8)) * (_SHADES - 2)

@@ -13,9 +13,9 @@ from slopewise.figures.residuals import fitted_title, residual_title, residuals_
 from slopewise.figures.scene import MAX_STRIPS, NO_COLOUR, Scene
 from slopewise.figures.theme import ACCENT, WARNING, Figure, Trace
 from slopewise.formula.tree import Name
-from slopewise.stats.fit import Fit
-from slopewise.stats.leftovers import added_variable
-from slopewise.stats.smoothing import few_values, smooth
+from slopewise.stats.diagnostics.added_variable import added_variable
+from slopewise.stats.diagnostics.smoothing import few_values, smooth
+from slopewise.stats.model.fit import Fit
 from slopewise.tables.magnitudes import unit_for, workable
 from slopewise.tables.values import Category, Numbers, Value, as_category
 

@@ -12,7 +12,7 @@ from slopewise.figures.panels import panel_grid
 from slopewise.figures.residuals import fitted_title, residual_title
 from slopewise.figures.scene import Scene
 from slopewise.figures.theme import Figure, Trace
-from slopewise.stats.facets import Facet
+from slopewise.stats.model.facets import Facet
 
 Titles = Sequence[tuple[str, str]]
 

@@ -10,9 +10,9 @@ from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import estimates, joined, labels, line, ribbon, segments
 from slopewise.figures.scene import NO_COLOUR, Scene, Track
 from slopewise.figures.theme import FAINT, MUTED, Figure, Trace, faded
-from slopewise.stats.fit import Fit
-from slopewise.stats.prediction import Band, band, typical_weight
-from slopewise.stats.profile import NumberPredictor
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.profile import NumberPredictor
+from slopewise.stats.predict.prediction import Band, band, typical_weight
 from slopewise.tables.values import ALL_ROWS, Rows
 
 _NAMED_BEYOND = 3.0

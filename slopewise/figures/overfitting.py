@@ -10,8 +10,8 @@ from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import estimates, labels, level_line, line, shaded
 from slopewise.figures.scene import Scene
 from slopewise.figures.theme import ACCENT, COLOURS, INK, MUTED, Figure, Style, faded
-from slopewise.stats.overfitting import Trial
-from slopewise.stats.profile import NumberPredictor
+from slopewise.stats.compare.overfitting import Trial
+from slopewise.stats.model.profile import NumberPredictor
 
 TRAINING, TEST, VALIDATION = Style(COLOURS[0]), Style(COLOURS[1], "triangle-up"), Style(COLOURS[2], "square")
 CHOSEN, STRAIGHT = Style(INK, "diamond"), Style(MUTED, "cross")
@@ -60,9 +60,9 @@ def trial_plot(scene: Scene, trial: Trial, rung: int, rows: Plotted) -> Figure:
 def trial_residuals(scene: Scene, trial: Trial, rung: int, rows: Plotted) -> tuple[Figure, int]:
     """With the count of residuals that are too large for the axis. They are drawn at its edge."""
     fit = scene.fit
-    residuals = fit.scale.values - trial.top.scale.to_own(trial.predict(rung, trial.rows))
-    title = titled("Residual", unit_of(fit.table, fit.scale.own))
-    reach = min(float(np.nanmax(np.abs(residuals))), 1.5 * float(np.ptp(fit.scale.values)))
+    residuals = fit.response_transform.values - trial.top.response_transform.to_own(trial.predict(rung, trial.rows))
+    title = titled("Residual", unit_of(fit.table, fit.response_transform.own))
+    reach = min(float(np.nanmax(np.abs(residuals))), 1.5 * float(np.ptp(fit.response_transform.values)))
     x, y = scene.x_axis, Axis.around(title, [-reach, reach], pad=0.06)
     traces = [level_line(0, x, y), *cloud(scene.xs, residuals.clip(-reach, reach), x, y, rows, _sides(trial), size=6)]
     beyond = int(np.count_nonzero(np.abs(residuals) > reach))
@@ -85,7 +85,7 @@ def error_plot(trial: Trial, rung: int, best: int) -> Figure:
     x = Axis.of_levels(
         "Polynomial degree" if trial.by_degree else "Terms added", (r.label for r in trial.rungs[first:])
     )
-    y = Axis(titled("RMSE", unit_of(fit.table, fit.scale.own)), 0, 1.12 * ceiling)
+    y = Axis(titled("RMSE", unit_of(fit.table, fit.response_transform.own)), 0, 1.12 * ceiling)
     at = np.arange(len(trial.rungs) - first)
     traces = [level_line(baseline, x, y, MUTED)]
     traces.append(labels([-0.45], [baseline], ["Mean only, on the test rows"], x, y) | {"textposition": "top right"})

@@ -12,9 +12,9 @@ from slopewise.figures.marks import estimates, level_line, line, ribbon, shaded
 from slopewise.figures.scene import Scene
 from slopewise.figures.theme import ACCENT, INK, Figure, Style, faded
 from slopewise.formula.tree import Name
-from slopewise.stats.fit import Fit
-from slopewise.stats.forecast import Forecast, forecast_at
-from slopewise.stats.profile import NumberPredictor, Predictor
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.profile import NumberPredictor, Predictor
+from slopewise.stats.predict.forecast import Forecast, forecast_at
 
 Settings = Mapping[str, float | str]
 _STEPS = 80
@@ -29,9 +29,9 @@ def profile_plots(fit: Fit, settings: Settings, spans: Mapping[str, tuple[float,
     grids = [_grid(predictor, settings[predictor.name], spans[predictor.name]) for predictor in predictors]
     found = [forecast_at(fit, {**settings, p.name: grid}) for p, grid in zip(predictors, grids, strict=True)]
     here = forecast_at(fit, settings).prediction
-    data = Axis.around("", fit.scale.values, pad=0.25)
+    data = Axis.around("", fit.response_transform.values, pad=0.25)
     reach = [np.clip(end, data.low, data.high) for f in found for end in (f.prediction.lower, f.prediction.upper)]
-    y = Axis.around(axis_title(fit.table, fit.scale.own), *reach, *vars(here).values())
+    y = Axis.around(axis_title(fit.table, fit.response_transform.own), *reach, *vars(here).values())
     return [
         _profile(predictor, grid, forecast, settings[predictor.name], here.fit, y)
         for predictor, grid, forecast in zip(predictors, grids, found, strict=True)

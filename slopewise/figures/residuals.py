@@ -8,8 +8,8 @@ from slopewise.figures.cloud import Groups, Plotted, cloud, jitter, largest, wit
 from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import level_line, line, ribbon
 from slopewise.figures.theme import FAINT, POINT, Figure, Trace
-from slopewise.stats.estimate import Estimate
-from slopewise.stats.smoothing import few_values, smooth
+from slopewise.stats.diagnostics.smoothing import few_values, smooth
+from slopewise.stats.model.estimate import Estimate
 
 _QQ_ALL_ROWS = 600
 _QQ_TAIL = 40

@@ -12,10 +12,10 @@ from slopewise.figures.theme import ACCENT, LOW_TO_HIGH, SYMBOLS, Style, style_o
 from slopewise.formula.picks import MONOTONE_FORMS, recognise
 from slopewise.formula.tree import Name, Node, column_names
 from slopewise.once import once
-from slopewise.stats.fit import Fit
-from slopewise.stats.prediction import NewRows, new_rows
-from slopewise.stats.profile import CategoryPredictor, NumberPredictor, Predictor, Setting
-from slopewise.stats.sweep import sweep
+from slopewise.stats.linalg.row_blocks import map_row_blocks
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.profile import CategoryPredictor, NumberPredictor, Predictor, Setting
+from slopewise.stats.predict.prediction import NewRows, new_rows
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.values import ALL_ROWS, Numbers, Rows, Value
 
@@ -99,7 +99,7 @@ class Scene:
     @property
     def has_two_scales(self) -> bool:
         other = Scene(self.fit, self.x, None, model_scale=True)
-        return self.fit.scale.transformed or not isinstance(other.x_variable, Name)
+        return self.fit.response_transform.transformed or not isinstance(other.x_variable, Name)
 
     def along_x(self, values: np.ndarray) -> np.ndarray:
         if isinstance(self.x_variable, Name):
@@ -108,7 +108,7 @@ class Scene:
 
     def along_y(self, values: np.ndarray) -> np.ndarray:
         """Values on the model's scale, as they are plotted."""
-        return values if self.model_scale else self.fit.scale.to_own(values)
+        return values if self.model_scale else self.fit.response_transform.to_own(values)
 
     @once
     def xs(self) -> np.ndarray:
@@ -122,7 +122,7 @@ class Scene:
 
     @property
     def ys(self) -> np.ndarray:
-        return self.fit.frame.y if self.model_scale else self.fit.scale.values
+        return self.fit.frame.y if self.model_scale else self.fit.response_transform.values
 
     @property
     def _slot(self) -> float:
@@ -143,7 +143,9 @@ class Scene:
 
     @property
     def y_title(self) -> str:
-        return axis_title(self.fit.table, self.fit.formula.response if self.model_scale else self.fit.scale.own)
+        return axis_title(
+            self.fit.table, self.fit.formula.response if self.model_scale else self.fit.response_transform.own
+        )
 
     def tracks(self, steps: int = 48, rows: Rows = ALL_ROWS, curved: bool = False) -> Iterator[Track]:
         """A line covers only the range of x that `rows` do or, under a category's colour, those of its own level."""
@@ -196,7 +198,7 @@ class Scene:
             return held[name].at(held[name].typical, fit.nobs) if name in held else fit.profile.predictors[name].column
 
         rows: NewRows = new_rows(fit, columns, fit.nobs)
-        shares = sweep(fit.nobs, lambda blocks: [fit.mean_at(rows.centred(fit, block)) for block in blocks])
+        shares = map_row_blocks(fit.nobs, lambda blocks: [fit.mean_at(rows.centred(fit, block)) for block in blocks])
         return np.concatenate([block for share in shares for block in share])
 
 

@@ -7,10 +7,10 @@ from slopewise.errors import SlopewiseError, did_you_mean
 from slopewise.explain.contrasts import difference, slope
 from slopewise.explain.numbers import fixed, number, p_value, percent, plain
 from slopewise.explain.phrases import amounts
-from slopewise.stats.fit import Fit
-from slopewise.stats.inference import coefficient_columns
-from slopewise.stats.profile import NumberPredictor
-from slopewise.stats.scores import criteria
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.inference import coefficient_columns
+from slopewise.stats.model.profile import NumberPredictor
+from slopewise.stats.model.scores import criteria
 
 Figure = Callable[[Fit, str], str]
 _BRACES = re.compile(r"\{([^{}]+)\}")

@@ -19,10 +19,10 @@ from slopewise.server.queueing import install_queue
 from slopewise.server.routes import install_routes
 from slopewise.server.settings import Settings
 from slopewise.server.uploads import install_uploads
-from slopewise.stats.sweep import one_blas_thread
+from slopewise.stats.linalg.row_blocks import one_blas_thread
 from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.store import Store
-from slopewise.views.rehearsal import rehearse
+from slopewise.views.shell.rehearsal import rehearse
 from slopewise.workspace import Workspace
 
 # Windows takes types from its registry, where .js may be text/plain. A browser would then refuse to run it.

@@ -18,8 +18,8 @@ from slopewise.server.listening import listen, port_of
 from slopewise.server.settings import Settings
 from slopewise.state import State
 from slopewise.tables.table import Table
-from slopewise.views.context import Context
-from slopewise.views.inline import element
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import element
 from slopewise.workspace import Workspace
 
 _NAME = "dataframe"

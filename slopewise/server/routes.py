@@ -11,8 +11,8 @@ from slopewise.server.addresses import as_address
 from slopewise.server.guards import share_key
 from slopewise.server.settings import Settings
 from slopewise.server.sharing import Listener, share_panel
-from slopewise.views.context import Context
-from slopewise.views.refusals import bugs_as_refusals
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.refusals import bugs_as_refusals
 from slopewise.workspace import Workspace
 
 

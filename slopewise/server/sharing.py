@@ -11,8 +11,8 @@ from slopewise.server.access import with_key
 from slopewise.server.addresses import at_host, is_every_interface, is_loopback, public_hosts
 from slopewise.server.settings import Settings
 from slopewise.state import State
-from slopewise.views.exposure import exposure
-from slopewise.views.inline import element, join
+from slopewise.views.kit.inline import element, join
+from slopewise.views.shell.exposure import exposure
 from slopewise.workspace import Workspace
 
 _FROM_A_GUEST = (

@@ -8,13 +8,13 @@ import numpy as np
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.terms import write_formula
 from slopewise.formula.tree import Node, Operation, column_names
-from slopewise.stats.least_squares import Triangle
-from slopewise.stats.model_frame import UNWEIGHTED, ModelFrame
+from slopewise.stats.linalg.qr import QRFactor
+from slopewise.stats.model.frame import UNWEIGHTED, ModelFrame
 from slopewise.tables.magnitudes import LARGEST_VALUE, LARGEST_WEIGHT, magnitude, unit_for
 from slopewise.tables.values import Numbers, Value
 
 
-def require_workable(frame: ModelFrame, triangle: Triangle, weights: str) -> None:
+def require_workable(frame: ModelFrame, triangle: QRFactor, weights: str) -> None:
     """The factor tells each column's size, to within the root of the number of rows, so no row need be read."""
     root_weight = abs(triangle.factor[0, 0])
     if frame.weights is not None and not _within(root_weight**2 / len(frame), LARGEST_WEIGHT):

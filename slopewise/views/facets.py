@@ -12,16 +12,16 @@ from slopewise.figures.panels import grid_shape
 from slopewise.figures.scene import Scene
 from slopewise.formula.tree import column_names
 from slopewise.state import State
-from slopewise.stats.facets import Facet, fit_facet, within_groups
-from slopewise.stats.fit import Fit
-from slopewise.stats.profile import NumberPredictor
+from slopewise.stats.model.facets import Facet, fit_facet, within_groups
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.profile import NumberPredictor
 from slopewise.tables.values import Category, as_category
-from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Listing, Text, View
-from slopewise.views.context import Context
-from slopewise.views.inline import code, join, strong
-from slopewise.views.meanings import r_squared_name, term
-from slopewise.views.scene import chosen_scene, legend, scene_notes
-from slopewise.views.staging import points_first
+from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Listing, Text, View
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import code, join, strong
+from slopewise.views.kit.meanings import r_squared_name, term
+from slopewise.views.kit.scene import chosen_scene, legend, scene_notes
+from slopewise.views.kit.staging import points_first
 
 _PANELS_A_PAGE = 16
 _MOST_COEFFICIENTS = 6
@@ -114,7 +114,7 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
     # Slopes come before the many coefficients of a category.
     chosen = sorted(every, key=pooled.design.of_levels.__contains__)[:_MOST_COEFFICIENTS]
     shown = [pooled.design.names[column] for column in sorted(chosen)]
-    measures = {str(pooled.scale.own): pooled.scale.values}
+    measures = {str(pooled.response_transform.own): pooled.response_transform.values}
     if isinstance(scene.x, NumberPredictor) and scene.x.column.kind == "number":
         measures = {scene.x.name: scene.x.values} | measures
 

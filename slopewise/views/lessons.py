@@ -3,11 +3,11 @@
 import secrets
 
 from slopewise.counting import counted
-from slopewise.views.blocks import Card, Group, Text, View
-from slopewise.views.context import Context
-from slopewise.views.hands_on import ACTIVITIES
-from slopewise.views.inline import element, quiet, strong
-from slopewise.views.lesson import Place
+from slopewise.views.hands_on.view import ACTIVITIES
+from slopewise.views.kit.blocks import Card, Group, Text, View
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import element, quiet, strong
+from slopewise.views.shell.lesson import Place
 
 
 def _tile(title: str, summary: str, note: str, href: str) -> Text:

@@ -11,13 +11,13 @@ from slopewise.explain.naming import unit_of, value_text
 from slopewise.explain.numbers import number, with_unit
 from slopewise.figures import overfitting as plots
 from slopewise.figures.scene import NO_COLOUR, Scene
-from slopewise.stats.overfitting import Trial, cut_digits, random_split, run_trial, usual_cut
-from slopewise.stats.profile import NumberPredictor
-from slopewise.views.blocks import Block, Button, Buttons, Card, Chart, Group, Key, Legend, Stat, Stats, Text, View
-from slopewise.views.context import Context
-from slopewise.views.inline import code, join, strong
-from slopewise.views.scene import scene_notes
-from slopewise.views.staging import points_first
+from slopewise.stats.compare.overfitting import Trial, cut_digits, random_split, run_trial, usual_cut
+from slopewise.stats.model.profile import NumberPredictor
+from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Key, Legend, Stat, Stats, Text, View
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import code, join, strong
+from slopewise.views.kit.scene import scene_notes
+from slopewise.views.kit.staging import points_first
 
 _SPLITS = {"random": "At random", "range": "By range"}
 _MEANINGS = (
@@ -118,7 +118,7 @@ def _residual_card(context: Context, scene: Scene, trial: Trial, rung: int) -> C
 
 
 def _verdict_card(context: Context, scene: Scene, trial: Trial, rung: int, best: int) -> Card:
-    unit = unit_of(context.table, context.fit.scale.own)
+    unit = unit_of(context.table, context.fit.response_transform.own)
     errors = (trial.training_error, trial.test_error, trial.validation_error)
     labels = ("training RMSE", "test RMSE", "cross-validated")
     stats = [Stat(n, with_unit(number(e[rung]), unit), m) for n, e, m in zip(labels, errors, _MEANINGS, strict=True)]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from slopewise.views import VIEWS
-from slopewise.views.hands_on import ACTIVITIES
+from slopewise.views.hands_on.view import ACTIVITIES
 
 FIND = Path(__file__).with_name("controls.js").read_text()
 # A model with findings, a category, gaps, a pin, a step and picked rows, so that every kind of control appears.

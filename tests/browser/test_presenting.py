@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from slopewise.lessons.files import all_lessons
 from slopewise.state import State
-from slopewise.views.lesson import Place
+from slopewise.views.shell.lesson import Place
 from tests.browser.harness import running
 from tests.browser.test_classroom import drag, live
 

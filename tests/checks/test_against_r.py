@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import slopewise as sw
-from slopewise.checks.fixes import robust_errors
-from slopewise.checks.subject import Subject
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.fixes import robust_errors
 from slopewise.explain.numbers import number
-from slopewise.stats.collinearity import inflations
-from slopewise.stats.formal_tests import formal_tests
-from slopewise.stats.influence import Deletion
-from slopewise.stats.leftovers import added_variable, unused_columns
+from slopewise.stats.diagnostics.added_variable import added_variable, unused_columns
+from slopewise.stats.diagnostics.collinearity import inflations
+from slopewise.stats.diagnostics.formal_tests import formal_tests
+from slopewise.stats.diagnostics.influence import Deletion
 from tests.reference import assert_close, results
 
 
@@ -46,7 +46,7 @@ def test_leaving_out_one_row(case):
 
 def test_the_hc3_fix_quotes_sandwich(case):
     fit, r = case
-    subject = Subject(fit)
+    subject = CheckContext(fit)
     for fix in robust_errors(subject):
         name = fix.effect.removeprefix("Standard error of ").rsplit(" ", 3)[0]
         assert fix.effect.endswith(f"→ {number(r['hc3'][fit.design.names.index(name)])}.")

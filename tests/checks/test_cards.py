@@ -7,10 +7,10 @@ import pytest
 import slopewise as sw
 from slopewise.figures.theme import Look, styled
 from slopewise.state import State
-from slopewise.views import check
-from slopewise.views.blocks import Chart, Later, flatten
-from slopewise.views.context import Context
-from slopewise.views.findings import findings_card
+from slopewise.views.check import view as check
+from slopewise.views.kit.blocks import Chart, Later, flatten
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.findings import findings_card
 from slopewise.workspace import Workspace
 from tests.checks.awkward import awkward_model, awkward_table
 

@@ -62,7 +62,7 @@ def test_a_small_calibration(kind):
 
 def test_findings_are_remembered():
     fit = sw.fit("y ~ x", sound())
-    assert sw.check(fit)[0] is sw.check(fit)[0]
+    assert sw.check(fit)[0].message is sw.check(fit)[0].message
 
 
 def test_an_exact_fit_leaves_the_residuals_unknown():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from slopewise.state import State
-from slopewise.views.context import Context
+from slopewise.views.kit.context import Context
 from slopewise.workspace import Workspace
 
 # If any of these became code, it would make a file called pwned.

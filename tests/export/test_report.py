@@ -11,8 +11,8 @@ from slopewise.export.printed import built
 from slopewise.export.report import report_html
 from slopewise.version import VERSION
 from slopewise.views import VIEWS
-from slopewise.views.blocks import Chart, flatten
-from slopewise.views.screen import view_of
+from slopewise.views.kit.blocks import Chart, flatten
+from slopewise.views.shell.screen import view_of
 from tests.export.analyses import ANALYSES, opened
 
 

@@ -12,7 +12,7 @@ import slopewise as sw
 from slopewise.cli import main
 from slopewise.export.downloads import DOWNLOADS
 from slopewise.state import State
-from slopewise.views.context import Context
+from slopewise.views.kit.context import Context
 from slopewise.workspace import Workspace
 
 FORMULA = "pay ~ age + team"

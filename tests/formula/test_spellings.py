@@ -9,7 +9,7 @@ import pytest
 import slopewise as sw
 from slopewise.formula.parser import parse
 from slopewise.formula.picks import recognise
-from slopewise.stats.fit import fit_model
+from slopewise.stats.model.fit import fit_model
 from tests.reference import FOLDER, assert_close, results
 
 DATA = pd.read_csv(FOLDER / "matrices.csv")

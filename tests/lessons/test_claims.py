@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from slopewise.state import State
-from slopewise.views.blocks import Listing, flatten
-from slopewise.views.lesson import SHOWN, Place
-from slopewise.views.screen import screen_of
-from slopewise.views.staging import charts
+from slopewise.views.kit.blocks import Listing, flatten
+from slopewise.views.kit.staging import charts
+from slopewise.views.shell.lesson import SHOWN, Place
+from slopewise.views.shell.screen import screen_of
 from slopewise.workspace import Workspace
 
 WORKSPACE = Workspace()

@@ -7,8 +7,8 @@ from slopewise.lessons.figures import filled
 from slopewise.lessons.files import all_lessons, read_lesson
 from slopewise.state import State
 from slopewise.tables.simulated import FAULTS, simulate
-from slopewise.views.lesson import Place
-from slopewise.views.screen import open_screen
+from slopewise.views.shell.lesson import Place
+from slopewise.views.shell.screen import open_screen
 from slopewise.workspace import Workspace
 
 WORKSPACE = Workspace()

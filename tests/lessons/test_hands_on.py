@@ -9,9 +9,9 @@ import pytest
 
 import slopewise as sw
 from slopewise.state import State
-from slopewise.stats.teaching import _one_draw, add_noise
-from slopewise.views.blocks import Text, flatten
-from slopewise.views.screen import screen_of
+from slopewise.stats.diagnostics.simulation import _one_draw, add_noise
+from slopewise.views.kit.blocks import Text, flatten
+from slopewise.views.shell.screen import screen_of
 from slopewise.workspace import Workspace
 
 WORKSPACE = Workspace()

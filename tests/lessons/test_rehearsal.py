@@ -6,10 +6,11 @@ import slopewise as sw
 from slopewise.cli import main
 from slopewise.lessons.keys import is_address_key
 from slopewise.state import State
-from slopewise.views import VIEWS, select
-from slopewise.views.blocks import Control, flatten
-from slopewise.views.context import Context
-from slopewise.views.rehearsal import rehearse
+from slopewise.views import VIEWS
+from slopewise.views.kit.blocks import Control, flatten
+from slopewise.views.kit.context import Context
+from slopewise.views.select import view as select
+from slopewise.views.shell.rehearsal import rehearse
 from slopewise.workspace import Workspace
 
 CARS = 'state = { data = "mtcars", formula = "mpg ~ wt + hp" }\n'

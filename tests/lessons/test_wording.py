@@ -7,8 +7,8 @@ import pytest
 import slopewise as sw
 from slopewise.lessons.figures import filled
 from slopewise.state import State
-from slopewise.views.blocks import Buttons, Text, flatten
-from slopewise.views.screen import screen_of
+from slopewise.views.kit.blocks import Buttons, Text, flatten
+from slopewise.views.shell.screen import screen_of
 
 
 def lesson_at(workspace, address="?lesson=own"):

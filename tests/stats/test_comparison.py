@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import slopewise as sw
-from slopewise.stats.comparison import Comparison
-from slopewise.stats.neighbours import neighbours
-from slopewise.stats.validation import HeldOut
+from slopewise.stats.compare.comparison import Comparison
+from slopewise.stats.compare.neighbours import neighbours
+from slopewise.stats.compare.validation import HeldOut
 from tests.reference import assert_close, results
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import slopewise as sw
-from slopewise.views.blocks import Chart, Listing, Notice, Text
+from slopewise.views.kit.blocks import Chart, Listing, Notice, Text
 from slopewise.workspace import Workspace
 from tests.views.test_every_screen import SCREENS
 from tests.views.visitor import Visitor

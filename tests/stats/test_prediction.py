@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import slopewise as sw
-from slopewise.stats.forecast import forecast_at
+from slopewise.stats.predict.forecast import forecast_at
 from tests.reference import assert_close, results
 
 

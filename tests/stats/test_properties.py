@@ -50,7 +50,7 @@ def test_whole_weights_are_repeated_rows(seed):
 def test_the_response_comes_back_to_its_own_units(response):
     data = sample(1)
     fit = sw.fit(f"{response} ~ x", data)
-    assert_close(fit.scale.to_own(fit.frame.y), data["y"])
+    assert_close(fit.response_transform.to_own(fit.frame.y), data["y"])
     predicted = fit.predict(data, "confidence")
     assert ((predicted["lower"] < predicted["fit"]) & (predicted["fit"] < predicted["upper"])).all()
 

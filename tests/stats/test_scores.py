@@ -7,10 +7,11 @@ from scipy import stats
 
 import slopewise as sw
 from slopewise.state import State
-from slopewise.views import compare, select
-from slopewise.views.blocks import Later, Listing, flatten
-from slopewise.views.coefficients import statistics_card
-from slopewise.views.context import Context
+from slopewise.views.compare import view as compare
+from slopewise.views.fit.coefficients import statistics_card
+from slopewise.views.kit.blocks import Later, Listing, flatten
+from slopewise.views.kit.context import Context
+from slopewise.views.select import view as select
 from slopewise.workspace import Workspace
 from tests.reference import assert_close
 

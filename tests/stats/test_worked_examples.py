@@ -70,4 +70,4 @@ def test_prediction(bundled):
 
 def test_aic_on_the_responses_own_scale(bundled):
     fit = sw.fit("log(mpg) ~ wt", bundled("mtcars"))
-    assert fit.glance()["aic"] - 2 * fit.scale.log_jacobian() == pytest.approx(156.432, abs=1e-3)
+    assert fit.glance()["aic"] - 2 * fit.response_transform.log_jacobian() == pytest.approx(156.432, abs=1e-3)

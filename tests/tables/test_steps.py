@@ -5,7 +5,7 @@ import pytest
 import slopewise as sw
 from slopewise.state import State
 from slopewise.tables.steps import read_step
-from slopewise.views.context import Context
+from slopewise.views.kit.context import Context
 from slopewise.workspace import Workspace
 
 

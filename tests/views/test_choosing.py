@@ -9,9 +9,11 @@ import slopewise as sw
 from slopewise.figures.theme import Look, styled
 from slopewise.state import State
 from slopewise.tables.bundled import catalogue
-from slopewise.views import compare, predict, select
-from slopewise.views.blocks import Chart, Control, Later, Notice, flatten
-from slopewise.views.context import Context
+from slopewise.views.compare import view as compare
+from slopewise.views.kit.blocks import Chart, Control, Later, Notice, flatten
+from slopewise.views.kit.context import Context
+from slopewise.views.predict import view as predict
+from slopewise.views.select import view as select
 from slopewise.workspace import Workspace
 
 RNG, N = np.random.default_rng(0), 48

@@ -11,9 +11,9 @@ from slopewise.figures.theme import Look, styled
 from slopewise.state import State
 from slopewise.tables.bundled import catalogue
 from slopewise.views import VIEWS
-from slopewise.views.blocks import Chart, Control, flatten
-from slopewise.views.hands_on import ACTIVITIES
-from slopewise.views.screen import open_screen
+from slopewise.views.hands_on.view import ACTIVITIES
+from slopewise.views.kit.blocks import Chart, Control, flatten
+from slopewise.views.shell.screen import open_screen
 from slopewise.workspace import Workspace
 
 rng = np.random.default_rng(0)

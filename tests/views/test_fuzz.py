@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from slopewise import SlopewiseError
 from slopewise.state import State
 from slopewise.views import VIEWS
-from slopewise.views.edits import EDITS, edited
-from slopewise.views.screen import open_screen
+from slopewise.views.shell.edits import EDITS, edited
+from slopewise.views.shell.screen import open_screen
 from slopewise.workspace import Workspace
 
 WORKSPACE = Workspace()

@@ -7,12 +7,12 @@ import pytest
 import slopewise as sw
 from slopewise.figures.theme import Look, styled
 from slopewise.state import State
-from slopewise.stats.facets import fit_facet
-from slopewise.stats.overfitting import random_split, run_trial
+from slopewise.stats.compare.overfitting import random_split, run_trial
+from slopewise.stats.model.facets import fit_facet
 from slopewise.tables.values import as_category
 from slopewise.views import overfitting
-from slopewise.views.blocks import Buttons, Chart, flatten
-from slopewise.views.context import Context
+from slopewise.views.kit.blocks import Buttons, Chart, flatten
+from slopewise.views.kit.context import Context
 from slopewise.workspace import Workspace
 from tests.reference import assert_close
 
@@ -89,4 +89,6 @@ def test_a_panels_coefficients_are_on_the_pooled_models_columns(formula, weights
         own = matrix[CARS["am"] == int(level)]
         assert facet.fit.design.names == pooled.design.names
         assert_close(facet.fit.tidy()["estimate"], np.linalg.lstsq(own[:, :-1], own[:, -1])[0])
-        assert_close(facet.fit.predict(CARS.iloc[facet.rows])["fit"], facet.fit.scale.to_own(facet.fit.fitted))
+        assert_close(
+            facet.fit.predict(CARS.iloc[facet.rows])["fit"], facet.fit.response_transform.to_own(facet.fit.fitted)
+        )

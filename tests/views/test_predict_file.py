@@ -11,9 +11,9 @@ import pytest
 import slopewise as sw
 from slopewise.export.downloads import DOWNLOADS
 from slopewise.state import State
-from slopewise.views.blocks import Notice, Text
-from slopewise.views.context import Context
-from slopewise.views.predict_file import file_card, predictions
+from slopewise.views.kit.blocks import Notice, Text
+from slopewise.views.kit.context import Context
+from slopewise.views.predict.file import file_card, predictions
 from slopewise.workspace import Workspace
 from tests.reference import assert_close
 

@@ -8,12 +8,13 @@ import slopewise as sw
 from slopewise.figures.model_plot import curves
 from slopewise.figures.scene import NO_COLOUR, Scene
 from slopewise.state import State
-from slopewise.stats.facets import fit_facet
-from slopewise.stats.leftovers import unused_columns
-from slopewise.views import facets, select
-from slopewise.views.coefficients import coefficients_card, equation_card
-from slopewise.views.context import Context
-from slopewise.views.select_request import Request
+from slopewise.stats.diagnostics.added_variable import unused_columns
+from slopewise.stats.model.facets import fit_facet
+from slopewise.views import facets
+from slopewise.views.fit.coefficients import coefficients_card, equation_card
+from slopewise.views.kit.context import Context
+from slopewise.views.select import view as select
+from slopewise.views.select.request import Request
 from slopewise.workspace import Workspace
 
 RNG, N = np.random.default_rng(0), 400

@@ -9,8 +9,8 @@ import pytest
 from slopewise import SlopewiseError
 from slopewise.state import State
 from slopewise.tables.store import Store
-from slopewise.views.context import Context
-from slopewise.views.exposure import exposure
+from slopewise.views.kit.context import Context
+from slopewise.views.shell.exposure import exposure
 from slopewise.workspace import Workspace
 from tests.views.visitor import Visitor
 

@@ -8,8 +8,8 @@ import pytest
 
 import slopewise as sw
 from slopewise.export.downloads import DOWNLOADS
-from slopewise.views.blocks import Control, Stats, flatten
-from slopewise.views.compare import lineup
+from slopewise.views.compare.view import lineup
+from slopewise.views.kit.blocks import Control, Stats, flatten
 from slopewise.workspace import Workspace
 from tests.fresh import fresh_fit, lost
 from tests.views.visitor import Visitor

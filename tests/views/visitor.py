@@ -1,8 +1,8 @@
 """A user at the page, without a browser."""
 
 from slopewise.state import State
-from slopewise.views.blocks import Control, Listing, Notice, flatten
-from slopewise.views.visit import Change, arrive, respond
+from slopewise.views.kit.blocks import Control, Listing, Notice, flatten
+from slopewise.views.shell.visit import Change, arrive, respond
 from slopewise.workspace import Workspace
 
 WORKSPACE = Workspace()

@@ -17,7 +17,7 @@ from slopewise.tables.filtering import passing_rows
 from slopewise.tables.steps import Compute, Exclude, Filter, Step, Summarise, Top
 from slopewise.tables.table import Table
 from slopewise.tables.values import ALL_ROWS, Rows
-from slopewise.views.context import Context
+from slopewise.views.kit.context import Context
 
 WIDTH = 100
 SHARING = "Keep the rows that this model shares with those that it was compared with"
@@ -88,7 +88,7 @@ class Plan:
     def least_independence(self) -> float:
         """The smallest share of any kept column that the earlier ones leave of it. R drops a column below 1e-7."""
         solution = self.fit.solution
-        return float(np.min(np.abs(np.diag(solution.factor)) / self.fit.triangle.raw_norms[solution.kept]))
+        return float(np.min(np.abs(np.diag(solution.factor)) / self.fit.qr.raw_norms[solution.kept]))
 
     def heading(self, needs: str) -> Iterator[str]:
         # Python looks for an encoding in the first two lines, so nothing of the user's may stand in them.

@@ -13,7 +13,7 @@ from slopewise.export.scripts.clean_table import GUARD_NOTE, CleanTable
 from slopewise.export.scripts.plan import SHARING, Plan, Stage, bracketed, comment
 from slopewise.export.scripts.python_code import HELPERS, Python, string, strings
 from slopewise.formula.tree import column_names
-from slopewise.stats.design import INTERCEPT, Part
+from slopewise.stats.model.design import INTERCEPT, Part
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.steps import Compute, Exclude, Filter, Summarise, Summary, Top
 from slopewise.tables.values import Numbers
@@ -166,7 +166,7 @@ def _matrix(plan: Plan, python: Python) -> Iterator[str]:
 
 def _fitting(plan: Plan) -> Iterator[str]:
     fit = plan.fit
-    fragile = plan.least_independence < 1e-4 or np.linalg.cond(fit.triangle.uncentred[:, fit.solution.kept]) > 1e8
+    fragile = plan.least_independence < 1e-4 or np.linalg.cond(fit.qr.uncentred[:, fit.solution.kept]) > 1e8
     if fragile:
         yield comment("These columns are nearly parallel, or far apart in size, and statsmodels would lose digits.")
         yield comment("So the model is fitted on an orthogonal basis Q, and its coefficients are carried back to X.")

@@ -1,0 +1,1 @@
+"""What the checks share: their context, fixes, wording and ranking."""

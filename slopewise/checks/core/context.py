@@ -1,0 +1,132 @@
+"""The fit under examination, with the working that the checks share."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from slopewise.errors import SlopewiseError
+from slopewise.formula.tree import column_names
+from slopewise.once import once
+from slopewise.stats.diagnostics.influence import coordinates
+from slopewise.stats.model.design import CodedTerm
+from slopewise.stats.model.fit import Fit
+from slopewise.tables.values import ALL_ROWS, Category, Rows
+
+# A departure large enough to matter stands 20 standard errors clear of chance in this many rows.
+SAMPLE_ROWS = 10_000
+_SAMPLE_CELLS = 1_500_000
+_ROWS_A_COLUMN = 6
+
+
+class CheckContext:
+    """Shapes are judged on `sample`: the fit itself or, for a long table, the same model on a seeded sample."""
+
+    def __init__(self, fit: Fit, order: str | None = None, *, whole: bool = False) -> None:
+        self.fit, self.order = fit, order
+        self.sample_rows = ALL_ROWS if whole else _sample_rows(fit)
+        self._trials: dict[tuple, CheckContext | None] = {}
+
+    @property
+    def sampled(self) -> bool:
+        return isinstance(self.sample_rows, np.ndarray)
+
+    @once
+    def sample(self) -> Fit:
+        return _on_rows(self.fit, self.sample_rows) if self.sampled else self.fit
+
+    @once
+    def basis(self) -> np.ndarray:
+        """An orthonormal basis of the sample's weighted columns."""
+        return coordinates(self.sample, ALL_ROWS)
+
+    @once
+    def root_weights(self) -> np.ndarray:
+        weights = self.sample.frame.weights
+        return np.ones(self.sample.nobs) if weights is None else np.sqrt(weights)
+
+    @once
+    def free(self) -> np.ndarray:
+        """The sample's rows that have a residual to speak of: all but those of leverage 1."""
+        return np.flatnonzero(self.sample.leverage < 1)
+
+    @once
+    def main_terms(self) -> dict[str, list[CodedTerm]]:
+        """Each column's own terms, such as `x` and `I(x^2)`, with the columns that explain most first."""
+        found: dict[str, list[CodedTerm]] = {}
+        for term in self.sample.design.terms:
+            names = column_names(*term.term)
+            if len(term.term) == 1 and len(names) == 1:
+                found.setdefault(names[0], []).append(term)
+        solution = self.sample.solution
+        strength = np.zeros(self.sample.design.width)
+        strength[solution.kept] = solution.coefficients / np.linalg.norm(solution.coefficient_coordinates, axis=1)
+        return dict(sorted(found.items(), key=lambda item: -sum((strength[t.columns] ** 2).sum() for t in item[1])))
+
+    def unexplained(self, columns: np.ndarray) -> np.ndarray:
+        """What the model's own columns leave of these weighted ones, a line a column."""
+        return columns - (columns @ self.basis) @ self.basis.T
+
+    def trial(self, **changes: Any) -> CheckContext | None:
+        """The sample under a changed model, or None if that cannot be fitted."""
+        key = tuple(changes.items())
+        if key not in self._trials:
+            try:
+                fit = self.fit.refit(self.sample.frame.positions, **{**changes, "se": "classical"})
+                self._trials[key] = CheckContext(fit, self.order, whole=True)
+            except SlopewiseError:
+                self._trials[key] = None
+        return self._trials[key]
+
+    def including(self, rows: Rows) -> CheckContext:
+        """A subject whose sample is sure to hold these used rows."""
+        if not self.sampled:
+            return self
+        if isinstance(rows, slice):
+            return CheckContext(self.fit, self.order, whole=True)
+        return CheckContext(_on_rows(self.fit, np.union1d(np.asarray(self.sample_rows), rows)), self.order, whole=True)
+
+    def excluding(self, positions: np.ndarray) -> CheckContext | None:
+        """The sample without these rows of the table, or None if that cannot be fitted."""
+        kept = np.flatnonzero(~np.isin(self.sample.frame.positions, positions))
+        try:
+            return CheckContext(_on_rows(self.sample, kept), self.order, whole=True)
+        except SlopewiseError:
+            return None
+
+    def reweighted(self, weights: np.ndarray) -> CheckContext:
+        frame = replace(self.sample.frame, weights=weights * self.root_weights**2)
+        return CheckContext(Fit(replace(self.fit.model, se="classical"), frame), self.order, whole=True)
+
+
+def _sample_rows(fit: Fit) -> Rows:
+    width = fit.design.width
+    size = max(min(SAMPLE_ROWS, _SAMPLE_CELLS // width), _ROWS_A_COLUMN * width)
+    if fit.nobs <= size:
+        return ALL_ROWS
+    # One row from each of `size` equal stretches, so that neither sorting nor a cycle in the table can bias it.
+    ends = np.arange(size + 1) * fit.nobs // size
+    rows = np.random.default_rng(0).integers(ends[:-1], ends[1:])
+    # The model has to stay fittable: every level is there, and the response varies.
+    needed = [rows]
+    for value in fit.frame.values.values():
+        if isinstance(value, Category) and not (counts := value.take(rows).counts).all():
+            lacking = np.flatnonzero((counts == 0)[value.codes])
+            needed.append(lacking[np.unique(value.codes[lacking], return_index=True)[1]])
+    if np.ptp(fit.frame.y[rows]) == 0:
+        needed.append(np.array([fit.frame.y.argmin(), fit.frame.y.argmax()]))
+    if not fit.formula.intercept:
+        needed.append(np.array([fit.leverage.argmax()]))
+    return np.unique(np.concatenate(needed)) if len(needed) > 1 else rows
+
+
+def _on_rows(fit: Fit, rows: Rows) -> Fit:
+    frame = fit.frame
+    taken = replace(
+        frame,
+        rows=frame.positions[rows],
+        values={node: value.take(rows) for node, value in frame.values.items()},
+        y=frame.y[rows],
+        weights=None if frame.weights is None else frame.weights[rows],
+    )
+    return Fit(replace(fit.model, se="classical"), taken)

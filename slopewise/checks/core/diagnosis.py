@@ -1,0 +1,96 @@
+"""Run every check, and turn the verdicts into findings."""
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from slopewise.checks import (
+    aliased,
+    collinearity,
+    curvature,
+    dependence,
+    influence,
+    interaction,
+    non_normal,
+    outliers,
+    response_kind,
+    too_few_rows,
+    unequal_variance,
+)
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.finding import Finding
+from slopewise.checks.core.ranking import Case, ranked
+from slopewise.checks.core.verdict import Concern, Quiet
+from slopewise.errors import SlopewiseError
+from slopewise.explain.naming import unquoted
+from slopewise.pacing import Claim
+from slopewise.stats.linalg.row_blocks import one_blas_thread
+from slopewise.stats.model.fit import Fit
+
+# Concerns of equal gain keep this order.
+CHECKS = (
+    too_few_rows.CHECK,
+    response_kind.CHECK,
+    aliased.CHECK,
+    curvature.CHECK,
+    interaction.CHECK,
+    unequal_variance.CHECK,
+    non_normal.CHECK,
+    outliers.CHECK,
+    influence.CHECK,
+    collinearity.CHECK,
+    dependence.CHECK,
+)
+_found: WeakKeyDictionary[Fit, tuple[Claim, dict[str | None, list[Finding]]]] = WeakKeyDictionary()
+
+
+def check(fit: Fit, order: str | None = None) -> list[Finding]:
+    """One finding for each check: root causes by rank, their symptoms, what is unknown, and then what is clear.
+
+    `order` names the column that puts the rows in sequence, for the check of dependence.
+    """
+    if not isinstance(fit, Fit):
+        raise SlopewiseError(f"check() takes a model from sw.fit(), not a {type(fit).__name__}.")
+    (claim, found), order = _found.setdefault(fit, (Claim(), {})), order or None
+    with claim.held():
+        if order not in found:
+            with np.errstate(all="ignore"), one_blas_thread():
+                found[order] = _diagnose(CheckContext(fit, dependence.order_column(fit, order)))
+    # Each caller gets changes of their own, which they are free to edit.
+    return [replace(f, fixes=tuple(replace(fix, changes=dict(fix.changes)) for fix in f.fixes)) for f in found[order]]
+
+
+def _diagnose(subject: CheckContext) -> list[Finding]:
+    verdicts = {check: check(subject) for check in CHECKS}
+    cases = [Case(subject, check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Concern)]
+    findings = [_finding(case, root) for case, root in ranked(cases).items()]
+    quiet = [(check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Quiet)]
+    for check, verdict in sorted(quiet, key=lambda entry: entry[1].status == "clear"):
+        findings.append(Finding(check.name, verdict.status, verdict.title, verdict.message, fixes=tuple(verdict.fixes)))
+    return list(map(_as_prose, findings))
+
+
+def _as_prose(finding: Finding) -> Finding:
+    fixes = tuple(replace(fix, label=unquoted(fix.label), effect=unquoted(fix.effect)) for fix in finding.fixes)
+    return replace(finding, title=unquoted(finding.title), message=unquoted(finding.message), fixes=fixes)
+
+
+def _finding(case: Case, root: Case | None) -> Finding:
+    fit, concern, story = case.subject.fit, case.concern, case.story
+    fixes = case.fixes if root is None or (root.check.rivals and case.check.rivals) else ()
+    advice = fixes[0].advice if fixes else story.advice
+    if root:
+        advice = f"It may be only a symptom, so see {root.check.label.lower()} first."
+    positions = fit.frame.positions[concern.rows] if len(concern.rows) else concern.rows
+    return Finding(
+        case.check.name,
+        "concern",
+        story.title,
+        f"{story.seen} {story.harm} {advice}",
+        tuple(fit.table.frame.index[positions].tolist()),
+        tuple(positions.tolist()),
+        fixes,
+        root.check.name if root else None,
+        story.column,
+    )

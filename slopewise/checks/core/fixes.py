@@ -1,0 +1,144 @@
+"""Try a change to the model, and offer it only if it helps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.finding import Fix
+from slopewise.checks.core.verdict import Concern, Verdict
+from slopewise.checks.core.wording import change
+from slopewise.errors import SlopewiseError
+from slopewise.explain.naming import unit_of
+from slopewise.formula.tree import Name, number_text
+from slopewise.stats.diagnostics.influence import Deletion
+from slopewise.stats.model.covariance import CLASSICAL, HC3
+from slopewise.stats.model.fit import Fit
+from slopewise.tables.filtering import both
+from slopewise.tables.values import Numbers
+
+# More rows than this would make an address too long to share.
+MOST_EXCLUDED = 200
+_SMALLEST_CHANGE = 0.05
+# A residual error that falls below this share of what it was is lost in the rounding of the subtraction.
+ONLY_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Another formula. Its cross-validated error may be at most `allowance` times the present one."""
+
+    label: str
+    advice: str
+    formula: str
+    allowance: float = 1.0
+
+
+def held_out_error(fit: Fit) -> float:
+    """Infinite where the model cannot predict some fold."""
+    try:
+        error = fit.folds.held_out.rmse
+    except SlopewiseError:
+        return np.inf
+    return np.inf if np.isnan(error) else error
+
+
+def offered(subject: CheckContext, proposal: Proposal, also: str = "") -> list[Fix]:
+    """The proposal as a fix, or nothing. `also` is what else it changes."""
+    trial = subject.trial(formula=proposal.formula)
+    if trial is None or subject.fit.model.covariance.why_undefined(trial.fit):
+        return []
+    before, after = held_out_error(subject.sample), held_out_error(trial.fit)
+    if not after < proposal.allowance * before:
+        return []
+    unit = unit_of(subject.fit.table, subject.sample.response_transform.own)
+    scope = f" ({subject.sample.nobs:,} sampled rows)" if subject.sampled else ""
+    lead = f"{also.removesuffix('.')}, at a cost: cross" if also and after > before else f"{also} Cross".strip()
+    effect = f"{lead}-validated error {change(before, after, unit)}{scope}."
+    return [Fix(proposal.label, {"formula": proposal.formula}, effect, proposal.advice)]
+
+
+def eases(subject: CheckContext, proposal: Proposal, examine: Callable[[CheckContext], Verdict], gain: float) -> bool:
+    """Whether the proposal removes at least half of a concern that has this gain."""
+    trial = subject.trial(formula=proposal.formula)
+    if trial is None:
+        return False
+    after = None if trial.fit.exact else examine(trial)
+    return not isinstance(after, Concern) or after.gain / trial.fit.nobs < gain / subject.fit.nobs / 2
+
+
+def penalised_log_lik(fit: Fit) -> float:
+    """The log-likelihood on the response's own scale, less BIC's penalty, up to a constant."""
+    jacobian = fit.log_jacobian
+    if not np.isfinite(jacobian):
+        # A root is infinitely steep at zero, so zeros take the slope halfway to the next value.
+        values = np.maximum(fit.frame.y, fit.frame.y.min(where=fit.frame.y > 0, initial=np.inf) / 2)
+        jacobian = -np.log(
+            (fit.response_transform.to_own(values * (1 + 1e-6)) - fit.response_transform.to_own(values))
+            / (values * 1e-6)
+        ).sum()
+    log_lik = -fit.nobs / 2 * np.log(max(fit.rss, 1e-24 * fit.total_ss)) + jacobian
+    return float(log_lik - fit.solution.rank * np.log(fit.nobs) / 2) if np.isfinite(log_lik) else -np.inf
+
+
+def robust_errors(subject: CheckContext) -> list[Fix]:
+    """HC3, where it can be had and would change some standard error by a twentieth or more."""
+    fit = subject.fit
+    if fit.model.covariance.allows_unequal_variance or fit.exact or HC3.why_undefined(fit):
+        return []
+    spans = fit.solution.coefficient_coordinates
+    before = fit.sigma * np.linalg.norm(spans, axis=1)
+    # In units of the classical errors, whose own squares a float may not hold.
+    after = before * np.linalg.norm((spans / before[:, None]) @ HC3.root(fit), axis=1)
+    moved = np.abs(np.log(after / before))
+    slopes = np.where(fit.solution.kept == 0, 0, moved)
+    place = int((slopes if slopes.max() >= _SMALLEST_CHANGE else moved).argmax())
+    if not moved[place] >= _SMALLEST_CHANGE:
+        return []
+    effect = f"Standard error of {fit.design.names[fit.solution.kept[place]]} {change(before[place], after[place])}."
+    return [Fix("Use HC3 errors", {"se": HC3.name}, effect, "HC3 standard errors allow for it in the coefficients.")]
+
+
+def without_rows(subject: CheckContext, deletion: Deletion) -> list[Fix]:
+    """A comparison without these rows: by their ids or, for a crowd, by a filter that picks out just them."""
+    fit, rows = subject.fit, deletion.rows
+    others = np.delete(fit.frame.y, rows)
+    if deletion.loses_a_coefficient or deletion.df_residual < 1 or others.min() == others.max():
+        return []
+    changes: dict[str, object]
+    if len(rows) <= MOST_EXCLUDED:
+        changes = {"exclude": tuple(sorted({*fit.model.exclude, *fit.frame.positions[rows].tolist()}))}
+    elif condition := _separating_filter(fit, rows):
+        changes = {"where": both(fit.model.where, condition)}
+    else:
+        return []
+    if fit.model.covariance is not CLASSICAL:
+        try:
+            fit.refit(None, **changes)
+        except SlopewiseError:
+            # As where another row would be left with leverage 1.
+            changes["se"] = CLASSICAL.name
+    name, before, after = deletion.most_moved()
+    unit = "" if fit.model.weights else unit_of(fit.table, fit.formula.response)
+    effect = f"Coefficient of {name} {change(before, after)}; residual error {change(fit.sigma, deletion.sigma, unit)}."
+    if deletion.sigma < ONLY_ROUNDING * fit.sigma:
+        effect = "The rest fit exactly."
+    effect += f" {fit.model.se} would be undefined, so this uses classical errors." * ("se" in changes)
+    them = "it" if len(rows) == 1 else "them"
+    advice = f"Check {them} at the source, and compare the fit without {them}."
+    return [Fix(f"Compare without {them}", changes, effect, advice)]
+
+
+def _separating_filter(fit: Fit, rows: np.ndarray) -> str | None:
+    for name in fit.formula.predictors:
+        column = fit.frame.column(name)
+        if isinstance(column, Numbers) and column.kind == "number":
+            for sign, operator in ((1, "<"), (-1, ">")):
+                signed = sign * column.values
+                nearest = signed[rows].min()
+                if np.count_nonzero(signed >= nearest) == len(rows):
+                    middle = (nearest + signed.max(where=signed < nearest, initial=-np.inf)) / 2
+                    digits = 1 - int(np.floor(np.log10(nearest - middle)))
+                    return f"{Name(name)} {operator} {number_text(sign * round(float(middle), digits))}"
+    return None

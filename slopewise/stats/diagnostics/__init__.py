@@ -1,0 +1,1 @@
+"""What residuals, leverage and overlap say about a fit."""

@@ -1,0 +1,63 @@
+"""What a model's residuals have to say about one coefficient, and about the columns that it leaves out."""
+
+import numpy as np
+
+from slopewise.formula.tree import column_names
+from slopewise.stats.linalg.row_blocks import map_row_blocks
+from slopewise.stats.model.estimate import Estimate
+from slopewise.tables.values import Category, Value
+
+_SAMPLE_ROWS = 10_000
+_BINS = 6
+
+
+def added_variable(fit: Estimate, place: int) -> tuple[np.ndarray, np.ndarray]:
+    """What the other columns leave of the kept column at `place`, and of the response. Both are weighted."""
+    direction = fit.solution.coefficient_coordinates[place]
+    mixer = np.append(fit.solution.to_q @ direction / (direction @ direction), 0)
+    left = np.empty(fit.nobs)
+
+    def work(blocks: list[slice]) -> None:
+        for block in blocks:
+            left[block] = mixer @ fit.centred(block)
+
+    map_row_blocks(fit.nobs, work)
+    if fit.frame.weights is not None:
+        left *= np.sqrt(fit.frame.weights)
+    return left, fit.solution.coefficients[place] * left + fit.weighted_residuals
+
+
+def unused_columns(fit: Estimate) -> dict[str, float]:
+    """Each column that the model leaves out, with the share of the residuals' variance that goes with it.
+
+    The share is the adjusted R² of the means by level, or by sixths of a number. The largest comes first.
+    """
+    used = {*fit.formula.predictors, *column_names(fit.formula.response)}
+    rows = np.arange(fit.nobs)
+    if fit.nobs > _SAMPLE_ROWS:
+        rows = np.random.default_rng(0).integers(fit.nobs, size=_SAMPLE_ROWS)
+    positions, residuals = fit.frame.positions[rows], fit.weighted_residuals[rows]
+    names = (name for name in fit.table.settled() if name not in used)
+    shares = {name: _share(fit.table.column(name).take(positions), residuals) for name in names}
+    return dict(sorted(((name, s) for name, s in shares.items() if not np.isnan(s)), key=lambda item: -item[1]))
+
+
+def _share(column: Value, residuals: np.ndarray) -> float:
+    known = ~column.missing if isinstance(column, Category) else np.isfinite(column.values)
+    if np.count_nonzero(known) < 3:
+        return np.nan
+    if isinstance(column, Category):
+        codes = column.codes[known]
+    else:
+        values = column.values[known]
+        edges = np.unique(np.quantile(values, np.arange(1, _BINS) / _BINS, method="inverted_cdf"))
+        codes = np.searchsorted(edges, values, "right" if edges[0] == values.max() else "left")
+    centred = residuals[known] - residuals[known].mean()
+    counts, totals = np.bincount(codes), np.bincount(codes, centred)
+    groups = np.count_nonzero(counts)
+    if groups < 2 or not centred.any():
+        return np.nan
+    unexplained = 1 - (totals**2 / np.maximum(counts, 1)).sum() / (centred @ centred)
+    share = max(0.0, 1 - unexplained * (len(codes) - 1) / (len(codes) - groups)) if groups < len(codes) else 0.0
+    # A column says nothing about the rows in which it is missing.
+    return float(share * (centred @ centred) / (residuals.var() * len(residuals)))

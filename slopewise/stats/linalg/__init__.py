@@ -1,0 +1,1 @@
+"""Blocked QR, and work over blocks of rows."""

@@ -1,0 +1,66 @@
+"""The kinds of standard error. A new kind is one entry of `COVARIANCES`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from slopewise.stats.linalg.qr import reduce_rows
+
+if TYPE_CHECKING:
+    from slopewise.stats.model.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Covariance:
+    name: str
+    """As `se=` spells it."""
+    label: str
+    """On the rail's control."""
+    root: Callable[[Estimate], np.ndarray]
+    """A square root L, (rank, rank), of the covariance LL′ of Q′y."""
+    python: str
+    """The arguments of statsmodels' `fit()`."""
+    r_scores: str = ""
+    """In R, a matrix S whose S′S is that covariance, given `fit` and its orthonormal `basis`. Empty for lm()'s own."""
+    adjective: str = ""
+    """As in "robust (HC3) standard errors". The usual kind has none, and goes without saying."""
+    allows_unequal_variance: bool = False
+    why_undefined: Callable[[Estimate], str] = lambda fit: ""
+
+    @property
+    def tag(self) -> str:
+        """For the end of a heading, such as "Std. error"."""
+        return f" ({self.name})" if self.adjective else ""
+
+
+def _hc3_root(fit: Estimate) -> np.ndarray:
+    """The R′ of the rows of Q, each scaled by e / (1 − h) (MacKinnon and White, 1985)."""
+    scaled = fit.residuals / (1 - fit.leverage) * (1 if fit.frame.weights is None else fit.frame.weights)
+
+    def fill(out: np.ndarray, block: slice) -> None:
+        np.multiply(fit.solution.to_q.T @ fit.centred(block)[:-1], scaled[block], out=out)
+
+    return reduce_rows(fit.nobs, fit.solution.rank, fill).T
+
+
+def _leverage_of_one(fit: Estimate) -> str:
+    if fit.leverage.max() < 1:
+        return ""
+    name = fit.table.row_names(fit.frame.positions[[fit.leverage.argmax()]])[0]
+    return f"the model passes exactly through {name} (leverage 1)"
+
+
+CLASSICAL = Covariance("classical", "Classical", lambda fit: fit.sigma * np.eye(fit.solution.rank), python="")
+HC3 = Covariance(
+    "HC3",
+    "Robust (HC3)",
+    _hc3_root,
+    python='cov_type="HC3", use_t=True',
+    r_scores="basis * weighted.residuals(fit) / (1 - hatvalues(fit))",
+    adjective="robust (HC3)",
+    allows_unequal_variance=True,
+    why_undefined=_leverage_of_one,
+)
+COVARIANCES = {covariance.name: covariance for covariance in (CLASSICAL, HC3)}

@@ -1,0 +1,223 @@
+"""A least-squares estimate: the solution, its uncertainty, and what it leaves on each row."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from slopewise.errors import Remedy, SlopewiseError
+from slopewise.formula.tree import Node
+from slopewise.once import once, read_only
+from slopewise.stats.linalg.qr import ROUNDING, QRFactor, Solution, reduce_rows
+from slopewise.stats.linalg.row_blocks import BLOCK_ROWS, LIGHT_BLOCK_ROWS, map_row_blocks
+from slopewise.stats.model.covariance import CLASSICAL
+from slopewise.stats.model.frame import ModelFrame
+from slopewise.stats.model.response_transform import ResponseTransform
+from slopewise.stats.model.spec import ModelSpec
+from slopewise.stats.value_limits import require_workable
+from slopewise.tables.values import ALL_ROWS, Rows, Value
+
+_LEVERAGE_ONE = 1 - 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class _RowResults:
+    fitted: np.ndarray
+    residuals: np.ndarray
+    leverage: np.ndarray
+
+
+class Estimate:
+    """Row results are on the model's scale, in the order of the used rows, and are worked out when first read."""
+
+    def __init__(self, model: ModelSpec, frame: ModelFrame) -> None:
+        self.model, self.frame, self.searched = model, frame, model.searched
+        self.table, self.design, self.formula = frame.table, frame.design, frame.design.formula
+        self.nobs = len(frame)
+        self._root_weights = None if frame.weights is None else np.sqrt(frame.weights)
+        with np.errstate(all="ignore"):
+            self.shift = self._find_shift()
+            self.qr = QRFactor(reduce_rows(self.nobs, len(self.shift), self.fill_weighted), self.shift)
+            require_workable(frame, self.qr, model.weights)
+        self.solution: Solution = self.qr.solve(self.design.columns)
+        if not self.solution.rank:
+            raise SlopewiseError("Every predictor is 0 in the rows used, and there is no intercept. Add one.")
+        self.rss = self.solution.rss
+        self.df_residual = self.nobs - self.solution.rank
+        self.sigma: float = float(np.sqrt(self.rss / self.df_residual)) if self.df_residual else np.nan
+        if reason := model.covariance.why_undefined(self):
+            raise SlopewiseError(
+                f"{model.se} standard errors are undefined, because {reason}. "
+                "Use classical standard errors, or simplify the model.",
+                remedies=[Remedy("Use classical standard errors", {"se": CLASSICAL.name})],
+            )
+        self.effects_cov_root = model.covariance.root(self)
+        """A square root of the covariance of Q′y."""
+
+    def _find_shift(self) -> np.ndarray:
+        """Means over rows spread through the table. The column of ones makes the centring exact."""
+        rows = slice(None, None, -(-self.nobs // BLOCK_ROWS))
+        sample = np.empty((self.design.width, len(self.frame.y[rows])))
+        self.design.fill(sample, self.frame.values, rows)
+        weights = None if self.frame.weights is None else self.frame.weights[rows]
+        shift = np.append(np.average(sample, axis=1, weights=weights), np.average(self.frame.y[rows], weights=weights))
+        shift[0] = 0
+        return shift
+
+    def fill_centred(self, out: np.ndarray, rows: Rows) -> None:
+        """Write some used rows of [1, X - shift, y - shift] into `out`, a line a column."""
+        self.design.fill(out, self.frame.values, rows)
+        out[-1] = self.frame.y[rows]
+        out -= self.shift[:, None]
+
+    def fill_weighted(self, out: np.ndarray, rows: Rows) -> None:
+        self.fill_centred(out, rows)
+        if self._root_weights is not None:
+            out *= self._root_weights[rows]
+
+    def centred(self, rows: Rows) -> np.ndarray:
+        """Some used rows of [1, X - shift, y - shift], a line a column."""
+        out = np.empty((len(self.shift), len(self.frame.y[rows])))
+        self.fill_centred(out, rows)
+        return out
+
+    def centred_new(self, values: Mapping[Node, Value], count: int, rows: Rows = ALL_ROWS) -> np.ndarray:
+        """`count` new rows of [1, X - shift], a row a line, from their variables' values."""
+        out = np.empty((self.design.width, count))
+        self.design.fill(out, values, rows)
+        return out.T - self.shift[:-1]
+
+    def mean_at(self, centred: np.ndarray) -> np.ndarray:
+        return centred @ self.solution.slopes + self.shift[-1]
+
+    def error_at(self, centred: np.ndarray) -> np.ndarray:
+        """The standard error of the mean at these rows, or of any difference between such rows."""
+        return np.linalg.norm(centred @ self.solution.to_q @ self.effects_cov_root, axis=-1)
+
+    def t_multiplier(self, level: float = 0.95) -> float:
+        return float(stdtrit(self.df_residual, (1 + level) / 2)) if self.df_residual else np.nan
+
+    @property
+    def total_ss(self) -> float:
+        """About the mean or, as in R, about zero where there is no intercept."""
+        norms = self.qr.centred_norms if self.formula.intercept else self.qr.raw_norms
+        return float(norms[-1] ** 2)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the residuals are only rounding, so that tests and diagnostics mean nothing."""
+        return bool(self.is_exact(self.rss, self.solution.rank))
+
+    def is_exact(self, rss: np.ndarray | float, rank: np.ndarray | int) -> np.ndarray:
+        """The same for any models of this response, on these rows."""
+        noise = ROUNDING * max(self.qr.raw_norms[-1], 100 * self.qr.centred_norms[-1])
+        return np.logical_or(rank >= self.nobs, np.sqrt(rss) <= noise)
+
+    @once
+    def plain_coefficients(self) -> np.ndarray:
+        """The estimates to show to people: 0 where a term adds no more to the fit than rounding does."""
+        estimates = self.solution.coefficients
+        sizes = np.abs(estimates) * self.qr.raw_norms[self.solution.kept]
+        return np.where(sizes <= ROUNDING * max(sizes.max(initial=0), self.qr.raw_norms[-1]), 0, estimates)
+
+    @once
+    def log_weights(self) -> float:
+        return 0.0 if self.frame.weights is None else float(np.log(self.frame.weights).sum())
+
+    def weighted_like(self, other: Estimate) -> bool:
+        own, others = self.frame.weights, other.frame.weights
+        return own is others if own is None or others is None else np.array_equal(own, others)
+
+    @once
+    def response_transform(self) -> ResponseTransform:
+        return ResponseTransform(self.frame)
+
+    @once
+    def log_jacobian(self) -> float:
+        return self.response_transform.log_jacobian()
+
+    @once
+    def stretch(self) -> float:
+        """The response's own units in one unit of the model's scale: exactly so, unless that scale is curved."""
+        return (
+            float(self.response_transform.values.std() / self.frame.y.std())
+            if self.response_transform.transformed
+            else 1.0
+        )
+
+    @once
+    def _row_results(self) -> _RowResults:
+        fitted, residuals, leverage = (np.empty(self.nobs) for _ in range(3))
+        # One product gives each row's orthonormal coordinates and, last, its residual.
+        mixer = np.zeros((self.solution.rank + 1, len(self.shift)))
+        mixer[:-1, :-1] = self.solution.to_q.T
+        mixer[-1] = np.append(-self.solution.slopes, 1)
+
+        def work(blocks: list[slice]) -> None:
+            for block in blocks:
+                mixed = mixer @ self.centred(block)
+                residuals[block] = mixed[-1]
+                np.subtract(self.frame.y[block], mixed[-1], out=fitted[block])
+                np.einsum("ij,ij->j", mixed[:-1], mixed[:-1], out=leverage[block])
+
+        map_row_blocks(self.nobs, work)
+        if self.frame.weights is not None:
+            leverage *= self.frame.weights
+        leverage[leverage > _LEVERAGE_ONE] = 1
+        return _RowResults(*map(read_only, (fitted, residuals, leverage)))
+
+    @property
+    def residuals(self) -> np.ndarray:
+        return self._row_results.residuals
+
+    @property
+    def leverage(self) -> np.ndarray:
+        return self._row_results.leverage
+
+    @property
+    def fitted(self) -> np.ndarray:
+        return self._row_results.fitted
+
+    @once
+    def weighted_residuals(self) -> np.ndarray:
+        """Residuals that share one variance, if the weights are right."""
+        return self.residuals if self._root_weights is None else self.residuals * self._root_weights
+
+    @once
+    def sorted_residuals(self) -> np.ndarray:
+        return np.sort(self.weighted_residuals)
+
+    def _by_row(self, compute: Callable[[slice], np.ndarray]) -> np.ndarray:
+        """Block by block, so that the steps between need no memory to speak of."""
+        result = np.empty(self.nobs)
+
+        def work(blocks: list[slice]) -> None:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                for block in blocks:
+                    result[block] = compute(block)
+
+        map_row_blocks(self.nobs, work, LIGHT_BLOCK_ROWS)
+        return result
+
+    @once
+    def std_residuals(self) -> np.ndarray:
+        """NaN where the leverage is 1, and everywhere if the fit is exact."""
+        residuals, leverage, sigma = self.weighted_residuals, self.leverage, np.nan if self.exact else self.sigma
+
+        def standardise(block: slice) -> np.ndarray:
+            spread = np.sqrt(1 - leverage[block])
+            spread[spread == 0] = np.nan
+            return residuals[block] / (sigma * spread)
+
+        return self._by_row(standardise)
+
+    @property
+    def student_residuals(self) -> np.ndarray:
+        std, df = self.std_residuals, self.df_residual if self.df_residual > 1 else np.nan
+        return self._by_row(lambda block: std[block] * np.sqrt((df - 1) / np.maximum(df - std[block] ** 2, 0)))
+
+    @property
+    def cooks_distances(self) -> np.ndarray:
+        std, hat, rank = self.std_residuals, self.leverage, self.solution.rank
+        return self._by_row(lambda block: std[block] ** 2 * hat[block] / ((1 - hat[block]) * rank))

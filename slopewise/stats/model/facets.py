@@ -1,0 +1,60 @@
+"""A model fitted apart in each group."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slopewise.counting import counted
+from slopewise.errors import SlopewiseError
+from slopewise.formula.terms import Formula, read_formula
+from slopewise.formula.tree import column_names
+from slopewise.stats.model.design import code_terms
+from slopewise.stats.model.fit import Fit
+from slopewise.tables.values import Category
+
+
+@dataclass(frozen=True, eq=False)
+class Facet:
+    """`rows` index the pooled fit's rows. Where the group cannot be fitted, `refusal` says why."""
+
+    level: str
+    rows: np.ndarray
+    fit: Fit | None
+    refusal: str = ""
+
+
+def within_groups(formula: Formula, by: str) -> str:
+    constant = [variable for variable in formula.variables if column_names(variable) == (by,)]
+    return formula.without(constant) if constant else formula.text
+
+
+def fit_facet(pooled: Fit, groups: Category, level: str) -> Facet:
+    """`groups` has a level for each of the pooled fit's rows."""
+    rows = np.flatnonzero(groups.codes == groups.levels.index(level))
+    try:
+        return Facet(level, rows, _on_rows(pooled, rows))
+    except SlopewiseError as error:
+        return Facet(level, rows, None, error.message)
+
+
+def _on_rows(pooled: Fit, rows: np.ndarray) -> Fit:
+    """Centres, polynomials and breaks stay the pooled model's, so that a coefficient means the same in every group."""
+    frame, y = pooled.frame, pooled.frame.y[rows]
+    if y.min() == y.max():
+        raise SlopewiseError(f"The response {pooled.formula.response} does not vary in its {counted(len(y), 'row')}.")
+    taken = ((node, value.take(rows)) for node, value in frame.values.items())
+    values = {node: value.without_unused() if isinstance(value, Category) else value for node, value in taken}
+    constant = [node for node, value in values.items() if isinstance(value, Category) and len(value.levels) == 1]
+    formula = read_formula(pooled.formula.without(constant)) if constant else pooled.formula
+    values = {node: values[node] for node in formula.variables}
+    design = code_terms(formula, values, frame.design.learnt)
+    if len(design.columns) > len(rows):
+        raise SlopewiseError(
+            f"The model has {len(design.columns):,} coefficients but only {len(rows):,} rows to estimate them from."
+        )
+    account = replace(frame.account, used=len(rows), filtered=frame.account.filtered + len(frame) - len(rows))
+    weights = None if frame.weights is None else frame.weights[rows]
+    own = replace(
+        frame, rows=frame.positions[rows], account=account, design=design, values=values, y=y, weights=weights
+    )
+    return Fit(replace(pooled.model, formula=formula.text), own)

@@ -1,0 +1,180 @@
+"""Coefficient tests, whole-model statistics and analysis of variance."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import fdtrc, stdtr
+
+from slopewise.errors import SlopewiseError
+from slopewise.formula.tree import column_names
+from slopewise.stats.linalg.qr import svd
+from slopewise.stats.model.design import CodedTerm
+from slopewise.stats.model.estimate import Estimate
+from slopewise.tables.magnitudes import lengths
+
+
+def coefficient_columns(fit: Estimate, level: float = 0.95) -> dict[str, np.ndarray]:
+    """The coefficient table by column. An aliased coefficient is NaN throughout."""
+    estimate, error = np.full((2, fit.design.width), np.nan)
+    estimate[fit.solution.kept] = fit.solution.coefficients
+    error[fit.solution.kept] = lengths(fit.solution.coefficient_coordinates @ fit.effects_cov_root)
+    shown = slice(fit.design.columns.start, None)
+    estimate, error = estimate[shown], error[shown]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = estimate / (np.nan if fit.exact else error)
+    margin = fit.t_multiplier(level) * error
+    return {
+        "term": np.array(fit.design.names[shown], dtype=object),
+        "estimate": estimate,
+        "std_error": error,
+        "statistic": statistic,
+        "p_value": 2 * stdtr(fit.df_residual, -np.abs(statistic)),
+        "conf_low": estimate - margin,
+        "conf_high": estimate + margin,
+    }
+
+
+def model_statistics(fit: Estimate) -> dict[str, float]:
+    effects = fit.solution.qty[int(fit.formula.intercept) :]
+    scores = fit_scores(fit, np.array(fit.rss), np.array(fit.solution.rank), float(effects @ effects) + fit.rss)
+    overall = joint_test(fit, range(1, fit.design.width))
+    return {
+        **{key: float(scores[key]) for key in ("r_squared", "adj_r_squared")},
+        "sigma": fit.sigma,
+        "statistic": overall.statistic,
+        "p_value": overall.p_value,
+        "df": overall.df,
+        **{key: float(scores[key]) for key in ("log_lik", "aic", "bic")},
+        "deviance": fit.rss,
+        "df_residual": fit.df_residual,
+        "nobs": fit.nobs,
+    }
+
+
+def fit_scores(fit: Estimate, rss: np.ndarray, rank: np.ndarray, total_ss: float) -> dict[str, np.ndarray]:
+    """The scores of any models on this fit's rows, from their residual sums of squares and their ranks."""
+    n, unexplained = fit.nobs, rss / total_ss
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_lik = 0.5 * (fit.log_weights - n * (np.log(2 * np.pi * rss / n) + 1))
+        adjusted = np.where(rank < n, 1 - unexplained * (n - fit.formula.intercept) / (n - rank), np.nan)
+    return {
+        "r_squared": 1 - unexplained,
+        "adj_r_squared": adjusted,
+        "log_lik": log_lik,
+        "aic": 2 * (rank + 1) - 2 * log_lik,
+        "bic": np.log(n) * (rank + 1) - 2 * log_lik,
+    }
+
+
+@dataclass(frozen=True)
+class FTest:
+    df: int
+    sum_sq: float
+    statistic: float
+    p_value: float
+
+
+def joint_test(fit: Estimate, columns: Iterable[int], absent: Iterable[int] = ()) -> FTest:
+    """Test that `columns` add nothing to the model without `absent`. Under HC3 it is a Wald test, as in R's car."""
+    absent = list(absent)
+    with_both, without = _wald(fit, [*columns, *absent]), _wald(fit, absent)
+    df = with_both[0] - without[0]
+    statistic = max(with_both[2] - without[2], 0) / df if df else np.nan
+    return FTest(df, max(with_both[1] - without[1], 0), statistic, float(fdtrc(df, fit.df_residual, statistic)))
+
+
+def _wald(fit: Estimate, columns: list[int]) -> tuple[int, float, float]:
+    """Degrees of freedom, sum of squares and chi-squared for dropping these columns."""
+    tested = np.isin(fit.solution.kept, columns)
+    if not tested.any():
+        return 0, 0.0, 0.0
+    return _wald_along(fit, _directions(fit, tested), fit.solution.qty)
+
+
+def _directions(fit: Estimate, tested: np.ndarray) -> np.ndarray:
+    """An orthonormal basis of what some of the kept columns add to the others."""
+    return np.linalg.qr(fit.solution.coefficient_coordinates[tested].T).Q
+
+
+def dependence_test(fit: Estimate, *names: str) -> FTest:
+    """Test that the model has no need of one predictor or, given two, of their interaction.
+
+    That is not always a test that coefficients are 0. In `g / x` they are the groups' slopes, and the smaller model
+    keeps a slope that all share. It also keeps any aliased column that dropping the others sets free.
+    """
+    terms = [term for term in fit.design.terms if set(names) <= set(column_names(*term.term))]
+    columns = {column for term in terms for column in term.columns}
+    tested = np.isin(fit.solution.kept, list(columns))
+    directions = _directions(fit, tested)
+    staying = [[column] for column in fit.solution.aliased if column not in columns]
+    staying += [pooled for term in terms for pooled in _pooled_columns(term, set(names))]
+    if staying and tested.any():
+        triangle = fit.qr
+        source = triangle.factor if fit.formula.intercept else triangle.uncentred
+        # In units of the aliasing floor, so that a singular value over 1 is more than rounding.
+        sums = np.array([source[:, c].sum(axis=1) / (triangle.aliasing_floor[c].sum() or 1) for c in staying])
+        turned, lengths, _ = svd((sums @ (triangle.factor[:, :-1] @ (fit.solution.to_q @ directions))).T, full=True)
+        directions = directions @ turned[:, np.count_nonzero(lengths > 1) :]
+    return wald_test(fit, directions, about_zero=False) if directions.size else FTest(0, 0.0, np.nan, np.nan)
+
+
+def _pooled_columns(term: CodedTerm, names: set[str]) -> Iterator[list[int]]:
+    """Sets of a term's columns whose sum is free of one of the names: those that run over all levels of a factor."""
+    # The first variable varies fastest.
+    grid = np.reshape(term.columns, [len(part.suffixes) for part in term.parts], order="F")
+    for axis, part in enumerate(term.parts):
+        rest = column_names(*(other.variable for other in term.parts if other is not part))
+        if part.first_level == 0 and not names <= set(rest):
+            yield from np.moveaxis(grid, axis, -1).reshape(-1, len(part.suffixes)).tolist()
+
+
+def wald_test(fit: Estimate, directions: np.ndarray, about_zero: bool) -> FTest:
+    """Test that the model has no need of these orthonormal directions. With `about_zero`, they may hold the mean."""
+    effects = fit.solution.qty.copy()
+    if about_zero and fit.formula.intercept:
+        effects[0] += fit.shift[-1] * fit.solution.factor[0, 0]
+    df, sum_sq, chi_squared = _wald_along(fit, directions, effects)
+    return FTest(df, sum_sq, chi_squared / df, float(fdtrc(df, fit.df_residual, chi_squared / df)))
+
+
+def _wald_along(fit: Estimate, directions: np.ndarray, all_effects: np.ndarray) -> tuple[int, float, float]:
+    effects = all_effects @ directions
+    if fit.exact:
+        return len(effects), float(effects @ effects), np.nan
+    spread = np.linalg.qr(fit.effects_cov_root.T @ directions).R
+    whitened = np.linalg.lstsq(spread.T, effects)[0]
+    return len(effects), float(effects @ effects), float(whitened @ whitened)
+
+
+def term_tests(fit: Estimate, kind: int = 2) -> dict[str, FTest]:
+    """Type I tests each term after the earlier ones. Type II tests it after all that do not contain it."""
+    if kind not in (1, 2):
+        raise SlopewiseError("The ANOVA type is 1 or 2. Type III tests are not offered: they depend on the contrasts.")
+    terms, tests = fit.design.terms, {}
+    variables = [set(map(str, term.term)) for term in terms]
+    for place, term in enumerate(terms):
+        containing = (other for other, held in zip(terms, variables, strict=True) if variables[place] < held)
+        absent = terms[place + 1 :] if kind == 1 else containing
+        test = joint_test(fit, term.columns, (column for other in absent for column in other.columns))
+        if test.df:
+            tests[term.label] = test
+    return tests
+
+
+def aliased_with(fit: Estimate) -> dict[str, dict[str, float]]:
+    """For each aliased column, the multiples of earlier columns that add up to it."""
+    triangle, names, found = fit.qr, fit.design.names, {}
+    for column in fit.solution.aliased:
+        # The kept columns are in order, so those before this one have the leading block of the factor.
+        count = int(np.searchsorted(fit.solution.kept, column))
+        earlier = fit.solution.kept[:count]
+        to_q = fit.solution.to_q[:, :count]
+        overlap = (triangle.factor[:, :-1] @ to_q).T @ triangle.uncentred[:, column]
+        multiples = fit.solution.coefficient_coordinates[:count, :count] @ overlap
+        sizes = np.where(earlier == 0, triangle.raw_norms[0], triangle.centred_norms[earlier])
+        matters = np.abs(multiples) * sizes > max(
+            1e-6 * triangle.centred_norms[column], 1e-9 * triangle.raw_norms[column]
+        )
+        found[names[column]] = {names[c]: float(m) for c, m in zip(earlier[matters], multiples[matters], strict=True)}
+    return found

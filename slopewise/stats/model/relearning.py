@@ -1,0 +1,60 @@
+"""A model under bases that were learnt from other rows: the centres of `scale`, the breaks of `cut` and their like."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from slopewise.formula.tree import Node, walk
+from slopewise.stats.model.design import Design, code_terms
+from slopewise.stats.model.frame import ModelFrame
+from slopewise.tables.bases import Basis, Intervals
+from slopewise.tables.evaluate import Evaluator
+from slopewise.tables.values import as_category
+
+
+def shaped_by_learning(design: Design) -> list[Node]:
+    """The variables whose bases change the model. Centres and polynomials only re-express one with their margins."""
+    learnt, formula = design.learnt, design.formula
+
+    def matters(variable: Node) -> bool:
+        inner = [node for node in walk(variable) if node in learnt]
+        if inner == [variable] and not isinstance(learnt[variable], Intervals):
+            return not has_margins(design, variable)
+        return bool(inner)
+
+    return list(filter(matters, formula.variables)) if learnt else []
+
+
+def has_margins(design: Design, variable: Node) -> bool:
+    """Whether each term that holds the variable is also there without it, so that its zero makes no difference."""
+    formula = design.formula
+    terms = set(map(frozenset, [*formula.terms, ()] if formula.intercept else formula.terms))
+    return all(term - {variable} in terms for term in terms if variable in term)
+
+
+def learnt_without(frame: ModelFrame, held_out: np.ndarray) -> ModelFrame:
+    """All of the frame's rows, under bases that the `held_out` ones had no say in."""
+    training = np.delete(np.arange(len(frame)), held_out)
+    teacher = Evaluator(lambda name, _: frame.column(name).take(training), releveling=False)
+    for variable in shaped_by_learning(frame.design):
+        teacher.value(variable)
+    return with_bases(frame, open_ended(teacher.learnt))
+
+
+def open_ended(learnt: Mapping[Node, Basis]) -> dict[Node, Basis]:
+    """A row beyond the ends of a `cut` belongs to the nearest interval."""
+    return {
+        node: replace(basis, breaks=(-np.inf, *basis.breaks[1:-1], np.inf)) if isinstance(basis, Intervals) else basis
+        for node, basis in learnt.items()
+    }
+
+
+def with_bases(frame: ModelFrame, bases: Mapping[Node, Basis]) -> ModelFrame:
+    design, values = frame.design, dict(frame.values)
+    evaluator = Evaluator(lambda name, _: frame.column(name), {**design.learnt, **bases}, releveling=False)
+    for variable in design.formula.variables:
+        if any(node in bases for node in walk(variable)):
+            value = evaluator.value(variable)
+            values[variable] = as_category(value) if variable in design.levels else value
+    return replace(frame, design=code_terms(design.formula, values, evaluator.learnt), values=values)

@@ -1,0 +1,122 @@
+"""A fit as text, laid out like R's `summary()`."""
+
+import numpy as np
+
+from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.inference import aliased_with, coefficient_columns, model_statistics
+from slopewise.stats.model.scores import criteria, why_no_criteria
+
+_STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
+_MOST_ALIASED_NOTES = 8
+
+
+def summary_text(fit: Estimate) -> str:
+    lines = opening_lines(fit)
+    quartiles = [f"{value:.4g}" for value in residual_quartiles(fit)]
+    lines += ["", "Weighted residuals:" if fit.model.weights else "Residuals:"]
+    lines += _aligned([["", "Min", "1Q", "Median", "3Q", "Max"], ["", *quartiles]])
+    lines += [
+        "",
+        f"Coefficients ({fit.model.se} standard errors):" if fit.model.covariance.adjective else "Coefficients:",
+    ]
+    return "\n".join([*lines, *_coefficient_lines(fit), "", *closing_lines(fit)])
+
+
+def opening_lines(fit: Estimate) -> list[str]:
+    account = fit.frame.account
+    settings = {"Formula": fit.formula.text, "Filter": fit.model.where, "Weights": fit.model.weights}
+    lines = [f"{name}: {value}" for name, value in settings.items() if value]
+    return [*lines, "; ".join([f"Rows: {account.used:,} of {account.loaded:,} used", *account.left_out])]
+
+
+def closing_lines(fit: Estimate) -> list[str]:
+    glance, uncentred = model_statistics(fit), "" if fit.formula.intercept else " (uncentred)"
+    lines = [
+        f"Residual standard error: {number_or_na(fit.sigma, 4)} on {fit.df_residual} degrees of freedom",
+        f"Multiple R-squared{uncentred}: {glance['r_squared']:.4g},  "
+        f"Adjusted R-squared{uncentred}: {number_or_na(glance['adj_r_squared'], 4)}",
+    ]
+    if glance["df"] and not fit.exact:
+        lines.append(
+            f"F-statistic: {glance['statistic']:.4g} on {glance['df']} and {fit.df_residual} DF,  "
+            f"p-value: {p_value_text(glance['p_value'])}"
+        )
+    if not fit.exact:
+        lines += _criteria_lines(fit, glance)
+    notes = caveats(fit)
+    return [*lines, *([""] if notes else []), *(f"Note: {note}" for note in notes)]
+
+
+def _criteria_lines(fit: Estimate, glance: dict[str, float]) -> list[str]:
+    written = "AIC: {aic:.2f},  BIC: {bic:.2f}".format_map
+    if not fit.response_transform.transformed:
+        return [written(glance)]
+    own = (
+        why_no_criteria(fit)
+        or f"{written(criteria(fit))}  (on the scale of {fit.response_transform.own}, to compare models)"
+    )
+    return [f"{written(glance)}  (on the scale of {fit.formula.response}, as in R)", own]
+
+
+def residual_quartiles(fit: Estimate) -> np.ndarray:
+    place = np.linspace(0, fit.nobs - 1, 5)
+    below, above = fit.sorted_residuals[np.floor(place).astype(int)], fit.sorted_residuals[np.ceil(place).astype(int)]
+    return below + (above - below) * (place % 1)
+
+
+def caveats(fit: Estimate) -> list[str]:
+    """What a reader has to know before trusting the numbers."""
+    notes = list(fit.formula.hints)
+    if fit.searched:
+        notes.append("A search chose these terms on these rows, so the p-values and intervals are optimistic.")
+    if not fit.df_residual:
+        notes.append(
+            "There are as many coefficients as rows, so the model passes through every row, "
+            "and tests and diagnostics are unknown. Simplify the model, or use more rows."
+        )
+    elif fit.exact:
+        notes.append("The fit is exact. Its residuals are only rounding, so tests and diagnostics are unknown.")
+    aliased = aliased_with(fit)
+    notes += [f"{name} has no estimate: {redundancy(parts)}." for name, parts in aliased.items()][:_MOST_ALIASED_NOTES]
+    if len(aliased) > _MOST_ALIASED_NOTES:
+        notes.append(f"{len(aliased) - _MOST_ALIASED_NOTES} more coefficients have no estimate, for like reasons.")
+    return notes
+
+
+def redundancy(parts: dict[str, float]) -> str:
+    """Why a column is aliased, given the multiples of other columns that add up to it."""
+    if not parts:
+        return "it is 0 in every row"
+    if list(parts) == ["(Intercept)"]:
+        return "it is the same in every row"
+    if len(parts) > 6:
+        return f"it is a combination of {', '.join(list(parts)[:5])} and {len(parts) - 5} other columns"
+    pieces = []
+    for name, multiple in parts.items():
+        size = f"{abs(multiple):.4g}"
+        piece = size if name == "(Intercept)" else name if size == "1" else f"{size} × {name}"
+        pieces.append(f"{'-' if multiple < 0 else '+'} {piece}")
+    return "it equals " + " ".join(pieces).removeprefix("+ ")
+
+
+def _coefficient_lines(fit: Estimate) -> list[str]:
+    columns = coefficient_columns(fit)
+    rows = [["", "Estimate", "Std. Error", "t value", "Pr(>|t|)"]]
+    for term, estimate, error, t, p, _, _ in zip(*columns.values(), strict=True):
+        rows.append([term, number_or_na(estimate, 6), number_or_na(error, 5), number_or_na(t, 4), p_value_text(p)])
+    stars = ["", *(next((mark for limit, mark in _STARS if p < limit), "") for p in columns["p_value"])]
+    lines = [f"{line} {mark}".rstrip() for line, mark in zip(_aligned(rows), stars, strict=True)]
+    return [*lines, "---", "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"]
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=False)]) for row in rows]
+
+
+def number_or_na(value: float, digits: int) -> str:
+    return "NA" if np.isnan(value) else f"{value:.{digits}g}"
+
+
+def p_value_text(p: float) -> str:
+    return "< 2e-16" if p < 2e-16 else number_or_na(p, 3)

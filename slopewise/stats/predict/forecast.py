@@ -1,0 +1,125 @@
+"""Everything that can be said about a prediction: both intervals, the mean, and whether it is an extrapolation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.linalg import eigh_tridiagonal
+
+from slopewise.formula.tree import quote_name
+from slopewise.once import once
+from slopewise.stats.linalg.row_blocks import map_row_blocks
+from slopewise.stats.model.profile import Setting
+from slopewise.stats.predict.prediction import Band, NewRows, band, typical_weight
+from slopewise.tables.bases import OrthogonalPolynomial, has_distinct
+from slopewise.tables.problems import Problem
+from slopewise.tables.values import Numbers, Value
+
+if TYPE_CHECKING:
+    from slopewise.stats.model.fit import Fit
+
+_SMEARING_POINTS = 16
+_LEEWAY = 1 + 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """Predictions for some new rows, in the response's own units. `columns` holds the predictors' values."""
+
+    fit: Fit
+    columns: Mapping[str, Value]
+    rows: NewRows
+    weights: np.ndarray | float = 1.0
+    level: float = 0.95
+
+    @once
+    def _mean_band(self) -> Band:
+        return band(self.fit, self.rows, "confidence", self.level)
+
+    @once
+    def confidence(self) -> Band:
+        return self._mean_band.in_own_units(self.fit)
+
+    @once
+    def prediction(self) -> Band:
+        return band(self.fit, self.rows, "prediction", self.level, self.weights).in_own_units(self.fit)
+
+    @once
+    def mean(self) -> np.ndarray:
+        """Under a curved transform the prediction is a median. Duan's smearing averages over the residuals."""
+        if not self.fit.response_transform.curved:
+            return self.confidence.fit
+        with np.errstate(all="ignore"):
+            middle, spread = self._mean_band.fit, 1 / np.sqrt(self.weights)
+            points = zip(*_stand_ins(self.fit.weighted_residuals), strict=True)
+            mean = np.sum(
+                [share * self.fit.response_transform.to_own(middle + spread * point) for point, share in points], axis=0
+            )
+        return np.where(np.isfinite(mean), mean, np.nan)
+
+    @once
+    def leverage(self) -> np.ndarray:
+        """How far each row is from the data's centre, on the scale of `greatest_leverage`."""
+        leverage = np.empty(len(self.rows.usable))
+
+        def work(blocks: list[slice]) -> None:
+            for block in blocks:
+                leverage[block] = ((self.rows.centred(self.fit, block) @ self.fit.solution.to_q) ** 2).sum(axis=1)
+
+        map_row_blocks(len(leverage), work)
+        return leverage * self._unit_weight
+
+    @once
+    def _unit_weight(self) -> float:
+        return 1.0 if self.fit.frame.weights is None else float(self.fit.frame.weights.mean())
+
+    @once
+    def greatest_leverage(self) -> float:
+        """That of the most unusual row in the data, had it the average weight."""
+        weights = self.fit.frame.weights
+        return float((self.fit.leverage if weights is None else self.fit.leverage / weights).max()) * self._unit_weight
+
+    @once
+    def out_of_range(self) -> dict[str, np.ndarray]:
+        """For each numeric predictor, the rows whose value lies beyond those in the data."""
+        ranges = {predictor.name: predictor.range for predictor in self.fit.profile.numbers}
+        values = {name: column.values for name, column in self.columns.items() if isinstance(column, Numbers)}
+        return {name: (values[name] < low) | (values[name] > high) for name, (low, high) in ranges.items()}
+
+    @once
+    def unusual(self) -> np.ndarray:
+        """The rows that are further from the data's centre than any row of the data."""
+        return self.leverage > self.greatest_leverage * _LEEWAY
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Why rows have no prediction, most telling reason first."""
+        gaps = [Problem(column.missing, f"{quote_name(name)} is missing") for name, column in self.columns.items()]
+        unknown = np.isnan(self._mean_band.fit)
+        aliased = Problem(unknown & self.rows.usable, "the data say nothing about this combination of values")
+        endless = Problem(
+            np.isinf(self.confidence.fit), f"the result cannot be taken back to {self.fit.response_transform.own}"
+        )
+        return [*self.rows.problems, *(Problem(gap.rows & unknown, gap.reason) for gap in gaps), aliased, endless]
+
+
+def forecast_at(fit: Fit, settings: Mapping[str, Setting]) -> Forecast:
+    """At these settings, with the other predictors at their typical values.
+
+    The weight is the median, unless the weights are themselves a predictor.
+    """
+    columns = fit.profile.columns(settings)
+    own = columns.get(fit.model.weights)
+    weights = np.where(own.values > 0, own.values, np.nan) if isinstance(own, Numbers) else typical_weight(fit)
+    return Forecast(fit, columns, fit.profile.rows(settings), weights)
+
+
+def _stand_ins(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A few weighted points with the same first 31 moments as the residuals: their Gaussian quadrature."""
+    if not has_distinct(residuals, 4 * _SMEARING_POINTS):
+        points, counts = np.unique(residuals, return_counts=True)
+        return points, counts / len(residuals)
+    basis = OrthogonalPolynomial.learn(residuals, _SMEARING_POINTS)
+    points, vectors = eigh_tridiagonal(np.array(basis.shifts), np.array(basis.norms[1:-1]))
+    return points + basis.centre, vectors[0] ** 2

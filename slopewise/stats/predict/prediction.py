@@ -1,0 +1,106 @@
+"""Predictions at new values, with their intervals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.errors import SlopewiseError
+from slopewise.formula.tree import Node
+from slopewise.stats.linalg.row_blocks import map_row_blocks
+from slopewise.stats.model.estimate import Estimate
+from slopewise.tables.evaluate import Columns, Evaluator
+from slopewise.tables.problems import Problem
+from slopewise.tables.values import Category, Numbers, Value, as_category
+
+INTERVALS = ("confidence", "prediction")
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """The model's variables on new rows. A row with a gap or a problem is not `usable`."""
+
+    values: dict[Node, Value]
+    usable: np.ndarray
+    problems: tuple[Problem, ...]
+
+    def centred(self, fit: Estimate, rows: slice = slice(None)) -> np.ndarray:
+        """These rows of [1, X - shift], with NaN in those that are not usable."""
+        usable = self.usable[rows]
+        centred = fit.centred_new(self.values, len(usable), rows)
+        centred[~usable] = np.nan
+        return centred
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    fit: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+    def in_own_units(self, fit: Estimate) -> Band:
+        """A falling transform, such as 1/y, swaps the ends."""
+        middle, first, second = map(fit.response_transform.to_own, (self.fit, self.lower, self.upper))
+        return Band(middle, np.minimum(first, second), np.maximum(first, second))
+
+
+def new_rows(fit: Estimate, columns: Columns, count: int) -> NewRows:
+    """Evaluate the model's variables on new columns, with the bases and levels learnt in the fit."""
+    evaluator = Evaluator(columns, dict(fit.design.learnt), releveling=False)
+    values: dict[Node, Value] = {}
+    problems: list[Problem] = []
+    usable = np.ones(count, dtype=bool)
+    for node in fit.formula.variables:
+        value = evaluator.value(node)
+        if node in fit.design.levels:
+            given = as_category(value).without_unused()
+            value = given.recode(fit.design.levels[node])
+            unseen = 'has the level "{}", which the model has not seen'
+            problems += Problem.of_levels(value.missing & ~given.missing, str(node), unseen, given)
+        elif isinstance(value, Category):
+            if not value.missing.all():
+                raise SlopewiseError(f"{node} is text in the new rows, but the model was fitted on numbers.")
+            value = Numbers(np.full(count, np.nan))
+        values[node] = value
+        usable &= ~value.missing
+    problems += map(Problem.of_undefined, evaluator.undefined)
+    return NewRows(values, usable, tuple(problems))
+
+
+def estimable(fit: Estimate, centred: np.ndarray) -> np.ndarray:
+    """False where a row breaks a relation that made a column aliased, so that the data say nothing about it."""
+    aliased = list(fit.solution.aliased)
+    if not aliased:
+        return np.ones(len(centred), dtype=bool)
+    triangle, to_q = fit.qr, fit.solution.to_q
+    source = triangle.factor if fit.formula.intercept else triangle.uncentred
+    implied = centred @ to_q @ ((triangle.factor[:, :-1] @ to_q).T @ source[:, aliased])
+    actual = centred[:, aliased] + (0 if fit.formula.intercept else centred[:, :1] * fit.shift[aliased])
+    typical = (triangle.centred_norms[aliased] + 1e-6 * triangle.raw_norms[aliased]) / triangle.raw_norms[0]
+    return ~(np.abs(implied - actual) > 1e-6 * (typical + np.abs(actual))).any(axis=1)
+
+
+def typical_weight(fit: Estimate) -> float:
+    """The weight of a new row that gives none: the median of the fit's."""
+    return fit.frame.median_weight
+
+
+def band(fit: Estimate, new: NewRows, interval: str, level: float = 0.95, weights: np.ndarray | float = 1.0) -> Band:
+    """Predictions on the model's scale, and NaN where there is none. `weights` are those of the new rows."""
+    if interval not in INTERVALS:
+        raise SlopewiseError(f'The interval is "confidence" or "prediction", not "{interval}".')
+    if not 0 < level < 1:
+        raise SlopewiseError(f"The level is between 0 and 1, such as 0.95, not {level}.")
+    mean, error = np.empty((2, len(new.usable)))
+
+    def work(blocks: list[slice]) -> None:
+        for block in blocks:
+            centred = new.centred(fit, block)
+            np.copyto(centred, np.nan, where=np.expand_dims(np.logical_not(estimable(fit, centred)), 1))
+            mean[block], error[block] = fit.mean_at(centred), fit.error_at(centred)
+
+    map_row_blocks(len(mean), work)
+    if interval == "prediction":
+        with np.errstate(divide="ignore", invalid="ignore"):
+            error = np.sqrt(error**2 + fit.sigma**2 / np.asarray(weights))
+    margin = fit.t_multiplier(level) * error
+    return Band(mean, mean - margin, mean + margin)

@@ -1,0 +1,1 @@
+"""Searches among terms, and how stable their results are."""

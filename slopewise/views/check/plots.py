@@ -1,0 +1,99 @@
+"""The Check view's plots."""
+
+import numpy as np
+
+from slopewise.counting import counted
+from slopewise.explain.numbers import percent
+from slopewise.figures.diagnostics import (
+    MOST_TICKS,
+    added_variable_plot,
+    leverage_plot,
+    partial_residuals,
+    residuals_by,
+    scale_location,
+)
+from slopewise.figures.theme import Figure
+from slopewise.formula.editing import terms_of, written
+from slopewise.formula.tree import Name, column_names
+from slopewise.stats.diagnostics.added_variable import unused_columns
+from slopewise.stats.model.profile import CategoryPredictor
+from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Text
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import element, join, strong
+from slopewise.views.kit.scene import chosen_scene, legend
+
+_MOST_UNUSED = 3
+
+
+def _panel(key: str, title: str, hint: str, figure: Figure, *below: Block) -> Group:
+    heading = Text(join(strong(title), element("span", hint, class_="hint"), between=" "))
+    return Group("panel", [heading, Chart(key, figure, title), *below])
+
+
+def overall_card(context: Context) -> Card:
+    fit, rows = context.fit, context.rows
+    if fit.exact:
+        reason = "The model passes through every row, so there are no residuals to draw."
+        return Card("Residuals", [Text(reason)], width=5)
+    scene, _ = chosen_scene(context)
+    notes = []
+    if pinned := int(np.count_nonzero(fit.leverage == 1)):
+        notes.append(f"Scale-location leaves out {counted(pinned, 'row')} of leverage 1.")
+    if rows.dense:
+        notes.append(f"Shading is the density of all {fit.nobs:,} rows; points are the most extreme.")
+    leverage = leverage_plot(fit, rows, scene.groups)
+    in_sight = any(trace.get("line", {}).get("dash") == "dot" for trace in leverage["data"])
+    contours = "Look for points beyond the dotted Cook's distances" if in_sight else "Look for a lone point far right"
+    blocks: list[Block] = [
+        _panel(
+            "scale-location", "Scale-location", "Look for a rise or a fall", scale_location(fit, rows, scene.groups)
+        ),
+        _panel("leverage", "Leverage", contours, leverage),
+        *([legend(scene)] if scene.groups else []),
+        *([Text(" ".join(notes), "quiet")] if notes else []),
+    ]
+    return Card("", blocks, width=5, id="spread-and-leverage")
+
+
+def predictor_card(context: Context) -> Card:
+    fit, rows = context.fit, context.rows
+    picker = context.dropdown("predictor", "Predictor", fit.formula.predictors)
+    name = picker.value
+    predictor = fit.profile.predictors[name]
+    column = predictor.category if isinstance(predictor, CategoryPredictor) else predictor.column
+    panels = [
+        _panel("by-predictor", "Residuals", "Look for a curve or a funnel", residuals_by(fit, rows, name, column)),
+        _panel("partial", "Partial residuals", "Look for a bend", partial_residuals(fit, rows, name)),
+    ]
+    tools: list[Block] = [picker] if len(picker.options) > 1 else []
+    involved = {c for term in fit.design.terms if name in column_names(*term.term) for c in term.columns}
+    places = {fit.design.names[c]: place for place, c in enumerate(fit.solution.kept.tolist()) if c in involved}
+    if places:
+        coefficient = context.dropdown("coefficient", "Coefficient", list(places))
+        figure = added_variable_plot(fit, rows, places[coefficient.value])
+        panels.append(_panel("added", "Added variable", "Look for lone points", figure))
+        tools += [coefficient] if len(places) > 1 else []
+    held = ", with the other predictors held at typical values" * (len(picker.options) > 1)
+    hint = f"Blue is the model{held}. Other lines follow the points"
+    toolbar = [Group("toolbar", tools)] if tools else []
+    return Card("One predictor at a time", [Group("columns", panels)], hint, tools=toolbar, id="by-predictor")
+
+
+def unused_card(context: Context) -> Card:
+    fit, title = context.fit, "Columns that are not in the model"
+    shares = context.remember("unused columns", lambda: unused_columns(fit), size=0)
+    if not shares:
+        return Card(title, [Text("The model uses every column that varies in these rows.", "quiet")], id="unused")
+    # Many levels make a poor first picture, and a poor predictor.
+    names = sorted(shares, key=lambda name: len(getattr(fit.table.column(name), "levels", ())) > MOST_TICKS)
+    picker = context.dropdown("unused", "Show", names)
+    panels = []
+    for place, name in enumerate(list(dict.fromkeys([picker.value, *names]))[:_MOST_UNUSED]):
+        wider = written(fit.formula, [*terms_of(fit.formula), (str(Name(name)),)])
+        figure = residuals_by(fit, context.rows, name, fit.frame.column(name))
+        share = percent(round(shares[name], 2)) if shares[name] >= 0.01 else "under 1%"
+        add = Buttons([Button(f"Add {name}", context.href(formula=wider))])
+        panels.append(_panel(f"unused-{place}", name, f"tracks {share} of residual variance", figure, add))
+    hint = "Look for a pattern. Add one only if it makes sense as a predictor"
+    tools = [Group("toolbar", [picker])] if len(shares) > _MOST_UNUSED else []
+    return Card(title, [Group("columns", panels)], hint, tools=tools, id="unused")

@@ -1,0 +1,141 @@
+"""The Check view's tables."""
+
+import numpy as np
+
+from slopewise.checks.collinearity import WIDEST
+from slopewise.checks.core.wording import distinct_names
+from slopewise.checks.dependence import order_column, times_of
+from slopewise.checks.influence import SMALLEST_COOKS
+from slopewise.explain.numbers import UNKNOWN, alike, fixed, number, p_value
+from slopewise.figures.cloud import largest
+from slopewise.stats.diagnostics.collinearity import inflations
+from slopewise.stats.diagnostics.formal_tests import formal_tests
+from slopewise.stats.diagnostics.influence import Deletion
+from slopewise.stats.model.inference import term_tests
+from slopewise.views.kit.blocks import Block, Card, Disclosure, Listing, Text
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.findings import named_order
+from slopewise.views.kit.inline import code, explained, join, link, quiet, strong
+
+_INFLUENTIAL_ROWS = 6
+_COEFFICIENTS = 4
+_MEANINGS = {
+    "Std. residual": "The row's residual, in its own standard errors. About 1 in 20 lies beyond 2.",
+    "Leverage": "How unusual the row's predictors are, from 0 to 1. At 1 the model has to pass through it.",
+    "Cook's distance": "How far all the fitted values move when the row is left out. Above 1 is large.",
+    "Sum of squares": "What the term explains beyond all the terms that do not contain it.",
+    "F": "What the term explains, against what chance would give. Near 1 is no more than chance.",
+    "p": "How often chance alone would give a statistic this extreme. It measures evidence, not size.",
+    "GVIF": "How much overlap with the other terms inflates this term's variance. For one column it is the VIF.",
+    "GVIF^(1/2df)": "How many times wider the overlap makes the term's intervals. Terms of any df compare on it.",
+    "Net of centring": "GVIF^(1/2df) without the overlap between a predictor and its own powers and products, "
+    "which depends only on where zero is. The check judges this one, and above 3.2 is a concern.",
+}
+
+
+def _headers(*names: str) -> list[str]:
+    return [explained(name, _MEANINGS[name]) if name in _MEANINGS else name for name in names]
+
+
+def influence_card(context: Context) -> Card:
+    fit = context.fit
+    # A row of leverage 1 has no Cook's distance, and more influence than any that has.
+    cooks = fit.cooks_distances
+    worst = largest(np.where(fit.leverage == 1, np.inf, cooks), _INFLUENTIAL_ROWS)
+    with np.errstate(all="ignore"):
+        deletions = [Deletion(fit, worst[[place]]) for place in range(len(worst))]
+        errors = fit.sigma * np.linalg.norm(fit.solution.coefficient_coordinates, axis=1)
+        moved = np.max([np.abs(deletion.changes) for deletion in deletions], axis=0) / errors
+    shown = np.sort(np.argsort(-moved, kind="stable")[:_COEFFICIENTS])
+    estimates, positions = fit.solution.coefficients, fit.frame.positions[worst]
+
+    def coefficient(place: int, change: float) -> str:
+        text = alike([estimates[place], estimates[place] + change], errors[place])[1]
+        return strong(text, " (changes sign)") if np.sign(estimates[place]) * (estimates[place] + change) < 0 else text
+
+    rows: list[list[str]] = [
+        [
+            "As fitted" if fit.model.exclude else "With every row",
+            "",
+            "",
+            "",
+            *(coefficient(place, 0) for place in shown),
+            "",
+        ]
+    ]
+    for row, position, name, deletion in zip(worst, positions, distinct_names(fit, worst), deletions, strict=True):
+        alone = deletion.loses_a_coefficient
+        without = context.href_to_model({"exclude": (*fit.model.exclude, int(position))})
+        rows.append(
+            [
+                link(name, context.href(mark=context.row_ids([position]))),
+                fixed(fit.std_residuals[row], 2),
+                number(fit.leverage[row], 2),
+                number(cooks[row], 2),
+                *(UNKNOWN if alone else coefficient(place, deletion.changes[place]) for place in shown),
+                quiet("Sets a coefficient alone") if alone else link("Leave out", without),
+            ]
+        )
+    names = (code(fit.design.names[fit.solution.kept[place]]) for place in shown)
+    header = [*_headers("Row", "Std. residual", "Leverage", "Cook's distance"), *names, quiet("Compare")]
+    tones = {0: "quiet"} | {place: "concern" for place, row in enumerate(worst, 1) if not cooks[row] < SMALLEST_COOKS}
+    hint = (
+        f"With the coefficients{' that move most,' * (len(shown) < len(estimates))} as they would be without each row"
+    )
+    return Card("The most influential rows", [Listing(header, rows, tones=tones, id="influential")], hint)
+
+
+def anova_card(context: Context) -> Card:
+    fit, robust = context.fit, context.model.covariance.adjective
+    tests = context.remember("type II tests", lambda: term_tests(fit), size=0)
+    rows = [
+        [code(label), f"{test.df:,}", number(test.sum_sq, 4), number(test.statistic), p_value(test.p_value)]
+        for label, test in tests.items()
+    ]
+    rows.append(["Residuals", f"{fit.df_residual:,}", number(fit.rss, 4), "", ""])
+    header = _headers("Term", "df", "Sum of squares", "F", "p")
+    if context.state.searched:
+        header[-1] = join(header[-1], " (optimistic)")
+    hint = "Each term after the others" + (f", by Wald tests with {fit.model.se} errors" if robust else "")
+    return Card("Type II ANOVA", [Listing(header, rows, tones={len(rows) - 1: "quiet"}, id="anova")], hint, 6)
+
+
+def inflation_card(context: Context) -> Card:
+    found = context.remember("inflations", lambda: inflations(context.fit), size=0)
+    if len(found) < 2:
+        return Card("Collinearity", [Text("Overlap needs two terms.", "quiet")], width=6)
+    rows = [
+        [code(each.term.label), f"{each.df:,}", *map(number, (each.gvif, each.error_factor, each.net_error_factor))]
+        for each in found
+    ]
+    tones = {place: "concern" for place, each in enumerate(found) if each.net_error_factor >= WIDEST}
+    listing = Listing(_headers("Term", "df", "GVIF", "GVIF^(1/2df)", "Net of centring"), rows, tones=tones, id="gvif")
+    return Card("Collinearity", [listing], "Look for values well above 1 in the last column", 6)
+
+
+def formal_tests_card(context: Context) -> Card:
+    fit = context.fit
+    order = order_column(fit, named_order(context))
+    tests = context.remember(("formal", order), lambda: formal_tests(fit, times_of(fit, order) if order else None), 0)
+    rows = [
+        [
+            test.name,
+            test.against,
+            number(test.statistic, 4),
+            " and ".join(f"{df:,}" for df in test.df),
+            "" if np.isnan(test.p_value) else p_value(test.p_value),
+        ]
+        for test in tests
+    ]
+    caution = (
+        "These decide nothing here. With many rows they reject departures too small to matter, "
+        "with few they miss large ones, and one fault often trips several."
+    )
+    blocks: list[Block] = [
+        Text(caution if rows else "Too few rows are left over from the fit for any test.", "quiet"),
+        *(
+            [Listing(_headers("Test", "Looks for", "Statistic", "df", "p"), rows, text_columns=2, id="formal")]
+            * bool(rows)
+        ),
+    ]
+    return Card("", [Disclosure("Formal tests", blocks)])

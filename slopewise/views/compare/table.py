@@ -1,0 +1,111 @@
+"""The Compare view's verdict and its table of scores."""
+
+import math
+
+from slopewise.explain.comparing import SEARCHED, rows_note, scale_note, verdict, written_errors
+from slopewise.explain.naming import titled, unit_of
+from slopewise.explain.numbers import fixed, number, p_value
+from slopewise.state import MAX_PINS
+from slopewise.stats.compare.comparison import SCORES, Comparison
+from slopewise.views.kit.blocks import Block, Disclosure, Listing, Notice, Text
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import code, element, explained, join, link, quiet, strong
+from slopewise.views.kit.meanings import MEANINGS, term
+from slopewise.views.kit.pins import adopting, own_settings, pins_of, toggled
+
+NAMES = "ABCDEFG"
+CV_MEANING = (
+    "The root mean square of the misses on rows that the model was not fitted to, over ten folds, "
+    "in the response's own units. Large misses count most. Lower is better."
+)
+_DIFFERENCE = (
+    "How much larger the cross-validated error is than the best, ± one standard error. "
+    "Within one standard error, it is too close to call."
+)
+_F_TEST = (
+    "Whether the larger model's extra terms explain more than chance would. "
+    "It applies only where one model is a special case of the other."
+)
+_LONGEST_FORMULA = 160
+
+
+def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
+    headline, reason = verdict(comparison, [f"model {name}" for name in NAMES])
+    first = comparison.entries[0].fit
+    header = [
+        "Model",
+        *map(term, ("R²", "adjusted R²")),
+        explained("sigma", MEANINGS["residual std. error"]),
+        *map(term, ("AIC", "BIC")),
+        explained(titled("CV error", unit_of(first.table, first.response_transform.own)), CV_MEANING),
+        explained("above the best", _DIFFERENCE),
+        "",
+    ]
+    rows = [_row(context, comparison, place, error) for place, error in enumerate(written_errors(comparison))]
+    tones = {} if comparison.preferred is None else {comparison.preferred: "best"}
+    blocks: list[Block] = [
+        Text(join(strong(headline[:1].upper() + headline[1:]), " ", reason), "verdict"),
+        Listing(header, rows, tones=tones, id="scores"),
+    ]
+    if note := rows_note(comparison):
+        blocks.append(Notice(note))
+    if any(entry.fit.searched for entry in comparison.entries):
+        blocks.append(Notice(SEARCHED, "concern"))
+    reasons = [
+        f"{name}: {reason}"
+        for name, entry in zip(NAMES, comparison.entries, strict=False)
+        for reason in dict.fromkeys(entry.unfair.values())
+    ]
+    if notes := " ".join(filter(None, [*reasons, scale_note(comparison)])):
+        blocks.append(Text(notes, "quiet"))
+    return [*blocks, _f_tests(comparison)]
+
+
+def _row(context: Context, comparison: Comparison, place: int, error: str) -> list[str]:
+    entry, ranked = comparison.entries[place], comparison.contenders("cv_rmse")
+    scores, formula = entry.scores, entry.fit.model.formula
+    written = {key: fixed(scores[key], 3 if "r_squared" in key else 1) for key in SCORES}
+    written |= {"sigma": number(scores["sigma"]), "cv_rmse": error}
+    cells = [
+        quiet(explained(text, entry.unfair[key]))
+        if key in entry.unfair
+        else strong(text)
+        if comparison.contenders(key)[:1] == [place]
+        else text
+        for key, text in written.items()
+    ]
+    difference = ""
+    if place in ranked[1:]:
+        gap, spread = comparison.difference(place, ranked[0])
+        decimals = 1 - math.floor(math.log10(max(spread, gap / 100, 1e-6 * scores["cv_rmse"]) or 1))
+        decimals, ordinary = min(max(decimals, 0), 12), 1e-10 < gap + spread < 1e12
+        difference = " ± ".join(fixed(value, decimals) if ordinary else number(value, 2) for value in (gap, spread))
+    model, pins = entry.fit.model, context.state.pins
+    actions = [quiet("current") if model.pin == context.model.pin else link("Use", context.href(adopting(model)))]
+    if (pinned := pins_of(model, pins, context.model)) or len(pins) < MAX_PINS:
+        actions.append(link("Unpin" if pinned else "Pin", context.href(pin=toggled(model, pins, context.model))))
+    shown = formula if len(formula) <= _LONGEST_FORMULA else formula[:_LONGEST_FORMULA] + "…"
+    name = join(element("span", NAMES[place], class_=f"model-name model-{place}"), code(shown))
+    if own := own_settings(model, [other.fit.model for other in comparison.entries]):
+        name = join(name, " ", quiet(own))
+    return [name, *cells, difference, join(*actions, between=" · ")]
+
+
+def _f_tests(comparison: Comparison) -> Block:
+    rows = [
+        [
+            f"{NAMES[pair.smaller]} inside {NAMES[pair.larger]}",
+            f"{pair.test.df:,} and {comparison.entries[pair.larger].fit.df_residual:,}",
+            number(pair.test.statistic),
+            p_value(pair.test.p_value),
+        ]
+        for pair in comparison.nested
+    ]
+    if not rows:
+        return Text("There is no F test, because none of these models is a special case of another.", "quiet")
+    larger = (comparison.entries[pair.larger].fit.model for pair in comparison.nested)
+    kinds = sorted({model.se for model in larger if model.covariance.adjective})
+    mixed = " where the larger model has it" * (len({entry.fit.model.se for entry in comparison.entries}) > 1)
+    robust = f" (Wald, with {' or '.join(kinds)}{mixed})" if kinds else ""
+    listing = Listing(["Nested pair", "Degrees of freedom", explained("F", _F_TEST), "p"], rows, id="f-tests")
+    return Disclosure(f"F tests for nested models{robust}", [listing])

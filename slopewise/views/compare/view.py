@@ -1,0 +1,193 @@
+"""The Compare view: which of my models is better?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.errors import SlopewiseError
+from slopewise.explain.comparing import shift_sentence
+from slopewise.explain.naming import unquoted
+from slopewise.figures.cloud import Plotted
+from slopewise.figures.comparing import STYLES, Rival, coefficient_panel, overlaid_fits, shifted_slope
+from slopewise.figures.scene import NO_COLOUR, Scene
+from slopewise.figures.theme import INK, Style
+from slopewise.formula.tree import column_names
+from slopewise.state import MAX_PINS
+from slopewise.stats.compare.comparison import Comparison
+from slopewise.stats.compare.neighbours import neighbours
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.inference import coefficient_columns
+from slopewise.stats.model.spec import pin_changes
+from slopewise.views.compare.table import NAMES, scores_blocks
+from slopewise.views.kit.blocks import Block, Button, Card, Chart, Group, Key, Later, Legend, Notice, Text, View
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import strong
+from slopewise.views.kit.pins import pins_of
+from slopewise.views.kit.scene import legend, scene_notes
+from slopewise.workspace import fit_bytes
+
+_MOST_PANELS = 4
+_USUAL_COEFFICIENTS, _MOST_COEFFICIENTS = 6, 24
+_QUICK_CELLS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Lineup:
+    comparison: Comparison
+    refused: dict[str, str]
+    """Pins that cannot be fitted here, with the reason."""
+
+    @property
+    def rivals(self) -> list[Rival]:
+        entries = self.comparison.entries
+        return [Rival(NAMES[place], STYLES[place], place, entries[place].fit) for place in self.comparison.rivals]
+
+
+def lineup(context: Context) -> Lineup:
+    """The current model and the pinned ones or, with no other pinned, its neighbours."""
+    pins = list(dict.fromkeys(context.state.pins))[:MAX_PINS]
+    if not pins_of(context.model, pins, context.model):
+        pins.append(context.model.pin)
+
+    def compute() -> Lineup:
+        fits: list[Fit] = []
+        refused = {}
+        for pin in pins:
+            try:
+                fits.append(context.refit(**pin_changes(pin)))
+            except SlopewiseError as refusal:
+                refused[pin] = refusal.message
+        if len(fits) < 2:
+            fits = [context.fit, *neighbours(context.fit, MAX_PINS - 1)]
+        # The first model sets the response, which has to be the one that the user is looking at.
+        fits.sort(key=lambda fit: fit.response_transform.own != context.fit.response_transform.own)
+        return Lineup(Comparison(fits), refused)
+
+    return context.remember(("compare", *pins), compute, MAX_PINS * fit_bytes(context.fit))
+
+
+def cards(context: Context) -> Sequence[Card | Later]:
+    if context.fit.nobs * context.fit.design.width <= _QUICK_CELLS:
+        return [build(context) for build in VIEW.later]
+    titles = ("Which model is better?", "The fits", "Slopes that move", "Coefficients")
+    return list(map(Later, VIEW.later, titles, strict=False))
+
+
+def scores_card(context: Context) -> Card:
+    found, pins = lineup(context), context.state.pins
+    blocks = scores_blocks(context, found.comparison)
+    for refused, reason in found.refused.items():
+        formula = pin_changes(refused)["formula"]
+        unpin = Button("Unpin it", context.href(pin=[pin for pin in pins if pin != refused]))
+        blocks.append(Notice(f"{formula[:120]} is pinned, but cannot be fitted here. {reason}", "concern", [unpin]))
+    pinned = sum(bool(pins_of(entry.fit.model, pins, context.model)) for entry in found.comparison.entries)
+    chosen = pinned and len(found.comparison.entries) - pinned <= 1
+    hint = "The models that you pinned" if chosen else "Your model and its neighbours. Pin models to choose your own"
+    return Card("Which model is better?", blocks, hint, id="comparison")
+
+
+def _plotted(context: Context, fit: Fit) -> Plotted:
+    return context.rows if fit is context.fit else Plotted.of(fit, context.marked)
+
+
+def fits_card(context: Context) -> Card:
+    rivals = lineup(context).rivals
+    if not rivals:
+        return Card("The fits", [Text("No model can be fitted on the common rows.", "quiet")])
+    own = [rival.fit for rival in rivals if rival.fit.model.pin == context.model.pin and rival.fit.formula.terms]
+    fit = own[0] if own else max((rival.fit for rival in rivals), key=lambda fit: len(fit.formula.predictors))
+    usual = Scene.of(fit)
+    along = context.dropdown("x", "x", list(fit.profile.predictors), usual.x.name if usual.x else None)
+    scene = Scene.of(fit, along.value)
+    if len(scene.colour_values) > _MOST_PANELS:
+        scene = Scene.of(fit, along.value, NO_COLOUR)
+    panels: list[Block] = []
+    for place, (label, panel) in enumerate(overlaid_fits(scene, rivals, _plotted(context, fit), _MOST_PANELS)):
+        title = [Text(f"{fit.table.label(scene.colour.name)}: {label}", "subhead")] if scene.colour else []
+        alt = f"Every model's fit of {scene.y_title} against {scene.x_axis.title}. {label}"
+        panels.append(Group("stack", [*title, Chart(f"fits-{place}", panel, alt, "tall")]))
+    shown = {predictor.name for predictor in (scene.x, scene.colour) if predictor}
+    held = any(set(rival.fit.formula.predictors) - shown for rival in rivals)
+    hint = "Look for the fit that follows the points" + (
+        ". Other predictors are held at typical values" if held else ""
+    )
+    keys = Legend([Key(rival.name, rival.style) for rival in rivals])
+    tools = [Group("toolbar", [keys, *([along] if len(along.options) > 1 else [])])]
+    return Card("The fits", [Group("fit-panels", panels)], hint, tools=tools)
+
+
+def shift_card(context: Context) -> Card:
+    found = lineup(context)
+    if not found.comparison.shifts:
+        steady = "No slope moves much as terms are added. One under a curve or an interaction is not followed."
+        return Card("Slopes that move", [], steady, id="shifts")
+    shift, *others = found.comparison.shifts
+    smaller, larger = (next(r for r in found.rivals if r.order == place) for place in (shift.smaller, shift.larger))
+    added = [name for name in larger.fit.formula.predictors if name not in smaller.fit.formula.predictors]
+    colour = next((name for name in added if name in column_names(*shift.term)), NO_COLOUR)
+    scene = Scene.of(larger.fit, column_names(shift.variable)[0], colour)
+    sentence = shift_sentence(shift)
+    cause, variable = unquoted(str(shift.cause)), unquoted(str(shift.variable))
+    related = f"{cause} and {variable} go together in these data, so each slope answers its own question"
+    words = [
+        Text(strong(sentence), "verdict"),
+        Text(f"{related}. Model {smaller.name} mixes the two, and model {larger.name} holds {cause} fixed."),
+        *(Text(shift_sentence(other), "quiet") for other in others[:3]),
+        *(Text(note, "quiet") for note in scene_notes(scene, None)),
+    ]
+    chart = Chart("shift", shifted_slope(scene, smaller, _plotted(context, larger.fit)), sentence, "tall")
+    keys = legend(scene, Key(f"model {smaller.name}, without {cause}", Style(INK), "dash"))
+    hint = f"From model {smaller.name} to {larger.name}"
+    return Card(
+        "Slopes that move", [Group("beside-plot", [Group("stack", words), chart])], hint, tools=[keys], id="shifts"
+    )
+
+
+def coefficients_card(context: Context) -> Card:
+    everyone = lineup(context).rivals
+    responses = [rival.fit.formula.response for rival in everyone]
+    response = (
+        context.fit.formula.response if context.fit.formula.response in responses else next(iter(responses), None)
+    )
+    rivals = [rival for rival in everyone if rival.fit.formula.response == response]
+    by_term: dict[str, dict[str, Sequence[float]]] = {}
+    for rival in rivals:
+        table = coefficient_columns(rival.fit)
+        for term, *numbers in zip(*(table[key] for key in ("term", "estimate", "conf_low", "conf_high")), strict=True):
+            if not np.isnan(numbers[0]):
+                by_term.setdefault(term, {})[rival.name] = numbers
+    of_levels = {rival.fit.design.names[column] for rival in rivals for column in rival.fit.design.of_levels}
+    # Where not all fit, a category's many coefficients make way for the slopes.
+    crowded = len(by_term) > 2 * _USUAL_COEFFICIENTS
+    terms = sorted(by_term, key=lambda term: (crowded and term in of_levels, -len(by_term[term])))
+    terms = [term for term in terms if term != "(Intercept)"] or terms
+    chooser = context.several("term", "Show", terms, placeholder=f"{_USUAL_COEFFICIENTS} of {len(terms):,}")
+    shown = chooser.value[:_MOST_COEFFICIENTS] or terms[:_USUAL_COEFFICIENTS]
+    drawn = [rival for rival in rivals if any(rival.name in by_term[term] for term in shown)]
+    panels: list[Block] = []
+    for place, term in enumerate(shown):
+        chart = Chart(f"coefficient-{place}", coefficient_panel(term, drawn, by_term[term]), f"{term} in each model")
+        # The zero-width space lets a long name break after its colon.
+        panels.append(Group("stack", [Text(term.replace(":", ":\u200b"), "subhead"), chart]))
+    notes = []
+    if len(rivals) < len(everyone):
+        notes.append(f"Only the models of {response} are drawn: the others' coefficients are on another scale.")
+    if any(len(term) > 1 for rival in rivals for term in rival.fit.formula.terms):
+        notes.append(
+            "Under an interaction, a coefficient holds only where the other predictor is 0 or at its baseline."
+        )
+    blocks: list[Block] = [Group("small-panels", panels), *([Text(" ".join(notes), "quiet")] if notes else [])]
+    tools = [Group("toolbar", [chooser])] if len(terms) > _USUAL_COEFFICIENTS or chooser.value else []
+    return Card(
+        "Coefficients", blocks, "With 95% intervals. Look for those that change from model to model", tools=tools
+    )
+
+
+VIEW = View(
+    "compare",
+    "Compare",
+    "Which of my models is better?",
+    cards,
+    (scores_card, fits_card, shift_card, coefficients_card),
+)

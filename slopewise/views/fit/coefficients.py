@@ -1,0 +1,89 @@
+"""The model in numbers: its coefficients, its statistics and its equation."""
+
+import math
+
+from slopewise.explain.equation import equations
+from slopewise.explain.naming import residual_unit
+from slopewise.explain.numbers import UNKNOWN, alike, fixed, listed, number, p_value, with_unit
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.inference import coefficient_columns
+from slopewise.stats.model.scores import criteria, why_no_criteria
+from slopewise.stats.model.summary import residual_quartiles
+from slopewise.views.kit.blocks import Block, Card, Group, Listing, Notice, Stat, Stats, Text
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import code, join, quiet, strong
+from slopewise.views.kit.meanings import MEANINGS, r_squared_name, term
+
+_ROWS_IN_SIGHT = 15
+_MOST_EQUATIONS, _SAMPLE_EQUATIONS = 8, 3
+
+
+def coefficient_listing(context: Context) -> Listing:
+    rows = []
+    for name, estimate, error, t, p, low, high in zip(*coefficient_columns(context.fit).values(), strict=True):
+        if math.isnan(estimate):
+            rows.append([code(name), UNKNOWN, "", quiet("redundant"), "", ""])
+        elif context.fit.exact:
+            rows.append([code(name), number(round(estimate, 12), 6), UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN])
+        else:
+            shown = alike([estimate, error, low, high], error)
+            rows.append([code(name), shown[0], shown[1], f"{shown[2]} to {shown[3]}", fixed(t, 1), p_value(p)])
+    header = ["Term", *map(term, ("Estimate", "Std. error", "95% interval", "t", "p"))]
+    if context.state.searched:
+        header[-1] = join(header[-1], " (optimistic)")
+    return Listing(header, rows, id="coefficients")
+
+
+def coefficients_card(context: Context, width: int = 8) -> Card:
+    blocks: list[Block] = [coefficient_listing(context)]
+    if context.state.searched:
+        warning = "A search chose this model from the same rows, so its p-values and intervals are optimistic."
+        blocks.append(Notice(warning, "concern"))
+    if dates := [p.name for p in context.fit.profile.numbers if p.column.kind == "date"]:
+        blocks.append(Text(f"Dates ({listed(dates)}) count in days since 1 January 1970.", "quiet"))
+    kind = context.model.covariance.adjective
+    hint = f"With {kind} standard errors" if kind else ""
+    if (count := len(context.fit.design.columns)) > _ROWS_IN_SIGHT:
+        hint = ". ".join(filter(None, (f"{count:,} in all", hint)))
+    return Card("Coefficients", blocks, hint, width, id="estimates")
+
+
+def statistics_card(context: Context, width: int = 4) -> Card:
+    fit, glance = context.fit, context.fit.glance()
+    known = not fit.exact
+    values = {
+        r_squared_name(fit): fixed(glance["r_squared"], 3),
+        "adjusted R²": fixed(glance["adj_r_squared"], 3),
+        "residual std. error": with_unit(number(fit.sigma), residual_unit(fit)) if known else UNKNOWN,
+        "F": number(glance["statistic"]),
+    }
+    stats = [Stat(name, value, MEANINGS[name]) for name, value in values.items()]
+    blocks: list[Block] = [Stats([*stats, *_criteria(fit)])]
+    if known and glance["df"]:
+        p = p_value(glance["p_value"])
+        degrees = f"F is on {glance['df']:,} and {fit.df_residual:,} degrees of freedom"
+        blocks.append(Text(f"{degrees}, p {p if p.startswith('<') else '= ' + p}.", "quiet"))
+    if known:
+        quartiles = alike(residual_quartiles(fit), fit.sigma / 10)
+        header = [term("Residual quartiles"), "Min", "1Q", "Median", "3Q", "Max"]
+        spread: list[Block] = [Text(header[0], "subhead"), Listing(header[1:], [quartiles], text_columns=0)]
+        blocks = [Group("columns", [Group("stack", blocks), Group("stack", spread)])]
+    return Card("The model as a whole", blocks, width=width, id="statistics")
+
+
+def _criteria(fit: Fit) -> list[Stat]:
+    own = f"Here that is {fit.response_transform.own}, while R gives it for {fit.formula.response}."
+    note = why_no_criteria(fit) or own * fit.response_transform.transformed
+    named = {key.upper(): value for key, value in criteria(fit).items()}
+    return [Stat(name, fixed(value, 1), f"{MEANINGS[name]} {note}".strip()) for name, value in named.items()]
+
+
+def equation_card(context: Context, width: int = 8) -> Card:
+    found, more = equations(context.fit, _MOST_EQUATIONS)
+    found = found[:_SAMPLE_EQUATIONS] if more else found
+    grouped = bool(found[0].group)
+    rows = [[strong(equation.group), code(equation.text)][not grouped :] for equation in found]
+    blocks: list[Block] = [Listing([], rows, text_columns=2, id="equations")]
+    if more:
+        blocks.append(Text(f"These are the first {len(found)} groups. The coefficients give the rest.", "quiet"))
+    return Card("Fitted equation", blocks, "One for each group" if grouped else "", width, id="equation")

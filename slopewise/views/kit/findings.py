@@ -1,0 +1,94 @@
+"""Findings as blocks: the Fit view's panel, and the pieces that the Check view shares with it."""
+
+from collections.abc import Sequence
+
+from slopewise.checks import CHECKS, Finding, check
+from slopewise.checks.core.fixes import MOST_EXCLUDED
+from slopewise.checks.dependence import ROW_ORDER
+from slopewise.counting import counted
+from slopewise.explain.numbers import listed
+from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Disclosure, Dropdown, Group, Later, Text
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import join, link, strong
+
+MOST_SHOWN = 3
+_BESIDE_A_BUTTON = 68
+LABELS = {each.name: each.label for each in CHECKS}
+
+
+def order_picker(context: Context) -> Dropdown:
+    options = {"auto": "A date or year, if any", ROW_ORDER: "The rows' own order"}
+    return context.dropdown(
+        "order", "Order", options | {name: name for name in context.table.of_kind("date", "number")}
+    )
+
+
+def named_order(context: Context) -> str | None:
+    order = order_picker(context).value if context.state.get("order") else "auto"
+    return None if order == "auto" else order
+
+
+def findings_of(context: Context) -> list[Finding]:
+    return check(context.fit, named_order(context))
+
+
+def causes(findings: Sequence[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.status == "concern" and not finding.folded_under]
+
+
+def fix_blocks(context: Context, finding: Finding, most: int | None = None, primary: bool = False) -> list[Block]:
+    """Each fix as a button, with its before and after beside it."""
+    return [
+        Group(
+            "fix wordy" if len(fix.label + fix.effect) > _BESIDE_A_BUTTON else "fix",
+            [
+                Buttons([Button(fix.label, context.href_to_model(fix.changes), primary and not place)]),
+                Text(fix.effect.replace(" → ", "\xa0→\xa0"), "quiet"),
+            ],
+        )
+        for place, fix in enumerate(finding.fixes[:most])
+    ]
+
+
+def finding_text(context: Context, finding: Finding, titled: bool = True) -> Text:
+    """The finding, with a link that marks its rows or opens its plot."""
+    parts = [strong(finding.title), finding.message] if titled else [finding.message]
+    if 0 < len(finding.positions) <= MOST_EXCLUDED:
+        label = "Mark it" if len(finding.positions) == 1 else "Mark them"
+        parts.append(link(label, context.href(mark=context.row_ids(finding.positions))))
+    elif finding.column in context.fit.formula.predictors and context.state.view != "check":
+        parts.append(link("Show me", context.href(view="check", predictor=finding.column) + "#by-predictor"))
+    return Text(join(*parts, between=" "))
+
+
+def findings_card(context: Context) -> Card:
+    findings = findings_of(context)
+    found = causes(findings)
+    blocks: list[Block] = []
+    for place, finding in enumerate(found[:MOST_SHOWN]):
+        # The panel has room for two in full, so of three the lesser ones open on a click.
+        folded = place > 0 and len(found) > 2
+        parts = [
+            finding_text(context, finding, not folded),
+            *fix_blocks(context, finding, 2 if len(found) == 1 else 1, not place),
+        ]
+        blocks.append(Group("finding", [Disclosure(finding.title, parts)] if folded else parts))
+    if not found:
+        blocks = _all_quiet(findings)
+    more = len(found) - MOST_SHOWN
+    to_checks = link(f"{more} more, and every check" if more > 0 else "See every check", context.href(view="check"))
+    title = f"{counted(len(found), 'thing')} to look at" if found else "No concern found"
+    return Card(title, [Group("findings", blocks)], width=4, tools=[Text(to_checks, "hint")], id="findings")
+
+
+def _all_quiet(findings: Sequence[Finding]) -> list[Block]:
+    unknown = [LABELS[finding.check].lower() for finding in findings if finding.status == "unknown"]
+    made = counted(len(findings) - len(unknown), "check")
+    blocks: list[Block] = [
+        Text(f"Of the {made} that could be made, none found a fault both beyond chance and large enough to matter."),
+        Text("That does not prove the model right: no check can see a missing cause, or a biased sample.", "quiet"),
+    ]
+    return [*blocks, Text(f"Not checked: {listed(unknown)}.", "quiet")] if unknown else blocks
+
+
+FINDINGS = Later(findings_card, "Checking the model", 4)

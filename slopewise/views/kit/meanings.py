@@ -1,0 +1,38 @@
+"""What each statistic means, in a sentence or two."""
+
+from slopewise.stats.model.fit import Fit
+from slopewise.views.kit.inline import explained
+
+MEANINGS = {
+    "rows used": "The rows that the model was fitted to, out of those in the table.",
+    "R²": "The share of the response's variation about its mean that the model accounts for. "
+    "It never falls when a term is added.",
+    "R² (uncentred)": "With no intercept, variation is measured about zero, not about the mean. "
+    "This is usually far higher than the ordinary R², and cannot be compared with it.",
+    "adjusted R²": "R² with a penalty for each coefficient. It is a weak guard: "
+    "it rises for a column of pure noise about a third of the time.",
+    "residual std. error": "Sigma: the standard deviation of the rows about the model, on the scale that was fitted. "
+    "As a root mean square, it counts large misses most. With weights, it is for a row of weight 1.",
+    "F": "How much better the model does than the mean alone, against what chance would give. Near 1 is no better.",
+    "AIC": "Misfit plus a penalty of 2 for each parameter. Lower is better, but only between models "
+    "of the same response on the same rows. It is on the response's own scale, so it compares across transforms.",
+    "BIC": "Like AIC, with a heavier penalty that grows with the number of rows.",
+    "Estimate": "The coefficient that makes the sum of squared residuals smallest.",
+    "Std. error": "How much the estimate would vary from one sample like this to another.",
+    "95% interval": "The values of the coefficient that fit these data well. "
+    "Intervals made this way cover the true value in 95% of samples, if the model is right.",
+    "t": "The estimate divided by its standard error. It measures evidence, not the strength of a relationship.",
+    "p": "How often chance alone would give a t this far from 0, if the true coefficient were 0. "
+    "A large p does not show that it is 0.",
+    "Residual quartiles": "The smallest residual, the three quartiles and the largest. "
+    "In a sound model they are about symmetric around 0.",
+}
+
+
+def r_squared_name(fit: Fit) -> str:
+    return "R²" if fit.formula.intercept else "R² (uncentred)"
+
+
+def term(name: str) -> str:
+    """A statistic's name, which explains itself."""
+    return explained(name, MEANINGS[name])

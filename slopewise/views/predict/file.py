@@ -1,0 +1,191 @@
+"""Predictions for the rows of an uploaded file.
+
+In the address, the last value of `new` names the file. Any before it are its reading options, such as `sheet=May`, so
+they go when the file does.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from slopewise.counting import counted
+from slopewise.errors import Remedy, SlopewiseError
+from slopewise.explain.numbers import alike, listed
+from slopewise.formula.tree import Name
+from slopewise.stats.predict.new_table import NewTable
+from slopewise.tables.conforming import Conformer, Recipe, sources
+from slopewise.tables.problems import Problem
+from slopewise.tables.reading import FileCells, Note
+from slopewise.tables.reading.result import remedy
+from slopewise.tables.steps import Compute, Summarise
+from slopewise.tables.table import Table
+from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Group, Listing, Notice, Text, Upload
+from slopewise.views.kit.context import Context
+
+_TITLE = "Predict from a file"
+_FIRST_ROWS, _MOST_ODD_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 12, 20, 6, 40
+_BYTES_A_ROW, _BYTES_A_CELL = 150, 40
+_ANSWERS = {
+    "decimal": {".": "1.190 is about one", ",": "1,190 is about one"},
+    "dates": {"dmy": "Day first", "mdy": "Month first"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Predicted:
+    title: str
+    cells: FileCells
+    results: pd.DataFrame
+    used: list[str]
+    notes: list[str]
+    doubts: set[str]
+
+
+def _recipes(context: Context) -> dict[str, Recipe]:
+    """The columns computed since the last summary. Steps that only choose rows do not apply to new ones."""
+    recipes: dict[str, Recipe] = {}
+    for place, step in enumerate(context.dataset.steps):
+        if isinstance(step, Summarise):
+            recipes = {}
+        elif isinstance(step, Compute):
+            before = context.workspace.dataset(context.state.changed({"step": context.state.steps[:place]}))
+            recipes[step.name] = Recipe(step.expression, step.learnt_from(before.table))
+    return recipes
+
+
+def _summary_note(context: Context) -> list[str]:
+    summaries = [step for step in context.dataset.steps if isinstance(step, Summarise)]
+    return [
+        f"The model is of a summary, so each new row stands for one whole {' and '.join(step.by)}, with its "
+        f"{listed([str(Name(summary.name)) for summary in step.summaries])} already worked out. "
+        "New rows are not summarised."
+        for step in summaries[-1:]
+    ]
+
+
+def _predicted(context: Context) -> _Predicted:
+    if not context.state.get("new"):
+        raise SlopewiseError("There are no new rows to predict. Upload a file in the Predict view.")
+    options = context.state.new_reading
+    source = context.workspace.sources.find(context.state.get("new"), options)
+
+    def predict() -> _Predicted:
+        cells = source.cells(context.table.names, dict(context.state.reading))
+        given = Conformer(context.table, Table(cells.frame), _recipes(context), options)
+        empty = np.all([column.str.strip() == "" for _, column in cells.written.items()], axis=0)
+        flaws = [
+            Problem(empty, "the row is empty"),
+            Problem(~empty & cells.uneven, "the row has another number of cells than the header"),
+        ]
+        found = NewTable(context.fit, given, flaws=flaws if options.get("uneven") != "keep" else flaws[:1])
+        notes = [
+            f"{Name(name)} was computed afresh, as {given.recipes[name].expression}."
+            for name in given.columns
+            if given.computes(name)
+        ]
+        used = [name for name in given.columns if not given.computes(name)]
+        return _Predicted(source.title, cells, found.results(), used, [*notes, *found.notes], given.doubts)
+
+    return context.workspace.remember(
+        (context.dataset.key, context.model, "predictions", source),
+        predict,
+        lambda found: _BYTES_A_ROW * len(found.results) + _BYTES_A_CELL * found.cells.written.size,
+        parent=(context.dataset.key, context.model),
+    )
+
+
+def predictions(context: Context) -> pd.DataFrame:
+    """The file's own cells, and then the results."""
+    found = _predicted(context)
+
+    def free(name: str) -> str:
+        return free(f"predicted_{name}") if name in found.cells.written.columns else name
+
+    return pd.concat([found.cells.written, found.results.rename(columns=free)], axis=1)
+
+
+def _buttons(context: Context, remedies: Iterable[Remedy]) -> list[Button]:
+    """The reader words its remedies for the model's own table. Here they apply to the new rows alone."""
+    buttons = []
+    for each in remedies:
+        options = context.state.new_reading | {key.removeprefix("read."): value for key, value in each.changes.items()}
+        new = [*(f"{key}={value}" for key, value in options.items()), context.state.get("new")]
+        buttons.append(Button(each.label, context.href(new=new)))
+    return buttons
+
+
+def file_card(context: Context) -> Card:
+    summarised = [Text(note, "quiet") for note in _summary_note(context)]
+    if not context.state.get("new"):
+        needed = sources(context.fit.formula.predictors, context.remember("recipes", lambda: _recipes(context), 0))
+        names = listed(needed) if 0 < len(needed) <= _MOST_COLUMNS else "the model's predictors"
+        noun = context.table.noun(1)
+        wanted = f"Choose, drop or paste a table with a row for each new {noun}, and columns for {names}."
+        return Card(
+            _TITLE, [Group("toolbar", [Upload("new", "Upload new rows"), Text(wanted)]), *summarised], id="new-rows"
+        )
+    tools: list[Block] = [Upload("new", "Upload other rows"), Buttons([Button("Close", context.href(new=None))])]
+    try:
+        found = _predicted(context)
+    except SlopewiseError as error:
+        refusal = Notice(error.message, "error", _buttons(context, error.remedies))
+        return Card(_TITLE, [refusal, *summarised], tools=[Group("buttons", tools)], id="new-rows")
+    results = found.results
+    failed, beyond = ~np.isfinite(results["fit"].to_numpy()), (results["extrapolation"] != "").to_numpy()
+    summary = f"Predicted {np.count_nonzero(~failed):,} of {counted(len(results), 'row')}"
+    summary += f"; {counted(int(beyond.sum()), 'is an extrapolation', 'are extrapolations')}." if beyond.any() else "."
+    odd = np.concatenate([np.flatnonzero(results["problem"] != ""), np.flatnonzero(beyond)])[:_MOST_ODD_ROWS]
+    shown = np.union1d(np.arange(min(_FIRST_ROWS, len(results))), odd)
+    if len(shown) < len(results):
+        summary += " Below are the first rows and the first that need a look. The download has them all."
+    download = Buttons([Button("Download predictions", context.download_href("predictions.csv"), True, download=True)])
+    notes = [Text(" ".join(found.notes), "quiet")] if found.notes else []
+    blocks: list[Block] = [
+        Text(summary),
+        *_questions(context, found),
+        _preview(context, found, shown),
+        *notes,
+        *summarised,
+    ]
+    return Card(_TITLE, blocks, found.title, tools=[Group("buttons", [download, *tools])], id="new-rows")
+
+
+def _questions(context: Context, found: _Predicted) -> list[Notice]:
+    """What the reader assumed or could not tell, with the ways to have it otherwise."""
+    notes = list(found.cells.notes)
+    if np.any(found.results["problem"].str.startswith("the row has another")):
+        fill = remedy("Fill the columns from the left", "uneven", "keep")
+        notes.append(Note("In a row with too few or too many cells, values may be in the wrong columns.", fill))
+    asked = [(note.message, [note.overrule] if note.overrule else []) for note in notes]
+    for option in sorted(found.doubts):
+        answers = [remedy(label, option, value) for value, label in _ANSWERS[option].items()]
+        asked.append((f"Some {'dates' if option == 'dates' else 'numbers'} can be read in two ways.", answers))
+    return [Notice(text, "note", _buttons(context, remedies)) for text, remedies in asked]
+
+
+def _preview(context: Context, found: _Predicted, shown: np.ndarray) -> Listing:
+    """The columns that the model uses, and the file's first others, in the file's order."""
+    names, written = list(found.cells.frame.columns), found.cells.written
+    places = sorted(sorted(range(len(names)), key=lambda at: at > 0 and names[at] not in found.used)[:_MOST_COLUMNS])
+    rows: list[list[str]] = []
+    tones = {}
+    for position, result in zip(shown.tolist(), found.results.iloc[shown].itertuples(), strict=True):
+        cells = ["", "", ""]
+        if np.isfinite(result.fit):
+            ends = [result.fit, result.conf_low, result.conf_high, result.pred_low, result.pred_high]
+            value, *ends = alike(ends, (result.conf_high - result.conf_low) / 2)
+            cells = [value, f"{ends[0]} to {ends[1]}", "" if np.isnan(result.pred_low) else f"{ends[2]} to {ends[3]}"]
+        if result.problem:
+            tones[len(rows)] = "concern"
+        given = (_shortened(written.iat[position, at]) for at in places)
+        rows.append([f"{position + 1:,}", *given, result.problem or result.extrapolation, *cells])
+    middle = "Median" if context.fit.response_transform.curved else "Mean"
+    own = (_shortened(str(written.columns[at])) for at in places)
+    header = ["Row", *own, "Note", "Prediction", f"{middle}, 95%", f"One new {context.table.noun(1)}, 95%"]
+    return Listing(header, rows, text_columns=len(places) + 2, tones=tones, id="predictions")
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"

@@ -1,0 +1,174 @@
+"""The Predict view: what does the model predict here, and how sure is it?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from slopewise.counting import counted
+from slopewise.explain.naming import axis_title, unit_of, value_text
+from slopewise.explain.numbers import UNKNOWN, alike, listed, number, plain, with_unit
+from slopewise.figures.predicting import Settings, forecast_plot, profile_plots
+from slopewise.figures.scene import NO_COLOUR, Scene
+from slopewise.stats.predict.forecast import Forecast, forecast_at
+from slopewise.stats.predict.prediction import Band
+from slopewise.views.kit.blocks import Block, Card, Chart, Disclosure, Group, Later, Listing, Notice, Text, View
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import element, explained, join, strong
+from slopewise.views.kit.scene import legend, scene_notes
+from slopewise.views.predict.file import file_card
+from slopewise.views.predict.inputs import Input, entry, inputs, number_in, reach
+
+_MOST_PROFILES = 9
+_FORECAST_ROOM = 0.3
+_CONFIDENCE = "The 95% confidence interval. It is about the model's line, and narrows as the data grow."
+_PREDICTION = "The 95% prediction interval. It adds the scatter of single rows about the line, so it stays wide."
+_SMEARING = "Taking a transform back gives the median. This mean averages over the residuals (Duan's smearing)."
+
+
+def cards(context: Context) -> Sequence[Card | Later]:
+    given = inputs(context)
+    settings = {name: found.value for name, found in given.items()}
+    return [
+        profiles_card(context, given, settings),
+        prediction_card(context, settings),
+        *(forecast_cards(context, settings) if context.fit.profile.numbers else []),
+        Later(file_card, "Predict from a file") if context.state.get("new") else file_card(context),
+    ]
+
+
+def profiles_card(context: Context, given: dict[str, Input], settings: Settings) -> Card:
+    if not given:
+        return Card(
+            "Predictors", [Text("This model has no predictors, so its prediction is always the same.")], width=8
+        )
+    drawn = dict(list(given.items())[:_MOST_PROFILES])
+    plots = profile_plots(context.fit, settings, {name: found.span for name, found in drawn.items()})
+    panels: list[Block] = [
+        Group("stack", [Chart(f"profile-{place}", plot, f"The prediction as {name} varies"), found.control])
+        for place, ((name, found), plot) in enumerate(zip(drawn.items(), plots, strict=True))
+    ]
+    more = [found.control for name, found in given.items() if name not in drawn]
+    blocks: list[Block] = [Group("profiles in-pairs" if len(panels) == 4 else "profiles", panels)]
+    if more:
+        summary = counted(len(more), "more predictor")
+        blocks.append(Disclosure(summary, [Group("toolbar typed", more)]))
+    middle = "median" if context.fit.response_transform.curved else "mean"
+    tint = ". Tinted: beyond the data" if context.fit.profile.numbers else ""
+    return Card("Predictors", blocks, f"Dark band: the {middle}. Light band: one new {context.table.noun(1)}{tint}", 8)
+
+
+def _width(band: Band) -> float:
+    return float(band.upper[0]) - float(band.lower[0])
+
+
+def _written(found: Forecast, *values: float) -> list[str]:
+    unit = unit_of(found.fit.table, found.fit.response_transform.own)
+    of_mean, of_row = (_width(band) for band in (found.confidence, found.prediction))
+    return [with_unit(text, unit) for text in alike(values, max(of_mean / 2, of_row / 100))]
+
+
+def _between(found: Forecast, band: Band) -> str:
+    low, high = _written(found, band.lower[0], band.upper[0])
+    return f"{low.removesuffix(' ' + unit_of(found.fit.table, found.fit.response_transform.own))} to {high}"
+
+
+def prediction_card(context: Context, settings: Settings) -> Card:
+    fit, table = context.fit, context.table
+    found, hint = forecast_at(fit, settings), axis_title(table, fit.response_transform.own)
+    if not np.isfinite(found.confidence.fit[0]):
+        reason = next((p.reason for p in found.problems if p.rows[0]), "the result is not a finite number")
+        return Card(
+            "Prediction", [Notice(f"There is no prediction here: {reason}.", "concern")], hint, 4, id="prediction"
+        )
+    value, mean = _written(found, found.confidence.fit[0], found.mean[0])
+    blocks: list[Block] = [Text(element("span", value, id="predicted"), "figure")]
+    if fit.response_transform.curved:
+        smeared = join(" The ", explained("mean", _SMEARING), " is ", strong(mean), ".")
+        blocks.append(
+            Text(join("This is a typical value (the median).", smeared if np.isfinite(found.mean[0]) else ""))
+        )
+    if fit.exact:
+        blocks.append(Text("The model passes through every row, so it cannot say how sure it is.", "quiet"))
+    else:
+        middle = "median" if fit.response_transform.curved else "average"
+        intervals = (
+            (f"One new {table.noun(1)}", _PREDICTION, found.prediction),
+            (f"The {middle} of all such {table.noun()}", _CONFIDENCE, found.confidence),
+        )
+        rows = [[explained(name, meaning), strong(_between(found, band))] for name, meaning, band in intervals]
+        blocks.append(Listing(["With 95% confidence", ""], rows, id="intervals"))
+        blocks += _weight_note(found)
+    if context.state.searched:
+        blocks.append(Text("A search chose this model, so these intervals are on the narrow side.", "quiet"))
+    return Card("Prediction", [*blocks, _extrapolation(found)], hint, 4, id="prediction")
+
+
+def _weight_note(found: Forecast) -> list[Text]:
+    name, noun = found.fit.model.weights, found.fit.table.noun(1)
+    if not name:
+        return []
+    if isinstance(found.weights, np.ndarray):
+        return [Text(f"The new {noun}'s weight is its {name}, which has to be above 0.", "quiet")]
+    return [Text(f"The new {noun} has the median weight, {name} = {plain(found.weights, 6)}.", "quiet")]
+
+
+def _extrapolation(found: Forecast) -> Notice:
+    table, ranges = found.fit.table, {predictor.name: predictor.range for predictor in found.fit.profile.numbers}
+    outside = [
+        f"{name} runs only from {' to '.join(value_text(table, name, end) for end in ranges[name])}"
+        for name, rows in found.out_of_range.items()
+        if rows[0]
+    ]
+    caution = "The intervals assume that the model still holds there."
+    if outside:
+        return Notice(join(strong("Extrapolation. "), f"In the data, {listed(outside[:3])}. {caution}"), "concern")
+    if found.unusual[0]:
+        leverage = f"leverage {number(found.leverage[0])}, against at most {number(found.greatest_leverage)}"
+        text = f"Each value is in range, but the data have no {table.noun()} like this ({leverage}). {caution}"
+        return Notice(join(strong("Extrapolation. "), text), "concern")
+    return Notice("This is within the reach of the data.", "clear")
+
+
+def forecast_cards(context: Context, settings: Settings) -> list[Card]:
+    fit, table = context.fit, context.table
+    numbers = {predictor.name: predictor for predictor in fit.profile.numbers}
+    over = context.dropdown("over", "Over", numbers.keys())
+    groups = {predictor.name: predictor.name for predictor in fit.profile.categories}
+    by = context.dropdown("by", "For each", groups | {NO_COLOUR: "None"})
+    scene, along = Scene.of(fit, over.value, by.value), numbers[over.value]
+    usual = {"from": along.range[0], "to": reach(along, _FORECAST_ROOM)[1]}
+    ends = {word: number_in(context, f"{word}.{along.name}", along, default) for word, default in usual.items()}
+    boxes = [entry(f"{word}.{along.name}", word.title(), along, ends[word], usual[word]) for word in ends]
+    plot = forecast_plot(scene, settings, min(ends.values()), max(ends.values()), context.rows)
+    notes = ["The other predictors are held at the values above."] if scene.held else []
+    notes += scene_notes(scene, context.rows, held=False)
+    blocks: list[Block] = [
+        Chart("forecast", plot, f"{scene.y_title} forecast over {along.name}", "tall"),
+        *([Text(" ".join(notes), "quiet")] if notes else []),
+        Group("toolbar typed", [*([over] if len(numbers) > 1 else []), *boxes, *([by] if groups else [])]),
+    ]
+    tracks = list(scene.tracks())
+    bands = [forecast_at(fit, {**settings, **track.settings, along.name: ends["to"]}).prediction for track in tracks]
+    values = np.array([[band.fit[0], band.lower[0], band.upper[0]] for band in bands])
+    written = np.reshape(alike(values.ravel(), np.fmin.reduce(list(map(_width, bands))) / 4), values.shape).tolist()
+    rows = [
+        [track.label or f"All {table.noun()}", value, "" if fit.exact or value == UNKNOWN else f"{low} to {high}"]
+        for track, (value, low, high) in zip(tracks, written, strict=True)
+    ]
+    header = [
+        "",
+        "Median" if fit.response_transform.curved else "Prediction",
+        explained(f"One new {table.noun(1)}", _PREDICTION),
+    ]
+    at_end: list[Block] = [Listing(header, rows, id="forecasts"), *_weight_note(forecast_at(fit, settings))]
+    if not along.range[0] <= ends["to"] <= along.range[1]:
+        caution = "This is beyond the data. Nothing in them shows that the pattern carries on this far."
+        at_end.append(Notice(caution, "concern"))
+    title = f"At {along.name} = {value_text(table, along.name, ends['to'])}"
+    return [
+        Card("Forecast", blocks, "Dashed beyond each line's own data", 8, [legend(scene)]),
+        Card(title, at_end, scene.y_title, 4),
+    ]
+
+
+VIEW = View("predict", "Predict", "What does it predict here, and how sure is it?", cards, (file_card,))

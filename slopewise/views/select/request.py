@@ -1,0 +1,73 @@
+"""The Select view's controls, and the search that they ask for."""
+
+from itertools import combinations
+
+from slopewise.formula.terms import term_label, write_formula
+from slopewise.formula.tokens import MAX_CHARACTERS
+from slopewise.formula.tree import column_names, quote_name
+from slopewise.stats.compare.neighbours import spare_columns
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.selection.result import Selection
+from slopewise.stats.selection.scope import Scope
+from slopewise.stats.selection.search import Search
+from slopewise.views.kit.blocks import Block
+from slopewise.views.kit.context import Context
+
+_DIRECTIONS = {"forward": "Forward", "backward": "Backward", "both": "Both ways", "all": "All subsets"}
+_CRITERIA = {"adj_r_squared": "Adjusted R²", "aic": "AIC", "bic": "BIC", "cv": "Cross-validation"}
+_MEANINGS = {
+    "forward": "Start with no predictors, and add the best one at each step.",
+    "backward": "Start with every candidate, and drop the weakest at each step.",
+    "both": "Start from the current model, and add or drop one term at each step.",
+    "all": "Try every combination of the candidates.",
+}
+_USUAL_TERMS = 15
+_MOST_CROSSED = 8
+
+
+def _while_they_fit(fit: Fit) -> list[str]:
+    """Spare columns, as many as one formula has room for."""
+    formula, found = fit.formula, []
+    room = MAX_CHARACTERS - len(write_formula(formula.response, formula.terms, formula.intercept))
+    for name in map(quote_name, spare_columns(fit)):
+        room -= len(f" + {name}")
+        if room < 0:
+            break
+        found.append(name)
+    return found
+
+
+class Request:
+    def __init__(self, context: Context) -> None:
+        self.context, fit = context, context.fit
+        own = list(map(term_label, fit.formula.terms))
+        fitting = context.remember("spare columns", lambda: _while_they_fit(context.fit), size=0)
+        spare = fitting[: max(_USUAL_TERMS - len(own), 0)]
+        taken = {*column_names(fit.formula.response), *fit.formula.predictors}
+        others = [quote_name(name) for name in fit.table.settled() if name not in taken]
+        crossed = [f"{a}:{b}" for a, b in combinations(fit.formula.variables[:_MOST_CROSSED], 2)]
+        options = list(dict.fromkeys([*own, *others, *crossed]))
+        self.direction = context.choice("direction", "Search", _DIRECTIONS, meanings=_MEANINGS)
+        self.criterion = context.choice("criterion", "By", _CRITERIA)
+        usual = f"Automatic ({len(own) + len(spare)})"
+        self.candidates = context.several("candidate", "Candidates", options, placeholder=usual)
+        self.keep = context.several("keep", "Must stay", options, placeholder="None")
+        self.terms = tuple(dict.fromkeys([*(self.candidates.value or [*own, *spare]), *self.keep.value]))
+        self.wider = [*own, *fitting] if len(fitting) > len(spare) and not self.candidates.value else []
+        """More candidates, where the automatic ones stop short of the table's columns."""
+
+    @property
+    def controls(self) -> list[Block]:
+        return [self.direction, self.criterion, self.candidates, self.keep]
+
+    @property
+    def search(self) -> Search:
+        """Quick to make, and it refuses whatever is too large. Every search of these terms shares one fit."""
+        context, keep = self.context, tuple(self.keep.value)
+        scope = context.remember(("scope", self.terms, keep), lambda: Scope(context.fit, self.terms, keep))
+        return Search(scope, self.direction.value, self.criterion.value)
+
+    @property
+    def selection(self) -> Selection:
+        key = ("select", self.terms, tuple(self.keep.value), self.direction.value, self.criterion.value)
+        return self.context.remember(key, lambda: Selection(self.search))

@@ -1,0 +1,62 @@
+"""The Select view's cards on how much of a search's result is luck."""
+
+from slopewise.explain.comparing import error_name
+from slopewise.explain.naming import unit_of
+from slopewise.explain.numbers import alike, fixed, number, plain, with_unit
+from slopewise.figures.selecting import shuffle_plot
+from slopewise.views.kit.blocks import Block, Card, Chart, Group, Listing, Stat, Stats, Text
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import code, element, join
+from slopewise.views.select.request import Request
+
+_ROUNDING = 1e-9
+
+
+def survival_card(context: Context) -> Card:
+    luck = Request(context).selection.luck
+    table = luck.survival
+    rows = [
+        [code(term), join(element("meter", value=f"{share:.2f}", aria_hidden="true"), f"{share:.0%}")]
+        for term, share in zip(table["term"], table["share"], strict=True)
+    ]
+    listing = Listing([], rows, tones=dict.fromkeys(table.index[table["chosen"]], "best"), id="survival")
+    method = f"How often each term is kept in {luck.resamples} searches, each on a random two-thirds of the rows."
+    blocks: list[Block] = [listing, Text(f"{method} Those chosen here are shaded.", "quiet")]
+    return Card("Would other rows agree?", blocks if rows else [Text("Every term has to stay.")], width=4)
+
+
+def shuffle_card(context: Context) -> Card:
+    selection = Request(context).selection
+    shuffled, path = selection.luck.shuffled, selection.path
+    real, luckiest = float(path["r_squared"][path["best"]].iloc[0]), float(shuffled["r_squared"].max())
+    reach = f"of up to {fixed(luckiest, 3)}" if luckiest >= 0.001 else "below 0.001"
+    kept = f"still kept {plain(shuffled['terms'].mean(), 2)} terms on average, with an R² {reach}"
+    found = (
+        f"With the response shuffled there is nothing to find. In {len(shuffled)} shuffles, "
+        f"the same search {kept if shuffled['terms'].any() else 'rightly kept no candidate'}."
+    )
+    beyond = real > luckiest + _ROUNDING
+    judged = f"The real R² of {fixed(real, 3)} is {'beyond all of them' if beyond else 'no more than luck can give'}."
+    chart = Chart("shuffles", shuffle_plot(shuffled["r_squared"].tolist(), real), judged)
+    return Card(
+        "What would luck alone find?", [Text(f"{found} {judged}"), Group("strip", [chart])], width=7, id="shuffled"
+    )
+
+
+def error_card(context: Context) -> Card:
+    selection = Request(context).selection
+    luck, fit = selection.luck, selection.scope.fit
+    if luck.honest_rmse < _ROUNDING * fit.response_transform.values.std():
+        return Card("How well would it predict?", [Text("It misses held-out rows by rounding alone.")], width=5)
+    unit, honest, naive = unit_of(fit.table, fit.response_transform.own), luck.honest_rmse, luck.naive_rmse
+    written = [with_unit(text, unit) for text in alike([honest, naive], honest / 10)]
+    stats = [
+        Stat("honest error", written[0], "The whole search is run again inside each of ten folds.", id="honest-error"),
+        Stat("flattering error", written[1], "Only the chosen model is refitted, so every row had a say in its terms."),
+    ]
+    text = f"On new {fit.table.noun()}, expect a {error_name(fit)} of about {with_unit(number(honest), unit)}. "
+    if honest > 1.01 * naive:
+        text += f"That is {honest / naive - 1:.0%} more than it seems when the search itself is left out of the test."
+    else:
+        text += "Here, the search costs next to nothing in accuracy."
+    return Card("How well would it predict?", [Stats(stats), Text(text)], width=5)

@@ -1,0 +1,189 @@
+"""The Select view: which predictors are worth keeping?"""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from slopewise.counting import counted
+from slopewise.errors import SlopewiseError
+from slopewise.explain.comparing import COMPUTED
+from slopewise.explain.naming import titled, unit_of
+from slopewise.explain.numbers import fixed, number
+from slopewise.figures.selecting import path_plot
+from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.scores import why_not_taken_back
+from slopewise.stats.selection.result import Selection
+from slopewise.stats.selection.stability import why_unrepeatable
+from slopewise.views.compare.table import CV_MEANING
+from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Later, Listing, Notice, Text, View
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import code, element, explained, join, link, quiet, strong
+from slopewise.views.kit.meanings import MEANINGS, r_squared_name
+from slopewise.views.select.request import Request
+from slopewise.views.select.stability import error_card, shuffle_card, survival_card
+
+_SCORES = ("r_squared", "adj_r_squared", "aic", "bic", "fitted_aic", "fitted_bic", "cv_rmse")
+_QUICK_CELLS = 400_000
+_QUICK_WORK = 1.5e8
+_MOST_STEPS, _MOST_CANDIDATES = 40, 60
+_LONGEST_FORMULA = 400
+_EXACT = 1 - 1e-14
+
+
+def cards(context: Context) -> Sequence[Card | Later]:
+    request = Request(context)
+    controls = Card("", [Group("toolbar", request.controls)], id="search")
+    if not request.terms:
+        return [controls, Card("Nothing to choose from", [Text("This table has no other column to be a predictor.")])]
+    try:
+        search = request.search
+    except SlopewiseError as error:
+        # The controls stay, for they are the remedy.
+        return [controls, Card("This search cannot be run", [context.refusal(error)])]
+    full = search.scope.fit
+    quick = search.work <= _QUICK_WORK and (search.criterion != "cv" or full.nobs * full.design.width <= _QUICK_CELLS)
+    builds = {
+        result_card: ("The path", 7),
+        plot_card: ("Scores", 5),
+        working_card: ("Every candidate", 8),
+    }
+    found = [controls, *(build(context) if quick else Later(build, *look) for build, look in builds.items())]
+    if reason := why_unrepeatable(search):
+        return [*found, Card("How much of it is luck?", [Text(f"That is not known. {reason}")], width=4)]
+    return [
+        *found,
+        Later(survival_card, "Would other rows agree?", 4),
+        Later(shuffle_card, "What would luck alone find?", 7),
+        Later(error_card, "How well would it predict?", 5),
+    ]
+
+
+def _written(score: str, value: float, more: int = 0) -> str:
+    return number(value, 4 + more) if score == "cv_rmse" else fixed(value, (3 if "r_squared" in score else 1) + more)
+
+
+def _change(text: str) -> str:
+    return f" {text}".replace(" - ", " − ").strip()
+
+
+def _described(fit: Fit, score: str) -> tuple[str, str]:
+    """A score's title, and its meaning."""
+    if score == "cv_rmse":
+        return titled("CV error", unit_of(fit.table, fit.response_transform.own)), CV_MEANING
+    name = {"r_squared": r_squared_name(fit), "adj_r_squared": "adjusted R²"}.get(score) or score[-3:].upper()
+    if score.startswith("fitted"):
+        return f"{name} of {fit.formula.response}", f"{why_not_taken_back(fit)} These rank only the models here."
+    return name, MEANINGS[name]
+
+
+def _score_title(selection: Selection) -> str:
+    return _described(selection.scope.fit, selection.score)[0]
+
+
+def _adopting(context: Context, formula: str) -> str:
+    return context.href(formula=formula, searched=1, view="fit")
+
+
+def result_card(context: Context) -> Card:
+    request = Request(context)
+    selection = request.selection
+    path, full = selection.path, selection.scope.fit
+    formula = selection.scope.formula(selection.chosen)
+    scores = [score for score in _SCORES if score in path and f"fitted_{score}" not in path]
+    rows = [
+        [
+            code(_change(row["change"])) if row["step"] else _start(selection),
+            *(_written(score, row[score]) for score in scores),
+            link("Adopt", _adopting(context, row["formula"])) if row["coefficients"] else "",
+        ]
+        for row in path.to_dict("records")
+    ]
+    header = [explained(*_described(full, score)) for score in scores]
+    first = "Best of each size" if selection.search.direction == "all" else "Step"
+    kept = f"Keeps {selection.chosen.bit_count()} of {counted(len(selection.scope.free), 'candidate')}: "
+    shown = formula if len(formula) <= _LONGEST_FORMULA else formula[:_LONGEST_FORMULA] + "…"
+    blocks: list[Block] = [
+        Text(join(strong(kept), code(shown)), "verdict"),
+        Listing([first, *header, ""], rows, tones={int(path["best"].argmax()): "best"}, id="path"),
+    ]
+    if full.nobs < context.fit.nobs:
+        rows_used = f"Every model here uses the {full.nobs:,} rows that have a value for every candidate."
+        blocks.append(Notice(f"{rows_used} An adopted model takes back any rows that it can use."))
+    best = path[path["best"]].iloc[0]
+    if best["r_squared"] > _EXACT and best["coefficients"] < full.nobs:
+        blocks.append(Notice(f"This model fits exactly. {COMPUTED} Take that column out of the candidates.", "concern"))
+    if full.response_transform.transformed:
+        own = f"AIC, BIC and cross-validated errors are taken back to {full.response_transform.own}, as in Compare."
+        blocks.append(Text(why_not_taken_back(full) or own, "quiet"))
+    if request.wider:
+        widen = Button(f"Try {len(request.wider)} candidates", context.href(candidate=request.wider))
+        blocks.append(Notice("Only the table's first columns were tried.", buttons=[widen]))
+    adopt = Buttons([Button("Adopt this model", _adopting(context, formula), primary=True)])
+    return Card("The path", blocks, width=7, tools=[adopt], id="selection")
+
+
+def _start(selection: Selection) -> str:
+    count = len(selection.scope.terms(selection.search.start))
+    return f"start with {counted(count, 'term')}" if count else "no predictors"
+
+
+def _steps(selection: Selection, most: int | None = None) -> list[pd.DataFrame]:
+    return [selection.candidates(number, _MOST_CANDIDATES) for number in range(len(selection.working))[:most]]
+
+
+def plot_card(context: Context) -> Card:
+    selection = Request(context).selection
+    by_size, many = selection.search.direction == "all", len(selection.working) > _MOST_STEPS
+    tables = [selection.path[i : i + 1] for i in selection.path.index] if many else _steps(selection)
+    names = "formula" if by_size else "change"
+    steps = [list(zip(map(_change, table[names]), table[selection.score], strict=True)) for table in tables]
+    ticks = [str(size) if by_size else step[0][0] for size, step in enumerate(steps)]
+    title = _score_title(selection)
+    plot = path_plot(steps, ticks, int(selection.path["best"].argmax()), "Candidates kept" if by_size else "", title)
+    better = "Higher" if selection.score == "adj_r_squared" else "Lower"
+    hint = f"{better} is better" + ("" if many else ". Grey dots were passed over")
+    return Card("Scores", [Chart("path", plot, f"{title} at each step", "tall")], hint, 5)
+
+
+def working_card(context: Context) -> Card:
+    selection = Request(context).selection
+    tables = _steps(selection, _MOST_STEPS)
+    by_size = selection.search.direction == "all"
+    blocks: list[Block] = [_subsets(context, selection, tables) if by_size else _moves(selection, tables[1:])]
+    if len(selection.working) > _MOST_STEPS or len(selection.scope.free) >= _MOST_CANDIDATES:
+        shown = f"These are the best {_MOST_CANDIDATES} candidates at each of the first {_MOST_STEPS} steps, at most."
+        blocks.append(Text(f"{shown} In Python, sw.select(fit).steps has them all.", "quiet"))
+    what = "The five best models of each size" if by_size else "The score that each move would give"
+    return Card("Every candidate", blocks, f"{what}, by {_score_title(selection)}. Winners are marked", 8)
+
+
+def _moves(selection: Selection, tables: list[pd.DataFrame]) -> Listing:
+    """A row for each move, and a column for each step."""
+    cells: dict[str, dict[int, str]] = {change: {} for table in tables for change in table["change"][:1]}
+    for step, table in enumerate(tables):
+        for change, score, won in zip(table["change"], table[selection.score], table["chosen"], strict=True):
+            text = _written(selection.score, score, 1)
+            cells.setdefault(change, {})[step] = element("mark", text, class_="winner") if won else text
+    stop = cells.pop("stop", {})
+    rows = [[code(_change(change)), *(found.get(s, "") for s in range(len(tables)))] for change, found in cells.items()]
+    rows.append([quiet("stop here"), *(stop.get(step, "") for step in range(len(tables)))])
+    return Listing(["Move", *(f"Step {step + 1}" for step in range(len(tables)))], rows, id="working")
+
+
+def _subsets(context: Context, selection: Selection, tables: list[pd.DataFrame]) -> Listing:
+    found = pd.concat(tables).to_dict("records")
+    rows = [
+        [
+            str(row["step"]) if row["chosen"] else "",
+            code(row["formula"].partition(" ~ ")[2]),
+            _written(selection.score, row[selection.score], 1),
+            link("Adopt", _adopting(context, row["formula"])) if row["coefficients"] else "",
+        ]
+        for row in found
+    ]
+    tones = {place: "best" for place, row in enumerate(found) if row["chosen"]}
+    return Listing(["Size", "Terms", _score_title(selection), ""], rows, text_columns=2, tones=tones, id="working")
+
+
+_LATER = (result_card, plot_card, working_card, survival_card, shuffle_card, error_card)
+VIEW = View("select", "Select", "Which predictors are worth keeping?", cards, _LATER)

@@ -1,0 +1,1 @@
+"""All around the view: the header, the rail, the presenter, and the way from a click to the next screen."""

@@ -1,0 +1,51 @@
+"""What stands above every view: the model's headline numbers, and what a reader must know about it."""
+
+from slopewise.explain.naming import residual_unit
+from slopewise.explain.numbers import fixed, number, with_unit
+from slopewise.state import MAX_PINS
+from slopewise.stats.model.summary import caveats
+from slopewise.views.kit.blocks import Block, Button, Buttons, Notice, Stat, Stats
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.marked import marked_bar
+from slopewise.views.kit.meanings import MEANINGS
+from slopewise.views.kit.pins import pins_of
+
+
+def headline(context: Context) -> list[Block]:
+    fit, account = context.fit, context.fit.frame.account
+    adjusted = "adjusted R²" if fit.formula.intercept else "adjusted R² (uncentred)"
+    sigma = "0" if fit.exact and fit.df_residual else number(fit.sigma)
+    stats = [
+        Stat("rows used", f"{account.used:,} of {account.loaded:,}", MEANINGS["rows used"], id="rows-used"),
+        Stat(
+            adjusted,
+            fixed(fit.glance()["adj_r_squared"], 3),
+            MEANINGS["adjusted R²" if fit.formula.intercept else "R² (uncentred)"],
+        ),
+        Stat(
+            "residual std. error",
+            with_unit(sigma, residual_unit(fit) if fit.df_residual else ""),
+            MEANINGS["residual std. error"],
+        ),
+    ]
+    return [Stats(stats), Buttons([_pin_button(context)])]
+
+
+def _pin_button(context: Context) -> Button:
+    pins, model = context.state.pins, context.model
+    if pins_of(model, pins, model):
+        return Button("Unpin", action="pin", value=model.pin)
+    if len(pins) >= MAX_PINS:
+        return Button("Six are pinned", context.href(view="compare"))
+    return Button("Pin to compare", action="pin")
+
+
+def notices(context: Context) -> list[Block]:
+    found: list[Block] = [Notice(text, "concern") for text in dict.fromkeys(context.complaints)]
+    if notes := caveats(context.fit):
+        found.append(Notice(" ".join(notes), "concern"))
+    account = context.fit.frame.account
+    if account.left_out:
+        restore = [Button("Restore excluded rows", context.href(exclude=None))] if account.excluded else []
+        found.append(Notice(f"Left out: {'; '.join(account.left_out)}.", "note", restore))
+    return found + marked_bar(context)

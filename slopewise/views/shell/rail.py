@@ -1,0 +1,168 @@
+"""The pickers and toggles. They only show the formula; `edits` changes it."""
+
+from slopewise.counting import counted
+from slopewise.formula.picks import FORMS, Pick, Picks, read_picks, recognise
+from slopewise.formula.tree import Name, column_names
+from slopewise.stats.model.covariance import CLASSICAL, COVARIANCES
+from slopewise.stats.model.profile import CategoryPredictor
+from slopewise.views.kit.blocks import Block, Choice, Disclosure, Dropdown, Entry, Group, Several, Slider, Text, Upload
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import join, link, quiet, strong
+from slopewise.workspace import Workspace
+
+RESPONSE_FORMS = {"plain": "y", "log": "log", "sqrt": "√", "cbrt": "∛", "reciprocal": "1/y"}
+_QUICK_FORMS = {"plain": "x", "log": "log", "sqrt": "√", "square": "x²"}
+_MORE_FORMS = {
+    "cbrt": "Cube root",
+    "reciprocal": "Reciprocal",
+    "poly": "Polynomial",
+    "center": "Centre",
+    "scale": "Standardise",
+    "factor": "As category",
+    "cut": "Into intervals",
+}
+_MEANINGS = {key: form.wording for key, form in FORMS.items()}
+_BEYOND = "This formula is beyond the pickers."
+_MOST_PREDICTORS = 12
+_MOST_PAIRS = 66
+NO_WEIGHTS = "(none)"
+
+
+def rail(context: Context) -> list[Block]:
+    """One block for each section, so that a click redraws only those that change."""
+    picks = read_picks(context.fit.formula)
+    sections: list[list[Block]] = [
+        _data(context),
+        _response(context),
+        _predictors(context, picks),
+        _forms(context, picks),
+        effects(context, picks),
+        [Entry("where", "Rows", context.state.get("where"), placeholder=_example_filter(context))],
+        [_weights(context)],
+    ]
+    return [Group("section", section) for section in sections]
+
+
+def _data(context: Context) -> list[Block]:
+    table = context.table
+    about = f"{len(table):,} {table.noun(len(table))}"
+    if steps := context.dataset.steps:
+        about = join(f"{about} after ", link(counted(len(steps), "step"), context.href(view="data")))
+    elif remarks := context.dataset.reading.notes:
+        about = join(f"{about}, ", link(counted(len(remarks), "note"), context.href(view="data")))
+    return data_picker(context.workspace, context.state.data, table.title, about)
+
+
+def data_picker(workspace: Workspace, data: str, title: str = "", about: str = "") -> list[Block]:
+    """`title` names a table that is not on this visitor's own list, such as a colleague's upload."""
+    own = workspace.sources.own_upload(data)
+    data = own.id if own else data
+    titles = ({data: title} if title else {}) | workspace.sources.titles()
+    picker = Dropdown("data", "Data", titles, data if data in titles else "", "Choose a table")
+    return [picker, Group("about", [Text(about, "quiet"), Upload("data", "Open your own file", "link")])]
+
+
+def _response(context: Context) -> list[Block]:
+    response = context.fit.formula.response
+    column = column_names(response)[0]
+    names = dict.fromkeys([*context.table.numeric(), column])
+    return [Dropdown("response", "Response", {name: name for name in names}, column), response_form(context)]
+
+
+def response_form(context: Context) -> Choice:
+    pick = recognise([context.fit.formula.response])
+    form = pick.form if pick else ""
+    return Choice("response-form", "Transform the response", RESPONSE_FORMS, form, _MEANINGS, hide_label=True)
+
+
+def _predictors(context: Context, picks: Picks | None) -> list[Block]:
+    formula = context.fit.formula
+    usable = [name for name in context.table.usable() if name not in column_names(formula.response)]
+    options = {name: name for name in (*usable, *formula.predictors)}
+    picker = Several(
+        "predictors", "Predictors", options, formula.predictors, "None: the mean only", unavailable=_unless(picks)
+    )
+    if picks:
+        return [picker]
+    simpler = Picks(formula.response, tuple(Pick(name) for name in formula.predictors if name in usable))
+    way_back = link("Simplify it", context.href(formula=str(simpler)))
+    return [picker, Text(join(_BEYOND, " Edit it in the formula box, or start again: ", way_back), "quiet beyond")]
+
+
+def _unless(picks: Picks | None) -> str:
+    return "" if picks else _BEYOND
+
+
+def _forms(context: Context, picks: Picks | None) -> list[Block]:
+    predictors = picks.predictors if picks else ()
+    blocks: list[Block] = [Group("predictor", _form(context, pick)) for pick in predictors[:_MOST_PREDICTORS]]
+    if len(predictors) > _MOST_PREDICTORS:
+        blocks.append(Text(f"Transform the other {len(predictors) - _MOST_PREDICTORS} in the formula box.", "quiet"))
+    return blocks
+
+
+def _form(context: Context, pick: Pick) -> list[Block]:
+    name, predictor = pick.column, context.fit.profile.predictors[pick.column]
+    kind = context.table.kind(name)
+    if isinstance(predictor, CategoryPredictor):
+        described = counted(len(predictor.levels), "category", "categories")
+    else:
+        described = kind if pick.form == "plain" else FORMS[pick.form].wording
+    blocks: list[Block] = [Text(join(strong(name), " ", quiet(described)), "name")]
+    if kind != "category":
+        more = Dropdown(f"more:{name}", f"More forms of {name}", _MORE_FORMS, "", "more", hide_label=True)
+        blocks.append(Group("forms" if pick.form in _QUICK_FORMS else "forms other", [predictor_form(pick), more]))
+    if pick.form in ("poly", "cut") and isinstance(pick.setting, float):
+        label = "Degree" if pick.form == "poly" else "Intervals"
+        blocks.append(Slider(f"setting:{name}", label, min(2, pick.setting), max(10, pick.setting), 1, pick.setting))
+    if isinstance(predictor, CategoryPredictor):
+        levels = {level: context.table.level_label(name, level) for level in predictor.levels}
+        baseline = context.fit.design.levels[pick.variables[0]][0]
+        blocks.append(Group("beside", [Dropdown(f"baseline:{name}", "Baseline", levels, baseline)]))
+    return blocks
+
+
+def predictor_form(pick: Pick) -> Choice:
+    label = f"Transform {pick.column}"
+    return Choice(f"form:{pick.column}", label, _QUICK_FORMS, pick.form, _MEANINGS, hide_label=True)
+
+
+def effects(context: Context, picks: Picks | None) -> list[Block]:
+    interacting = any(len(term) > 1 for term in context.fit.formula.terms)
+    reason = _unless(picks) or ("" if picks and len(picks.predictors) > 1 else "An interaction needs two predictors.")
+    options = {"additive": "Additive", "interaction": "Interaction"}
+    value = "interaction" if interacting else "additive"
+    blocks: list[Block] = [
+        Choice("effects", "Effects", options, value, id="effects", unavailable=reason),
+        Text(reason or _effects_wording(context, interacting), "quiet"),
+    ]
+    if picks and interacting and 1 < len(picks.possible_pairs) <= _MOST_PAIRS:
+        pairs = {str(i): (a.column, b.column) for i, (a, b) in enumerate(picks.possible_pairs)}
+        ticked = [key for key, pair in pairs.items() if frozenset(pair) in picks.pairs]
+        labels = {key: " × ".join(pair) for key, pair in pairs.items()}
+        blocks.append(Several("pairs", "Pairs that interact", labels, ticked, ticks=True, hide_label=True))
+    return blocks
+
+
+def _effects_wording(context: Context, interacting: bool) -> str:
+    profile = context.fit.profile
+    if profile.numbers and profile.categories and len(profile.predictors) == 2:
+        return "Each group has its own slope." if interacting else "One slope shared by every group."
+    return "Each predictor's part depends on the others." if interacting else "Each predictor adds its own part."
+
+
+def _example_filter(context: Context) -> str:
+    numbers = (x for x in context.fit.profile.numbers if x.column.kind == "number")
+    examples = (f"{Name(x.name)} < {x.low_middle_high[2]:g}" for x in numbers)
+    return next((f"All. Try {example}" for example in examples if len(example) <= 20), "All. Type a condition")
+
+
+def _weights(context: Context) -> Block:
+    model = context.model
+    columns = {NO_WEIGHTS: "None"} | {name: name for name in (*context.table.numeric(), model.weights) if name}
+    errors = {name: covariance.label for name, covariance in COVARIANCES.items()}
+    controls = [
+        Dropdown("weights", "Weights", columns, model.weights or NO_WEIGHTS, default=NO_WEIGHTS),
+        Choice("se", "Standard errors", errors, model.se),
+    ]
+    return Disclosure("Weights and standard errors", controls, open=bool(model.weights) or model.se != CLASSICAL.name)
