@@ -128,7 +128,8 @@ window.slopewise = window.slopewise || {};
   const glide = (goal) => {
     const [from, began, moving] = [box.values, performance.now(), box];
     const step = (now) => {
-      if (box !== moving) return;
+      // The view may have changed since the last frame, and `box` learns of that a little later.
+      if (box !== moving || !box.given.isConnected) return;
       const share = Math.min(Math.max((now - began) / 800, 0), 1), eased = share * share * (3 - 2 * share);
       draw(from.map((value, index) => value + eased * (goal[index] - value)));
       share < 1 ? requestAnimationFrame(step) : keep();
@@ -163,7 +164,7 @@ window.slopewise = window.slopewise || {};
     layer.setAttribute("class", `sandbox sandbox-${key}`);
     layer.style.cssText = `left:${x._offset}px;top:${y._offset}px;width:${x._length}px;height:${y._length}px`;
     layer.onpointerdown = startDrag;
-    box = Object.assign(same ? box : {tried: []}, data, {key, source, activity: ACTIVITIES[key], x, y, layer});
+    box = Object.assign(same ? box : {tried: []}, data, {key, given, source, activity: ACTIVITIES[key], x, y, layer});
     // The address wins when it changes by other means, such as Back.
     if (!same || (kept !== box.seen && kept !== box.kept)) {
       const parts = kept.split(","), start = box.activity.start();

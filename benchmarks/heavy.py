@@ -37,7 +37,7 @@ def _fit(visitor: Visitor, number: int) -> None:
 
 def _search(visitor: Visitor, number: int) -> None:
     formula = f"x{200 + number} ~ {' + '.join(f'x{column}' for column in range(200))}"
-    visitor.open(("result_card",), data="wide", formula=formula, view="select", criterion="cv", direction="backward")
+    visitor.open(("result",), data="wide", formula=formula, view="select", criterion="cv", direction="backward")
 
 
 def _clicks(server: Server, numbers: Iterator[int]) -> list[float]:

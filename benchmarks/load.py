@@ -56,7 +56,7 @@ class Visitor:
         wires = {kind: list(map(filled, callback[kind])) for kind in ("inputs", "state")}
         return self._send("POST", "/_dash-update-component", body | wires)
 
-    def open(self, late_cards: tuple[str, ...] = ("findings_card", "words_card"), **keys: str) -> float:
+    def open(self, late_cards: tuple[str, ...] = ("findings", "words"), **keys: str) -> float:
         """Seconds until the plots arrive. The findings and the words are then fetched too."""
         start = time.perf_counter()
         answer = self._call(self.callbacks[0], {"address": "?" + urlencode(keys)})

@@ -30,7 +30,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             context = Context(workspace, workspace.state_at(screen.state or ""))
         except SlopewiseError:
             raise PreventUpdate from None
-        build = next((build for build in view_of(context).later if build.__name__ == slot["later"]), None)
+        build = next((build for build in view_of(context).later if build.id == slot["later"]), None)
         if build is None:
             raise PreventUpdate
         return Renderer(Look(**screen.look)).inside(context.built(Later(build, "")))

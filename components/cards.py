@@ -57,7 +57,7 @@ class Renderer:
     def card(self, card: Card | Later) -> Component:
         if isinstance(card, Later):
             waiting = html.Section(markup(element("h2", card.title)), className="card waiting")
-            return html.Div(waiting, id={"later": card.build.__name__}, className=f"cell later width-{card.width}")
+            return html.Div(waiting, id={"later": card.build.id}, className=f"cell later width-{card.width}")
         return html.Div(self.inside(card), className=f"cell width-{card.width}{' bar' * is_bar(card)}")
 
     def inside(self, card: Card) -> Component:

@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import Any
 
 import orjson
-from markupsafe import Markup
 
 from slopewise.errors import SlopewiseError
 from slopewise.export.printed import built, sections
@@ -15,6 +14,7 @@ from slopewise.figures.frame import inert
 from slopewise.figures.theme import INK, MUTED, Figure, Look, Trace, styled
 from slopewise.views.kit.blocks import Card, Chart, Key, Legend, Text, flatten
 from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import plain_text
 from slopewise.views.shell.screen import view_of
 
 _SLIDE = {"width": 1280, "height": 720}
@@ -69,7 +69,7 @@ def pictures(context: Context, cards: Iterable[Card]) -> Iterator[Picture]:
                 borrowed = (legend for legend in legends if _explains(legend, chart))
                 notes = [context.fit.formula.text, *([] if card.hint.startswith("Look for") else [card.hint])]
                 if isinstance(after, Text) and after.tone == "quiet":
-                    notes.append(after.text.striptags() if isinstance(after.text, Markup) else after.text)
+                    notes.append(plain_text(after.text))
                 title = chart.alt if len(chart.alt) <= _LONGEST_TITLE else card.title
                 yield Picture(chart, title, tuple(notes), own[0] if own else next(borrowed, Legend([])))
 

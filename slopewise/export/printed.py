@@ -1,11 +1,8 @@
 """The screen's cards as they go on paper: all worked out and unfolded, with nothing left to click."""
 
-import re
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-
-from markupsafe import Markup
 
 from slopewise.views.check import view as check
 from slopewise.views.check.plots import predictor_card
@@ -27,12 +24,10 @@ from slopewise.views.kit.blocks import (
 )
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.findings import FINDINGS
-from slopewise.views.kit.inline import strong
+from slopewise.views.kit.inline import has_link, strong, without_links
 from slopewise.views.kit.pins import pins_of
 
 _MOST_PREDICTORS = 8
-# Users' text is escaped in markup, so this can only match a link of ours.
-_LINK = re.compile(r"<a [^>]*>(.*?)</a>", re.DOTALL)
 
 
 def built(context: Context, cards: Sequence[Card | Later]) -> Iterator[Card]:
@@ -78,7 +73,7 @@ def on_paper(blocks: Sequence[Block], in_fix: bool = False) -> Iterator[Block]:
             case Control() | Upload():
                 pass
             case Text(text):
-                yield replace(block, text=_without_links(text, ""))
+                yield replace(block, text=without_links(text, keep_words=False))
             case Notice():
                 yield replace(block, buttons=())
             case Listing():
@@ -92,20 +87,11 @@ def on_paper(blocks: Sequence[Block], in_fix: bool = False) -> Iterator[Block]:
                 yield block
 
 
-def _without_links(text: str, left: str) -> str:
-    return Markup(_LINK.sub(left, str(text))) if isinstance(text, Markup) else text
-
-
 def _listing(listing: Listing) -> Listing:
     """A link in the first column is a name, which stays. Any other column with links is one of actions."""
-    actions = {
-        place
-        for row in listing.rows
-        for place, cell in enumerate(row)
-        if place and isinstance(cell, Markup) and _LINK.search(cell)
-    }
+    actions = {place for row in listing.rows for place, cell in enumerate(row) if place and has_link(cell)}
 
     def cells(row: Sequence[str]) -> list[str]:
-        return [_without_links(cell, r"\1") for place, cell in enumerate(row) if place not in actions]
+        return [without_links(cell, keep_words=True) for place, cell in enumerate(row) if place not in actions]
 
     return replace(listing, header=cells(listing.header), rows=list(map(cells, listing.rows)))

@@ -1,6 +1,5 @@
 """The tables that can be taken away."""
 
-import html
 import re
 
 import pandas as pd
@@ -10,6 +9,7 @@ from slopewise.stats.model.fit import Fit
 from slopewise.tables.memory import require_memory
 from slopewise.views.fit.coefficients import coefficient_listing
 from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import plain_text
 
 _LATEX = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -39,14 +39,8 @@ def coefficients_table(context: Context) -> pd.DataFrame:
 
 def _shown(context: Context) -> list[list[str]]:
     """The coefficient table as the page shows it, header first."""
-
-    def text(cell: str) -> str:
-        if hasattr(cell, "__html__"):
-            cell = html.unescape(re.sub(r'<span role="tooltip">[^<]*|<[^>]*>', "", str(cell)))
-        return " ".join(cell.split())
-
     listing = coefficient_listing(context)
-    header, *rows = (list(map(text, row)) for row in (listing.header, *listing.rows))
+    header, *rows = ([" ".join(plain_text(cell).split()) for cell in row] for row in (listing.header, *listing.rows))
     header[2] += context.model.covariance.tag
     return [header, *rows]
 

@@ -25,7 +25,7 @@ def test_the_plots_do_not_wait_for_the_findings(app):
     held = []
     app.page.route(
         re.compile("_dash-update-component"),
-        lambda route: held.append(route) if "findings_card" in route.request.post_data else route.continue_(),
+        lambda route: held.append(route) if '"later":"findings"' in route.request.post_data else route.continue_(),
     )
     app.page.goto(app.url)
     plot = app.page.wait_for_selector('[data-chart="model"] .main-svg')

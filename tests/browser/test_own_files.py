@@ -152,7 +152,7 @@ def test_a_question_stands_calmly_beside_its_file_and_is_asked_once(app, tmp_pat
 
 def test_an_ambiguous_file_gets_a_question(app, tmp_path):
     (tmp_path / "days.csv").write_text("day,y\n" + "".join(f"0{d}/02/2024,{d * d}.5\n" for d in range(1, 9)))
-    upload(app.open(), tmp_path / "days.csv").follow("Day first").follow("Data", "nav")
+    upload(app.open(), tmp_path / "days.csv").follow("Data", "nav").follow("Day first")
     assert app.table("#rows")[1][1] == "2024-02-02"
     assert "dmy" in app.text("#reading")
 

@@ -17,7 +17,7 @@ from slopewise.formula.editing import terms_of, written
 from slopewise.formula.tree import Name, column_names
 from slopewise.stats.diagnostics.added_variable import unused_columns
 from slopewise.stats.model.profile import CategoryPredictor
-from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Text
+from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Text, card_with_id
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import element, join, strong
 from slopewise.views.kit.scene import chosen_scene, legend
@@ -55,6 +55,7 @@ def overall_card(context: Context) -> Card:
     return Card("", blocks, width=5, id="spread-and-leverage")
 
 
+@card_with_id("predictor")
 def predictor_card(context: Context) -> Card:
     fit, rows = context.fit, context.rows
     picker = context.dropdown("predictor", "Predictor", fit.formula.predictors)
@@ -75,10 +76,14 @@ def predictor_card(context: Context) -> Card:
         tools += [coefficient] if len(places) > 1 else []
     held = ", with the other predictors held at typical values" * (len(picker.options) > 1)
     hint = f"Blue is the model{held}. Other lines follow the points"
+    if context.state.present:
+        # A second line of it would leave the plots too little of a slide.
+        hint = f"Blue is the model{', with the rest held typical' * bool(held)}"
     toolbar = [Group("toolbar", tools)] if tools else []
     return Card("One predictor at a time", [Group("columns", panels)], hint, tools=toolbar, id="by-predictor")
 
 
+@card_with_id("unused")
 def unused_card(context: Context) -> Card:
     fit, title = context.fit, "Columns that are not in the model"
     shares = context.remember("unused columns", lambda: unused_columns(fit), size=0)

@@ -12,7 +12,7 @@ from slopewise.stats.diagnostics.collinearity import inflations
 from slopewise.stats.diagnostics.formal_tests import formal_tests
 from slopewise.stats.diagnostics.influence import Deletion
 from slopewise.stats.model.inference import term_tests
-from slopewise.views.kit.blocks import Block, Card, Disclosure, Listing, Text
+from slopewise.views.kit.blocks import Block, Card, Disclosure, Listing, Text, card_with_id
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.findings import named_order
 from slopewise.views.kit.inline import code, explained, join, link, quiet, strong
@@ -37,6 +37,7 @@ def _headers(*names: str) -> list[str]:
     return [explained(name, _MEANINGS[name]) if name in _MEANINGS else name for name in names]
 
 
+@card_with_id("influence")
 def influence_card(context: Context) -> Card:
     fit = context.fit
     # A row of leverage 1 has no Cook's distance, and more influence than any that has.
@@ -85,6 +86,7 @@ def influence_card(context: Context) -> Card:
     return Card("The most influential rows", [Listing(header, rows, tones=tones, id="influential")], hint)
 
 
+@card_with_id("anova")
 def anova_card(context: Context) -> Card:
     fit, robust = context.fit, context.model.covariance.adjective
     tests = context.remember("type II tests", lambda: term_tests(fit), size=0)
@@ -100,6 +102,7 @@ def anova_card(context: Context) -> Card:
     return Card("Type II ANOVA", [Listing(header, rows, tones={len(rows) - 1: "quiet"}, id="anova")], hint, 6)
 
 
+@card_with_id("inflation")
 def inflation_card(context: Context) -> Card:
     found = context.remember("inflations", lambda: inflations(context.fit), size=0)
     if len(found) < 2:
@@ -113,6 +116,7 @@ def inflation_card(context: Context) -> Card:
     return Card("Collinearity", [listing], "Look for values well above 1 in the last column", 6)
 
 
+@card_with_id("formal_tests")
 def formal_tests_card(context: Context) -> Card:
     fit = context.fit
     order = order_column(fit, named_order(context))

@@ -3,7 +3,7 @@
 from slopewise.checks import Finding
 from slopewise.views.check.plots import overall_card, predictor_card, unused_card
 from slopewise.views.check.tables import anova_card, formal_tests_card, inflation_card, influence_card
-from slopewise.views.kit.blocks import Block, Card, Group, Later, Listing, Text, View
+from slopewise.views.kit.blocks import Block, Card, Group, Later, Listing, Text, View, card_with_id
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.findings import LABELS, causes, finding_text, findings_of, fix_blocks, order_picker
 from slopewise.views.kit.inline import element, join, strong
@@ -33,6 +33,7 @@ def cards(context: Context) -> list[Card | Later]:
     ]
 
 
+@card_with_id("checks")
 def checks_card(context: Context) -> Card:
     findings = findings_of(context)
     blocks: list[Block] = []

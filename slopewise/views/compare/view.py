@@ -20,7 +20,20 @@ from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.inference import coefficient_columns
 from slopewise.stats.model.spec import pin_changes
 from slopewise.views.compare.table import NAMES, scores_blocks
-from slopewise.views.kit.blocks import Block, Button, Card, Chart, Group, Key, Later, Legend, Notice, Text, View
+from slopewise.views.kit.blocks import (
+    Block,
+    Button,
+    Card,
+    Chart,
+    Group,
+    Key,
+    Later,
+    Legend,
+    Notice,
+    Text,
+    View,
+    card_with_id,
+)
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import strong
 from slopewise.views.kit.pins import pins_of
@@ -74,6 +87,7 @@ def cards(context: Context) -> Sequence[Card | Later]:
     return list(map(Later, VIEW.later, titles, strict=False))
 
 
+@card_with_id("scores")
 def scores_card(context: Context) -> Card:
     found, pins = lineup(context), context.state.pins
     blocks = scores_blocks(context, found.comparison)
@@ -91,6 +105,7 @@ def _plotted(context: Context, fit: Fit) -> Plotted:
     return context.rows if fit is context.fit else Plotted.of(fit, context.marked)
 
 
+@card_with_id("fits")
 def fits_card(context: Context) -> Card:
     rivals = lineup(context).rivals
     if not rivals:
@@ -117,6 +132,7 @@ def fits_card(context: Context) -> Card:
     return Card("The fits", [Group("fit-panels", panels)], hint, tools=tools)
 
 
+@card_with_id("shift")
 def shift_card(context: Context) -> Card:
     found = lineup(context)
     if not found.comparison.shifts:
@@ -144,6 +160,7 @@ def shift_card(context: Context) -> Card:
     )
 
 
+@card_with_id("coefficients")
 def coefficients_card(context: Context) -> Card:
     everyone = lineup(context).rivals
     responses = [rival.fit.formula.response for rival in everyone]

@@ -9,7 +9,7 @@ from slopewise.explain.naming import titled
 from slopewise.explain.numbers import fixed, plain
 from slopewise.stats.diagnostics.describing import Description, correlation, describe
 from slopewise.tables.values import Numbers, date_text
-from slopewise.views.kit.blocks import Block, Card, Group, Listing
+from slopewise.views.kit.blocks import Block, Card, Group, Listing, card_with_id
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import element, explained, join, quiet, strong
 
@@ -28,6 +28,7 @@ def column_page(context: Context) -> tuple[Sequence[str], list[Block]]:
     return names, [Group("toolbar", paging)] if paging else []
 
 
+@card_with_id("columns")
 def columns_card(context: Context) -> Card:
     names, tools = column_page(context)
     response = context.fit.formula.response

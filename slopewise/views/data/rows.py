@@ -5,7 +5,7 @@ import numpy as np
 from slopewise.explain.numbers import plain
 from slopewise.tables.values import Category, Value, date_text
 from slopewise.views.data.columns import column_page
-from slopewise.views.kit.blocks import Button, Buttons, Card, Listing
+from slopewise.views.kit.blocks import Button, Buttons, Card, Listing, card_with_id
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import element, quiet
 
@@ -13,6 +13,7 @@ _ROWS_A_PAGE = 15
 _LONGEST_CELL = 48
 
 
+@card_with_id("rows")
 def rows_card(context: Context) -> Card:
     table, state = context.table, context.state
     names, _ = column_page(context)

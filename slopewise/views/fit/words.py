@@ -2,11 +2,12 @@
 
 from slopewise.explain.phrases import Sentence, Stressed
 from slopewise.explain.words import effect_sentences, general_sentences
-from slopewise.views.kit.blocks import Card, Later, Text
+from slopewise.views.kit.blocks import Card, Later, Text, card_with_id
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import join, strong
 
 
+@card_with_id("words")
 def words_card(context: Context) -> Card:
     fit = context.fit
     sentences = context.remember("words", lambda: [*effect_sentences(fit), *general_sentences(fit)], size=0)

@@ -215,10 +215,25 @@ class Card:
 
 
 @dataclass(frozen=True)
+class CardBuilder:
+    """Users' lesson files name cards by `id`, so it stays when the function is renamed."""
+
+    id: str
+    build: Callable[[Context], Card]
+
+    def __call__(self, context: Context) -> Card:
+        return self.build(context)
+
+
+def card_with_id(id: str) -> Callable[[Callable[[Context], Card]], CardBuilder]:
+    return lambda build: CardBuilder(id, build)
+
+
+@dataclass(frozen=True)
 class Later:
     """A card that is fetched after the rest is drawn, and shows progress meanwhile. Its view lists `build`."""
 
-    build: Callable[[Context], Card]
+    build: CardBuilder
     title: str
     width: int = 12
 
@@ -229,7 +244,7 @@ class View:
     title: str
     question: str
     cards: Callable[[Context], Sequence[Card | Later]]
-    later: tuple[Callable[[Context], Card], ...] = ()
+    later: tuple[CardBuilder, ...] = ()
     tab: bool = True
     slides: Callable[[Sequence[Card | Later]], list[Sequence[Card | Later]]] | None = None
     """How a presenter goes through the cards, if not simply one after another."""

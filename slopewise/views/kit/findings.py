@@ -7,7 +7,18 @@ from slopewise.checks.core.fixes import MOST_EXCLUDED
 from slopewise.checks.dependence import ROW_ORDER
 from slopewise.counting import counted
 from slopewise.explain.numbers import listed
-from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Disclosure, Dropdown, Group, Later, Text
+from slopewise.views.kit.blocks import (
+    Block,
+    Button,
+    Buttons,
+    Card,
+    Disclosure,
+    Dropdown,
+    Group,
+    Later,
+    Text,
+    card_with_id,
+)
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import join, link, strong
 
@@ -61,6 +72,7 @@ def finding_text(context: Context, finding: Finding, titled: bool = True) -> Tex
     return Text(join(*parts, between=" "))
 
 
+@card_with_id("findings")
 def findings_card(context: Context) -> Card:
     findings = findings_of(context)
     found = causes(findings)

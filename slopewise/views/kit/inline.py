@@ -1,6 +1,25 @@
-"""The only makers of markup inside text. Each escapes what it is given, unless that is markup already."""
+"""The only makers of markup inside text. Each escapes what it is given, unless that is markup already.
+
+What they make is HTML that also keeps its parts, so another format is rendered from those and never from the HTML.
+"""
+
+from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup, escape
+
+
+class Inline(Markup):
+    """An element or, with no `tag`, a run of parts. A part is plain text or another of these."""
+
+    tag = ""
+    parts: Sequence[str] = ()
+    attributes: Mapping[str, str | bool | None] = {}
+
+
+def _inline(html: str, tag: str, parts: Sequence[str], attributes: Mapping[str, str | bool | None]) -> Inline:
+    made = Inline(html)
+    made.tag, made.parts, made.attributes = tag, parts, attributes
+    return made
 
 
 def element(tag: str, *children: str, **attributes: str | bool | None) -> Markup:
@@ -11,11 +30,12 @@ def element(tag: str, *children: str, **attributes: str | bool | None) -> Markup
         if value
     )
     closing = "" if tag in ("img", "input") else f"</{tag}>"
-    return Markup(f"<{tag}{written}>{''.join(map(escape, children))}{closing}")
+    return _inline(f"<{tag}{written}>{''.join(map(escape, children))}{closing}", tag, children, attributes)
 
 
 def join(*parts: str, between: str = "") -> Markup:
-    return escape(between).join(parts)
+    spaced = [each for part in parts for each in (between, part)][1:] if between else parts
+    return _inline("".join(map(escape, spaced)), "", spaced, {})
 
 
 def strong(*parts: str) -> Markup:
@@ -37,3 +57,23 @@ def link(text: str, href: str) -> Markup:
 def explained(term: str, meaning: str) -> Markup:
     """A term that gives its meaning on click or focus."""
     return element("span", term, element("span", meaning, role="tooltip"), class_="explained", tabindex="0")
+
+
+def plain_text(text: str) -> str:
+    """What a reader sees, without the meanings that show on a click."""
+    if not isinstance(text, Inline):
+        return text
+    return "" if text.attributes.get("role") == "tooltip" else "".join(map(plain_text, text.parts))
+
+
+def has_link(text: str) -> bool:
+    return isinstance(text, Inline) and (text.tag == "a" or any(map(has_link, text.parts)))
+
+
+def without_links(text: str, keep_words: bool) -> str:
+    if not (isinstance(text, Inline) and has_link(text)):
+        return text
+    if text.tag == "a":
+        return join(*text.parts) if keep_words else ""
+    parts = [without_links(part, keep_words) for part in text.parts]
+    return element(text.tag, *parts, **text.attributes) if text.tag else join(*parts)

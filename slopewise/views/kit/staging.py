@@ -16,9 +16,9 @@ def charts(card: Card | Later) -> list[Chart]:
 
 
 def names_of(card: Card | Later) -> set[str]:
-    """What a lesson may call a card: its id, the key of a chart in it, or the name of its builder."""
+    """What a lesson may call a card: its id, or the key of a chart in it."""
     if isinstance(card, Later):
-        return {card.build.__name__.removesuffix("_card")}
+        return {card.build.id}
     return {card.id, *(chart.key for chart in charts(card))}
 
 

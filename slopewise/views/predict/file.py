@@ -21,7 +21,7 @@ from slopewise.tables.reading import FileCells, Note
 from slopewise.tables.reading.result import remedy
 from slopewise.tables.steps import Compute, Summarise
 from slopewise.tables.table import Table
-from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Group, Listing, Notice, Text, Upload
+from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Group, Listing, Notice, Text, Upload, card_with_id
 from slopewise.views.kit.context import Context
 
 _TITLE = "Predict from a file"
@@ -116,6 +116,7 @@ def _buttons(context: Context, remedies: Iterable[Remedy]) -> list[Button]:
     return buttons
 
 
+@card_with_id("file")
 def file_card(context: Context) -> Card:
     summarised = [Text(note, "quiet") for note in _summary_note(context)]
     if not context.state.get("new"):

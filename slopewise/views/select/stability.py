@@ -4,7 +4,7 @@ from slopewise.explain.comparing import error_name
 from slopewise.explain.naming import unit_of
 from slopewise.explain.numbers import alike, fixed, number, plain, with_unit
 from slopewise.figures.selecting import shuffle_plot
-from slopewise.views.kit.blocks import Block, Card, Chart, Group, Listing, Stat, Stats, Text
+from slopewise.views.kit.blocks import Block, Card, Chart, Group, Listing, Stat, Stats, Text, card_with_id
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, element, join
 from slopewise.views.select.request import Request
@@ -12,6 +12,7 @@ from slopewise.views.select.request import Request
 _ROUNDING = 1e-9
 
 
+@card_with_id("survival")
 def survival_card(context: Context) -> Card:
     luck = Request(context).selection.luck
     table = luck.survival
@@ -25,6 +26,7 @@ def survival_card(context: Context) -> Card:
     return Card("Would other rows agree?", blocks if rows else [Text("Every term has to stay.")], width=4)
 
 
+@card_with_id("shuffle")
 def shuffle_card(context: Context) -> Card:
     selection = Request(context).selection
     shuffled, path = selection.luck.shuffled, selection.path
@@ -43,6 +45,7 @@ def shuffle_card(context: Context) -> Card:
     )
 
 
+@card_with_id("error")
 def error_card(context: Context) -> Card:
     selection = Request(context).selection
     luck, fit = selection.luck, selection.scope.fit

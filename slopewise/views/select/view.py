@@ -15,7 +15,20 @@ from slopewise.stats.model.scores import why_not_taken_back
 from slopewise.stats.selection.result import Selection
 from slopewise.stats.selection.stability import why_unrepeatable
 from slopewise.views.compare.table import CV_MEANING
-from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Later, Listing, Notice, Text, View
+from slopewise.views.kit.blocks import (
+    Block,
+    Button,
+    Buttons,
+    Card,
+    Chart,
+    Group,
+    Later,
+    Listing,
+    Notice,
+    Text,
+    View,
+    card_with_id,
+)
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, element, explained, join, link, quiet, strong
 from slopewise.views.kit.meanings import MEANINGS, r_squared_name
@@ -84,6 +97,7 @@ def _adopting(context: Context, formula: str) -> str:
     return context.href(formula=formula, searched=1, view="fit")
 
 
+@card_with_id("result")
 def result_card(context: Context) -> Card:
     request = Request(context)
     selection = request.selection
@@ -131,6 +145,7 @@ def _steps(selection: Selection, most: int | None = None) -> list[pd.DataFrame]:
     return [selection.candidates(number, _MOST_CANDIDATES) for number in range(len(selection.working))[:most]]
 
 
+@card_with_id("plot")
 def plot_card(context: Context) -> Card:
     selection = Request(context).selection
     by_size, many = selection.search.direction == "all", len(selection.working) > _MOST_STEPS
@@ -145,6 +160,7 @@ def plot_card(context: Context) -> Card:
     return Card("Scores", [Chart("path", plot, f"{title} at each step", "tall")], hint, 5)
 
 
+@card_with_id("working")
 def working_card(context: Context) -> Card:
     selection = Request(context).selection
     tables = _steps(selection, _MOST_STEPS)
