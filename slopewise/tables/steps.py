@@ -17,7 +17,7 @@ from slopewise.tables.values import as_category, to_array
 
 MAX_STEPS = 30
 _NAMED_ROWS = 8
-_OUTLASTS_A_SUMMARY = ("title", "source", "level_labels", "codes", "read_as")
+_OUTLASTS_A_SUMMARY = ("title", "source", "level_labels", "codes", "read_as", "notes")
 SUMMARIES = ("sum", "mean", "median", "count")
 
 

@@ -83,3 +83,12 @@ def test_every_chart_of_a_view_can_go_on_a_slide(view):
     for key in keys:
         context.state = context.state.changed({"chart": key})
         assert b'"width":1280' in slide_json(context)
+
+
+@pytest.mark.parametrize("steps", [(), ("summarise(y = sum(y), by = x)",)])
+def test_a_report_from_python_tells_how_the_file_was_read(tmp_path, steps):
+    (tmp_path / "sales.csv").write_text("shop,x,y\na,1,2\nb,2,5\nc,3,5\nd,4,9\nTotal,10,21\n")
+    with pytest.warns(sw.ReadingWarning):
+        table = sw.prepare(sw.load(tmp_path / "sales.csv"), *steps)
+    (path,) = sw.report(sw.fit("y ~ x", table), tmp_path / "sales.html")
+    assert "Skipped row 6" in article(path.read_bytes())
