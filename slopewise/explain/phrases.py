@@ -13,6 +13,7 @@ from slopewise.tables.table import Table
 
 NO_CHANGE = "no change"
 _ROUNDING = 1e-12
+_MOST_WORDS_IN_A_NAME = 5
 _DATE_STEPS = ((1100, 365.25, "year"), (100, 30, "30 days"), (21, 7, "week"), (2, 1, "day"), (0.1, 1 / 24, "hour"))
 
 
@@ -24,8 +25,13 @@ Sentence = tuple[str, ...]
 
 
 def called(table: Table, name: str) -> str:
-    """A column in the middle of a sentence: its label in lower case, or else its name as it is."""
+    """A column in the middle of a sentence: its label in lower case, or else its name as it is.
+
+    A label that is a sentence itself, as a survey's question is, goes between quotation marks.
+    """
     label = table.label(name)
+    if label != name and (label.endswith(("?", ".", ":")) or len(label.split()) > _MOST_WORDS_IN_A_NAME):
+        return f"“{label}”"
     return label[0].lower() + label[1:] if label != name and label[1:2].islower() else label
 
 

@@ -115,10 +115,15 @@ def _accuracy(fit: Fit) -> Sentence:
     about = "" if fit.formula.intercept else " about zero (uncentred R²)"
     variation = f" of the {'weighted ' * bool(fit.model.weights)}variation in {subject}{about}. "
     opening = ("The model accounts for ", stressed, variation) if fit.formula.terms else ()
-    miss = with_unit(number(_median_miss(fit)), unit_of(fit.table, fit.response_transform.own))
+    unit = unit_of(fit.table, fit.response_transform.own)
+    miss = with_unit(number(_median_miss(fit)), unit)
     one = fit.table.noun(1)
     counting = f", counting each {one} once" * bool(fit.model.weights)
-    return *opening, f"It typically misses one {one} by ", Stressed(miss), f" (the median miss{counting})."
+    # R² was of the transformed response, and without a unit the miss would seem to be so too.
+    own = (
+        f" in {unquoted(str(fit.response_transform.own))} itself" if fit.response_transform.curved and not unit else ""
+    )
+    return *opening, f"It typically misses one {one} by ", Stressed(miss), f" (the median miss{own}{counting})."
 
 
 def _median_miss(fit: Fit) -> float:
