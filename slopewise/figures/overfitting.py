@@ -82,13 +82,14 @@ def error_plot(trial: Trial, rung: int, best: int) -> Figure:
     baseline = float(trial.test_error[0])
     known = np.concatenate([errors[np.isfinite(errors)] for errors, _ in series.values()])
     ceiling = min(known.max(), 1.5 * np.nanmax([baseline, trial.validation_error[0]]))
+    # With no intercept, the user's own model can be far worse than the mean.
+    ceiling = np.nanmax([ceiling, trial.training_error[trial.own]])
     x = Axis.of_levels(
         "Polynomial degree" if trial.by_degree else "Terms added", (r.label for r in trial.rungs[first:])
     )
     y = Axis(titled("RMSE", unit_of(fit.table, fit.response_transform.own)), 0, 1.12 * ceiling)
     at = np.arange(len(trial.rungs) - first)
     traces = [level_line(baseline, x, y, MUTED)]
-    traces.append(labels([-0.45], [baseline], ["Mean only, on the test rows"], x, y) | {"textposition": "top right"})
     for name, (errors, style) in series.items():
         trace = line(at, errors[first:], x, y, style.colour, width=2, name=name)
         marker = {"color": style.colour, "symbol": style.symbol, "size": 7}

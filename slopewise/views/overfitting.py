@@ -87,7 +87,13 @@ def _sides(trial: Trial) -> list[Key]:
 
 def _named(trial: Trial, rung: int) -> str:
     label = trial.rungs[rung].label
-    return f"degree {label}" if label.isdigit() else "the mean alone" if not rung else f"the model up to {label[2:]}"
+    return (
+        f"degree {label}"
+        if label.isdigit()
+        else "the mean alone"
+        if not rung
+        else f"the model that ends with + {label[2:]}"
+    )
 
 
 def _fit_card(context: Context, scene: Scene, trial: Trial, rung: int) -> Card:
@@ -99,12 +105,14 @@ def _fit_card(context: Context, scene: Scene, trial: Trial, rung: int) -> Card:
     chart = Chart(
         "trial", plots.trial_plot(scene, trial, rung, context.rows), "The fit over training and test rows", "tall"
     )
-    blocks: list[Block] = [Legend([*_sides(trial), chosen, straight]), chart, Text(" ".join(notes), "quiet")]
+    lines = [chosen] if rung == int(trial.by_degree) else [chosen, straight]
+    blocks: list[Block] = [Legend([*_sides(trial), *lines]), chart, Text(" ".join(notes), "quiet")]
     return Card("Fitted on the training rows", blocks, "Look for test rows that the model misses", 7)
 
 
 def _error_card(trial: Trial, rung: int, best: int) -> Card:
     keys = [Key("Training", plots.TRAINING), Key("Test", plots.TEST), Key("Cross-validated", plots.VALIDATION)]
+    keys.append(Key("Mean only, on the test rows", plots.STRAIGHT, "dash"))
     chart = Chart("errors", plots.error_plot(trial, rung, best), "Error against flexibility", "tall")
     return Card("Error against flexibility", [Legend(keys), chart], "Look for where the errors part ways", 5)
 

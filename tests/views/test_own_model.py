@@ -11,7 +11,7 @@ from slopewise.stats.compare.overfitting import random_split, run_trial
 from slopewise.stats.model.facets import fit_facet
 from slopewise.tables.values import as_category
 from slopewise.views import overfitting
-from slopewise.views.kit.blocks import Buttons, Chart, flatten
+from slopewise.views.kit.blocks import Buttons, Chart, Legend, flatten
 from slopewise.views.kit.context import Context
 from slopewise.workspace import Workspace
 from tests.reference import assert_close
@@ -92,3 +92,13 @@ def test_a_panels_coefficients_are_on_the_pooled_models_columns(formula, weights
         assert_close(
             facet.fit.predict(CARS.iloc[facet.rows])["fit"], facet.fit.response_transform.to_own(facet.fit.fitted)
         )
+
+
+def test_a_model_worse_than_the_mean_is_on_the_error_plot_and_has_one_key():
+    cards = overfitting.cards(Context(WORKSPACE, State.of({"data": "cars", "formula": "mpg ~ 0 + wt"})))
+    blocks = [block for card in cards for block in flatten(card.blocks)]
+    errors = next(block.figure for block in blocks if isinstance(block, Chart) and block.key == "errors")
+    training = next(trace for trace in errors["data"] if "Training" in trace.get("hovertemplate", ""))
+    assert float(training["text"][0]) < errors["layout"]["yaxis"]["range"][1]
+    legend = next(block for block in blocks if isinstance(block, Legend))
+    assert [key.label for key in legend.keys] == ["Training (22)", "Test (10)", "Degree 1"]
