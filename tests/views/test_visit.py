@@ -230,3 +230,7 @@ def test_a_walk_of_edits_and_mistakes(data, seed):
             assert kept or edited_since or undoable or text in user.said, changes
         assert user.screen.refused or not user.visit.unapplied
     assert outcomes["taken"] >= 24 and outcomes["refused"] >= 3, outcomes
+
+
+def test_a_refused_filter_says_that_the_page_has_none():
+    assert cars().do(("where", "wt > 99")).said.endswith("Not applied: the page shows mpg ~ wt, with no filter.")

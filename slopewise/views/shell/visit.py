@@ -132,7 +132,8 @@ def _holding(screen: Screen, texts: Mapping[str, str]) -> Visit:
     if not (texts and screen.context):
         return Visit(screen, texts)
     where = screen.state.get("where")
-    shows = f" Not applied: the page shows {screen.state.formula}" + (f", where {where}." if where else ".")
+    rows = f", where {where}" if where else ", with no filter" * ("where" in texts)
+    shows = f" Not applied: the page shows {screen.state.formula}{rows}."
     notices = [
         replace(each, text=each.text + shows, buttons=[*each.buttons, Button("Discard", screen.address)])
         if isinstance(each, Notice) and each.refuses
