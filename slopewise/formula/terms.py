@@ -63,6 +63,10 @@ def read_formula(text: str, dot: Callable[[], Sequence[str]] = tuple, is_text: I
         raise SlopewiseError("Name the response before the ~, as in y ~ x.", span=tokenize(text)[0].span)
     tree = parse(text)
     if not (isinstance(tree, Operation) and tree.operator == "~"):
+        for inner in tree.children:
+            if isinstance(inner, Operation) and inner.operator == "~" and len(inner.operands) == 2:
+                # No button: a call such as lm() or glm() may hold a subset, weights or a family too.
+                raise SlopewiseError(f"Write the formula alone, with nothing around it: {inner}.", span=inner.span)
         raise SlopewiseError("A formula needs a ~ between the response and the predictors, as in y ~ x + z.")
     response, right = tree.operands
     if isinstance(response, Operation) and response.operator == "~":

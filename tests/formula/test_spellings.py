@@ -118,3 +118,7 @@ def test_excluding_every_row_offers_to_restore_them():
     assert [(remedy.label, remedy.changes) for remedy in caught.value.remedies] == [
         ("Restore all rows", {"exclude": ""})
     ]
+
+
+def test_a_pasted_call_is_not_told_that_it_lacks_a_tilde():
+    assert "Write the formula alone, with nothing around it: y ~ x." in str(refusal("lm(y ~ x, data = d)", DATA))
