@@ -234,3 +234,7 @@ def test_a_walk_of_edits_and_mistakes(data, seed):
 
 def test_a_refused_filter_says_that_the_page_has_none():
     assert cars().do(("where", "wt > 99")).said.endswith("Not applied: the page shows mpg ~ wt, with no filter.")
+
+
+def test_one_redundant_coefficient_is_named_and_not_counted():
+    assert Visitor(data="mpg", formula="hwy ~ class * drv").said.count("has no estimate") == 9

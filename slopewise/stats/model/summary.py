@@ -77,9 +77,10 @@ def caveats(fit: Estimate) -> list[str]:
     elif fit.exact:
         notes.append("The fit is exact. Its residuals are only rounding, so tests and diagnostics are unknown.")
     aliased = aliased_with(fit)
-    notes += [f"{name} has no estimate: {redundancy(parts)}." for name, parts in aliased.items()][:_MOST_ALIASED_NOTES]
-    if len(aliased) > _MOST_ALIASED_NOTES:
-        notes.append(f"{len(aliased) - _MOST_ALIASED_NOTES} more coefficients have no estimate, for like reasons.")
+    reasons = [f"{name} has no estimate: {redundancy(parts)}." for name, parts in aliased.items()]
+    if (more := len(reasons) - _MOST_ALIASED_NOTES) > 1:
+        reasons[_MOST_ALIASED_NOTES:] = [f"{more} more coefficients have no estimate, for like reasons."]
+    notes += reasons
     return notes
 
 
