@@ -152,7 +152,7 @@ def test_another_spelling_of_a_model_has_the_same_words(bundled, spelt, plain):
 def test_a_question_is_quoted_and_a_miss_names_its_scale():
     table = pd.DataFrame({"Q1": [1, 2, 3, 4, 5], "Q2": [2, 5, 5, 9, 12]})
     table.attrs["labels"] = {"Q1": "How old are you?", "Q2": "Rate the canteen from 0 to 100"}
-    said = " ".join(sw.fit("log(Q2) ~ Q1", table).explain())
+    said = " ".join(sw.explain(sw.fit("log(Q2) ~ Q1", table)))
     assert "rise of 1 in “How old are you?” goes with" in said
     assert "higher typical “Rate the canteen from 0 to 100” (" in said
     assert said.endswith("(the median miss in Q2 itself).")
