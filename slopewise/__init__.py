@@ -4,7 +4,7 @@ from slopewise.api import check, compare, explore, fit, load, plots, predict, pr
 from slopewise.checks import Finding, Fix
 from slopewise.errors import Question, ReadingWarning, SlopewiseError
 from slopewise.explain.words import explain
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 
 __all__ = [
     "Finding",

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
-from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import NumberPredictor, Setting
-from slopewise.stats.predict.prediction import estimable
+from slopewise.stats.model.protocol import Fit
 
 Settings = Mapping[str, Setting]
 
@@ -23,37 +23,33 @@ class Change:
 
 
 def log_base(fit: Fit) -> float | None:
-    """What a rise of 1 in the response multiplies its own value by, where that is the same everywhere."""
-    own = fit.response_transform.to_own(np.arange(4.0))
-    if not (np.isfinite(own).all() and (own > 0).all() and fit.response_transform.curved):
+    """What a rise of 1 in the linear predictor multiplies the response by, where that is the same everywhere."""
+    own = fit.to_own(np.arange(4.0))
+    if fit.linear_in_own_units or not (np.isfinite(own).all() and (own > 0).all()):
         return None
     ratios = own[1:] / own[:-1]
     return float(ratios[0]) if np.allclose(np.log(ratios), np.log(ratios[0]), rtol=1e-9, atol=0) else None
 
 
 def is_local(fit: Fit) -> bool:
-    """Under a transform other than the log, a change in own units depends on where everything else stands."""
-    return fit.response_transform.curved and not log_base(fit)
+    """Whether a change in own units depends on where all else stands, as under any curved scale but the log."""
+    return not fit.linear_in_own_units and not log_base(fit)
 
 
 def rows_at(fit: Fit, settings: Settings) -> np.ndarray:
-    return fit.profile.rows(settings).centred(fit)
+    return fit.model_rows(fit.profile.rows(settings))
 
 
 def sizes(fit: Fit, starts: np.ndarray, ends: np.ndarray, times: float = 1) -> np.ndarray:
-    """The changes between centred rows, or NaN where the data say nothing about them."""
+    """The changes between rows of the model matrix, or NaN where the data say nothing about them."""
     base = log_base(fit)
     with np.errstate(all="ignore"):
-        if is_local(fit):
-            known = estimable(fit, starts) & estimable(fit, ends)
-        else:
-            known = estimable(fit, times * (ends - starts))
+        needed = (starts, ends) if is_local(fit) else (times * (ends - starts),)
+        known = reduce(np.logical_and, map(fit.estimable, needed))
         if base:
-            found = base ** (times * (ends - starts) @ fit.solution.slopes) - 1
+            found = base ** fit.linear_predictor(times * (ends - starts)) - 1
         else:
-            found = times * (
-                fit.response_transform.to_own(fit.mean_at(ends)) - fit.response_transform.to_own(fit.mean_at(starts))
-            )
+            found = times * (fit.to_own(fit.linear_predictor(ends)) - fit.to_own(fit.linear_predictor(starts)))
     return np.where(known, found, np.nan)
 
 
@@ -61,15 +57,13 @@ def difference(fit: Fit, start: Settings, end: Settings, times: float = 1) -> Ch
     """From one setting to another. Other predictors are at their typical values."""
     first, second = rows_at(fit, start), rows_at(fit, end)
     size, base = float(sizes(fit, first, second, times)[0]), log_base(fit)
-    stretch = np.ones(2)
+    gradient = np.ones(2)
     with np.errstate(all="ignore"):
-        if fit.response_transform.transformed and not base:
+        if not base and (fit.response_transform.transformed or not fit.linear_in_own_units):
             # The delta method, which is exact for a transform that is linear.
-            means, step = fit.mean_at(np.vstack([first, second])), 1e-6 * float(np.ptp(fit.frame.y[:1000]) or 1)
-            stretch = (fit.response_transform.to_own(means + step) - fit.response_transform.to_own(means - step)) / (
-                2 * step
-            )
-        margin = times * fit.t_multiplier() * fit.error_at(stretch[1] * second[0] - stretch[0] * first[0])
+            eta, step = fit.linear_predictor(np.vstack([first, second])), 1e-6 * float(np.ptp(fit.frame.y[:1000]) or 1)
+            gradient = (fit.to_own(eta + step) - fit.to_own(eta - step)) / (2 * step)
+        margin = times * fit.contrast(gradient[1] * second - gradient[0] * first).margin().item()
         margins = np.array([-margin, margin])
         low, high = np.sort((1 + size) * base**margins - 1 if base else size + margins).tolist()
     return Change(size, low, high, bool(base))

@@ -9,7 +9,7 @@ import numpy as np
 
 from slopewise.explain.contrasts import Change, is_local
 from slopewise.explain.naming import unquoted
-from slopewise.explain.numbers import listed, p_value
+from slopewise.explain.numbers import listed, p_clause
 from slopewise.explain.phrases import (
     NO_CHANGE,
     Sentence,
@@ -23,7 +23,6 @@ from slopewise.explain.phrases import (
 from slopewise.explain.support import Groups, Support, Values, narrowed
 from slopewise.formula.tree import Name, column_names, unwrap
 from slopewise.once import once
-from slopewise.stats.model.inference import dependence_test
 from slopewise.tables.values import Rows
 
 MOST_LISTED = 4
@@ -51,7 +50,7 @@ class Effect(ABC):
         """The predictors that this one interacts with, strongest first."""
         terms = [names for term in self.fit.formula.terms if self.name in (names := column_names(*term))]
         found = [other for other in self.others if any(other in names for names in terms)]
-        return sorted(found, key=lambda other: -dependence_test(self.fit, self.name, other).sum_sq)
+        return sorted(found, key=lambda other: -self.fit.dependence_test(self.name, other).sum_sq)
 
     @property
     def context(self) -> list[str]:
@@ -137,12 +136,12 @@ class Effect(ABC):
     def interaction_test(self, partner: str, whole: bool) -> str:
         """`whole` is whether the sentence before has shown all that the test covers."""
         fit, pair = self.fit, {self.name, partner}
-        test = dependence_test(fit, *pair)
+        test = fit.dependence_test(*pair)
         # In I(x / z) the two come as one number, and no smaller model keeps them apart.
         if math.isnan(test.p_value) or any(pair <= set(column_names(variable)) for variable in fit.formula.variables):
             return ""
-        p, subject = p_value(test.p_value), called(fit.table, partner)
-        result = f"(F test of the interaction, p {p if p.startswith('<') else '= ' + p}"
+        subject = called(fit.table, partner)
+        result = f"(F test of the interaction, {p_clause(test.p_value)}"
         result += ", optimistic after a search)" if fit.searched else ")"
         scope = "" if whole and len(self.partners) == 1 else "over the whole model, "
         if is_local(fit):

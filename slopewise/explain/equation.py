@@ -8,7 +8,7 @@ import numpy as np
 from slopewise.explain.naming import unquoted
 from slopewise.explain.numbers import number
 from slopewise.formula.tree import Name, Node, column_names, unwrap
-from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import Category
 
 _MOST_TERMS = 12
@@ -20,12 +20,12 @@ class Equation:
     text: str
 
 
-def equations(fit: Estimate, most: int = 12, digits: int = 4) -> tuple[list[Equation], bool]:
+def equations(fit: Fit, most: int = 12, digits: int = 4) -> tuple[list[Equation], bool]:
     """One for each of the first `most` combinations of levels in the data, and whether there are more."""
     categories = {node: value for node, value in fit.frame.values.items() if isinstance(value, Category)}
     combinations = _combinations(list(categories.values()), fit.nobs, most + 1)
     coefficients = np.zeros(fit.design.width)
-    coefficients[fit.solution.kept] = fit.plain_coefficients
+    coefficients[fit.estimated] = fit.plain_coefficients
     found = []
     for codes in combinations[:most]:
         levels = dict(zip(categories, codes, strict=True))
@@ -55,7 +55,7 @@ def _combinations(categories: list[Category], count: int, most: int) -> list[tup
     return split(slice(count), categories)
 
 
-def _collect(fit: Estimate, coefficients: np.ndarray, levels: dict[Node, int]) -> dict[str, float]:
+def _collect(fit: Fit, coefficients: np.ndarray, levels: dict[Node, int]) -> dict[str, float]:
     """Add up the coefficients that multiply the same numbers, once the categories are fixed."""
     sums = {"": float(coefficients[0])} if fit.formula.intercept else {}
     for term in fit.design.terms:
@@ -72,7 +72,7 @@ def _collect(fit: Estimate, coefficients: np.ndarray, levels: dict[Node, int]) -
         else:
             for factors in product(*numeric):
                 place = column + sum(offset for _, offset in factors)
-                if place not in fit.solution.aliased:
+                if place not in fit.aliased:
                     name = " × ".join(name for name, _ in factors)
                     sums[name] = sums.get(name, 0) + float(coefficients[place])
     return sums
@@ -85,7 +85,7 @@ def _factor_name(variable: Node) -> str:
     return text if unwrap(variable) is variable else f"({text})"
 
 
-def _text(fit: Estimate, sums: dict[str, float], least_digits: int) -> str:
+def _text(fit: Fit, sums: dict[str, float], least_digits: int) -> str:
     digits = least_digits + _digits_lost(fit)
     pieces = [
         f"{'−' if value < 0 else '+'} {number(abs(value), digits)}{' × ' if name else ''}{name}"
@@ -96,13 +96,12 @@ def _text(fit: Estimate, sums: dict[str, float], least_digits: int) -> str:
     return unquoted(f"{unwrap(fit.formula.response)} = {right or 0}")
 
 
-def _digits_lost(fit: Estimate) -> int:
+def _digits_lost(fit: Fit) -> int:
     """Where large terms cancel, as they do in a polynomial in year, a few figures would give nonsense."""
-    largest = np.abs(fit.solution.coefficients * fit.qr.raw_norms[fit.solution.kept]).max()
-    return int(np.clip(np.log10(max(largest / fit.qr.centred_norms[-1], 1)), 0, 9))
+    return int(np.clip(np.log10(max(fit.cancellation, 1)), 0, 9))
 
 
-def _level_label(fit: Estimate, node: Node, level: str) -> str:
+def _level_label(fit: Fit, node: Node, level: str) -> str:
     names = column_names(node)
     if level in ("TRUE", "FALSE") and not isinstance(node, Name):
         return f"{unwrap(node)}" if level == "TRUE" else f"not {unwrap(node)}"

@@ -4,7 +4,7 @@ import re
 
 from slopewise.explain.numbers import plain, with_unit
 from slopewise.formula.tree import Name, Node, unwrap
-from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.table import Table
 from slopewise.tables.values import date_text
 
@@ -24,7 +24,7 @@ def axis_title(table: Table, node: Node) -> str:
     return titled(table.label(node.name), table.unit(node.name)) if isinstance(node, Name) else unquoted(str(node))
 
 
-def residual_unit(fit: Estimate) -> str:
+def residual_unit(fit: Fit) -> str:
     """The unit of residuals and sigma. Weights rescale them."""
     return "" if fit.model.weights else unit_of(fit.table, fit.formula.response)
 

@@ -46,6 +46,12 @@ def p_value(p: float) -> str:
     return UNKNOWN if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def p_clause(p: float) -> str:
+    """As it stands in a sentence: p = 0.032, or p < 0.001."""
+    text = p_value(p)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
 def percent(share: float, digits: int = 2) -> str:
     return f"{plain(100 * share, digits)}%"
 

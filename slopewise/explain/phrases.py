@@ -7,8 +7,8 @@ from slopewise.explain.contrasts import Change
 from slopewise.explain.naming import singular, unit_of, unquoted
 from slopewise.explain.numbers import fixed, listed, number, plain, with_unit
 from slopewise.formula.tree import Name
-from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import NumberPredictor, Predictor
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.table import Table
 
 NO_CHANGE = "no change"
@@ -38,7 +38,7 @@ def called(table: Table, name: str) -> str:
 def response_called(fit: Fit) -> str:
     own = fit.response_transform.own
     name = called(fit.table, own.name) if isinstance(own, Name) else unquoted(str(own))
-    return f"typical {name}" if fit.response_transform.curved else name
+    return f"typical {name}" if fit.predicts_median else name
 
 
 def among(fit: Fit, others: list[Predictor]) -> str:

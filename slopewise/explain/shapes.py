@@ -9,8 +9,8 @@ import numpy as np
 from slopewise.explain.contrasts import Settings, rows_at
 from slopewise.formula.functions import bind
 from slopewise.formula.tree import Call, Literal, Name, Node, Operation, column_names, unwrap, walk
-from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import NumberPredictor
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.comparing import COMPARISONS
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.values import Category
@@ -111,7 +111,7 @@ def breaks(fit: Fit, x: NumberPredictor, others: Settings) -> list[Break]:
         same = (states(middle) == before).all(axis=0)
         below, above = np.where(same, middle, below), np.where(same, above, middle)
     steps = rows_at(fit, {**others, x.name: above}) - rows_at(fit, {**others, x.name: below})
-    jumps = (np.abs(steps) > 1e-7 * fit.qr.centred_norms[:-1] / fit.qr.raw_norms[0]).any(axis=1)
+    jumps = (np.abs(steps) > 1e-7 * fit.column_spreads).any(axis=1)
     return list(map(Break, below.tolist(), above.tolist(), jumps.tolist(), strict=True))
 
 

@@ -10,8 +10,8 @@ from slopewise.explain.numbers import listed
 from slopewise.explain.phrases import called
 from slopewise.formula.functions import bind
 from slopewise.formula.tree import Call, Name, Node, column_names, unwrap
-from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import CategoryPredictor, NumberPredictor
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import ALL_ROWS, Category, Rows, date_text, level_text
 
 Values = dict[str, float | str]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from slopewise.counting import counted
-from slopewise.explain.contrasts import rows_at
 from slopewise.explain.levels import LevelEffect
 from slopewise.explain.naming import unit_of, unquoted
 from slopewise.explain.numbers import alike, number, percent, with_unit
@@ -12,10 +11,9 @@ from slopewise.explain.shapes import constants
 from slopewise.explain.slopes import NumberEffect
 from slopewise.explain.support import Support, Values
 from slopewise.formula.tree import column_names, unwrap, walk
-from slopewise.stats.model.fit import Fit
-from slopewise.stats.model.inference import dependence_test
 from slopewise.stats.model.profile import NumberPredictor
-from slopewise.stats.predict.prediction import estimable
+from slopewise.stats.model.protocol import Fit
+from slopewise.stats.predict.prediction import band
 from slopewise.tables.bases import Standardising
 from slopewise.tables.values import Category
 
@@ -30,7 +28,7 @@ def explain(fit: Fit) -> list[str]:
 
 def effect_sentences(fit: Fit) -> list[Sentence]:
     """The predictors that account for most come first."""
-    ranked = sorted(fit.formula.predictors, key=lambda name: -dependence_test(fit, name).sum_sq)
+    ranked = sorted(fit.formula.predictors, key=lambda name: -fit.dependence_test(name).sum_sq)
     support = Support(fit)
     told: set[frozenset[str]] = set()
     sentences: list[Sentence] = []
@@ -77,22 +75,21 @@ def _intercept(fit: Fit) -> Sentence:
         return ("The intercept is the prediction with every term at zero and every category at its baseline.",)
     support = Support(fit)
     origin = _origin(support)
-    rows = rows_at(fit, origin or {})
-    row = rows[0]
+    at_origin = fit.profile.rows(origin or {})
     # A factor that has a column for every level, as in a:b, is never all at zero.
-    if origin is None or not np.allclose(row[1:], -fit.shift[1:-1], rtol=1e-9, atol=1e-9):
+    if origin is None or not np.allclose(at_origin.matrix(fit.design)[0, 1:], 0, atol=1e-9):
         return ("The intercept is the value with every term at zero, so it only sets the model's height.",)
     grouped = {name for name in origin if support.groups(name)}
     place = support.texts({n: v if n in grouped else _rounded(support.number(n), float(v)) for n, v in origin.items()})
-    if not (support.covers(origin) and estimable(fit, rows)[0]):
+    intercept = band(fit, at_origin, "confidence").in_own_units(fit)
+    value, low, high = intercept.fit.item(), intercept.lower.item(), intercept.upper.item()
+    if not support.covers(origin) or np.isnan(value):
         return (f"The intercept is the prediction at {place}. That is outside the data, so it only anchors the model.",)
-    margin = fit.t_multiplier() * fit.error_at(row)
-    value, *ends = fit.response_transform.to_own(fit.mean_at(row) + np.array([0, -margin, margin])).tolist()
-    shown = alike([value, *sorted(ends)], abs(ends[1] - ends[0]) * 2)
+    shown = alike([value, low, high], 2 * (high - low))
     amount = with_unit(shown[0], unit_of(fit.table, fit.response_transform.own))
     interval = "" if fit.exact else f" (95% interval {shown[1]} to {shown[2]})"
     if not origin:
-        average = "" if fit.response_transform.curved else "weighted mean " if fit.model.weights else "mean "
+        average = "" if fit.predicts_median else "weighted mean " if fit.model.weights else "mean "
         return f"The {average}{response_called(fit)} is ", Stressed(amount), f"{interval}."
     return f"The intercept gives the predicted {response_called(fit)} at {place}: ", Stressed(amount), f"{interval}."
 

@@ -13,7 +13,7 @@ from slopewise.figures.frame import Axis, inert
 from slopewise.figures.theme import MARKED, POINT, Style, Trace, faded
 from slopewise.once import once
 from slopewise.stats.linalg.row_blocks import LIGHT_BLOCK_ROWS, map_row_blocks
-from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.table import Table
 from slopewise.tables.values import Rows
 
@@ -47,7 +47,7 @@ class Plotted:
     marked: np.ndarray
 
     @classmethod
-    def of(cls, fit: Estimate, marked: Sequence[int] | np.ndarray = ()) -> Plotted:
+    def of(cls, fit: Fit, marked: Sequence[int] | np.ndarray = ()) -> Plotted:
         """A fit's rows. `marked` holds positions in the table."""
         return cls.among(fit.table, fit.frame.positions, fit.weighted_residuals, fit.leverage, marked)
 

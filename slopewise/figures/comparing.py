@@ -11,8 +11,8 @@ from slopewise.figures.marks import estimates, level_line, line
 from slopewise.figures.model_plot import Curve, y_axis
 from slopewise.figures.scene import Scene, Track
 from slopewise.figures.theme import COLOURS, FAINT, PAPER, SYMBOLS, Figure, Style, Trace, faded, style_of
-from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import CategoryPredictor, NumberPredictor
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import band, new_rows
 from slopewise.tables.values import Numbers
 

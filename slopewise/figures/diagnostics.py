@@ -15,7 +15,7 @@ from slopewise.figures.theme import ACCENT, WARNING, Figure, Trace
 from slopewise.formula.tree import Name
 from slopewise.stats.diagnostics.added_variable import added_variable
 from slopewise.stats.diagnostics.smoothing import few_values, smooth
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.magnitudes import unit_for, workable
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
@@ -55,7 +55,7 @@ def leverage_plot(fit: Fit, rows: Plotted, groups: Groups | None) -> Figure:
     at = np.linspace(0, min(x.high, 1), 120)[1:]
     contours: list[Trace] = []
     for distance in COOKS_CONTOURS:
-        reach = np.sqrt(distance * fit.solution.rank * (1 - at) / at)
+        reach = np.sqrt(distance * fit.rank * (1 - at) / at)
         for side, edge in ((1, y.high), (-1, -y.low)):
             if reach[-1] < edge:
                 contours.append(line(at, side * reach, x, y, WARNING, width=1.2, dash="dot"))
@@ -118,15 +118,15 @@ def partial_residuals(fit: Fit, rows: Plotted, name: str) -> Figure:
     if scene.x_axis.ticks or few_values(scene.xs) is not None:
         return _narrow(drawn, scene.x_axis)
     y = Axis("", *drawn["layout"]["yaxis"]["range"])
-    trend = line(*smooth(scene.xs, scene.fitted_as_held + fit.residuals), scene.x_axis, y, width=2, dash="dash")
+    trend = line(*smooth(scene.xs, fit.adjusted_response(scene.fitted_as_held)), scene.x_axis, y, width=2, dash="dash")
     return drawn | {"data": [*drawn["data"], trend]}
 
 
 def added_variable_plot(fit: Fit, rows: Plotted, place: int) -> Figure:
     """The slope of its line is the kept coefficient at `place`."""
     xs, ys = added_variable(fit, place)
-    x = Axis.around(f"{unquoted(fit.design.names[fit.solution.kept[place]])}, given the rest", xs)
+    x = Axis.around(f"{unquoted(fit.design.names[fit.estimated[place]])}, given the rest", xs)
     y = Axis.around(f"{unquoted(str(fit.formula.response))}, given the rest", ys)
     ends = np.array([xs.min(), xs.max()])
-    slope = line(ends, fit.solution.coefficients[place] * ends, x, y, ACCENT)
+    slope = line(ends, fit.coefficients[place] * ends, x, y, ACCENT)
     return figure([*cloud(xs, ys, x, y, rows, size=5.5, cells=80), slope], x, y)

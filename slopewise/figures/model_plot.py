@@ -10,8 +10,8 @@ from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import estimates, joined, labels, line, ribbon, segments
 from slopewise.figures.scene import NO_COLOUR, Scene, Track
 from slopewise.figures.theme import FAINT, MUTED, Figure, Trace, faded
-from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import NumberPredictor
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import Band, band, typical_weight
 from slopewise.tables.values import ALL_ROWS, Rows
 
@@ -93,7 +93,7 @@ def model_plot(
     """`adjusted` moves each point to where it would be at the held values. `whole` is the fit with no exclusions."""
     fit = scene.fit
     fitted = scene.fitted_as_held if adjusted else fit.fitted
-    ys = scene.along_y(fitted + fit.residuals) if adjusted else scene.ys
+    ys = scene.along_y(fit.adjusted_response(fitted)) if adjusted else scene.ys
     found = curves(scene, interval)
     x, y = scene.x_axis, y_axis(scene, ys, found)
     excluded: list[Trace] = []

@@ -41,7 +41,7 @@ def _extrapolation(scene: Scene, trial: Trial) -> list[dict[str, Any]]:
 
 def trial_plot(scene: Scene, trial: Trial, rung: int, rows: Plotted) -> Figure:
     """The axis is set by the data alone, so a curve that shoots off just leaves the plot."""
-    ys = scene.along_y(scene.fitted_as_held + scene.fit.residuals)
+    ys = scene.along_y(scene.fit.adjusted_response(scene.fitted_as_held))
     x, y = scene.x_axis, Axis.around(scene.y_title, ys, pad=0.14)
     track = next(scene.tracks(steps=120, curved=True))
     grid = scene.fit.profile.rows(track.settings, for_fit=trial.top)

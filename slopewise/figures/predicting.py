@@ -12,8 +12,8 @@ from slopewise.figures.marks import estimates, level_line, line, ribbon, shaded
 from slopewise.figures.scene import Scene
 from slopewise.figures.theme import ACCENT, INK, Figure, Style, faded
 from slopewise.formula.tree import Name
-from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import NumberPredictor, Predictor
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.forecast import Forecast, forecast_at
 
 Settings = Mapping[str, float | str]

@@ -9,17 +9,17 @@ from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import level_line, line, ribbon
 from slopewise.figures.theme import FAINT, POINT, Figure, Trace
 from slopewise.stats.diagnostics.smoothing import few_values, smooth
-from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 
 _QQ_ALL_ROWS = 600
 _QQ_TAIL = 40
 
 
-def residual_title(fit: Estimate) -> str:
+def residual_title(fit: Fit) -> str:
     return "Weighted residual" if fit.model.weights else titled("Residual", residual_unit(fit))
 
 
-def fitted_title(fit: Estimate) -> str:
+def fitted_title(fit: Fit) -> str:
     return titled("Fitted", unit_of(fit.table, fit.formula.response))
 
 
@@ -36,7 +36,7 @@ def residuals_against(
     return without_hover(traces, x.hover("x"))
 
 
-def residuals_vs_fitted(fit: Estimate, rows: Plotted, groups: Groups | None = None) -> Figure:
+def residuals_vs_fitted(fit: Fit, rows: Plotted, groups: Groups | None = None) -> Figure:
     spread = np.ptp(fit.fitted) > 1e-9 * np.ptp(fit.frame.y)
     fitted = fit.fitted if spread else np.full(fit.nobs, fit.fitted[0])
     x = Axis.around(fitted_title(fit), fitted)
@@ -44,7 +44,7 @@ def residuals_vs_fitted(fit: Estimate, rows: Plotted, groups: Groups | None = No
     return figure([level_line(0, x, y), *residuals_against(fitted, fit.weighted_residuals, x, y, rows, groups)], x, y)
 
 
-def residual_histogram(fit: Estimate) -> Figure:
+def residual_histogram(fit: Fit) -> Figure:
     ordered, n = fit.sorted_residuals, fit.nobs
     span, spread = ordered[-1] - ordered[0], ordered[3 * n // 4] - ordered[n // 4]
     # Freedman and Diaconis's width, within what a small plot can show, and rounded so that 0 is an edge.
@@ -76,7 +76,7 @@ def plotting_positions(ranks: np.ndarray, count: int) -> np.ndarray:
     return (ranks + 1 - offset) / (count + 1 - 2 * offset)
 
 
-def normal_qq(fit: Estimate, rows: Plotted) -> Figure:
+def normal_qq(fit: Fit, rows: Plotted) -> Figure:
     """Standardised residuals in a 95% pointwise envelope. With many rows, the tails are points and the rest a line."""
     values = fit.std_residuals
     ordered = np.sort(values)

@@ -12,10 +12,9 @@ from slopewise.figures.theme import ACCENT, LOW_TO_HIGH, SYMBOLS, Style, style_o
 from slopewise.formula.picks import MONOTONE_FORMS, recognise
 from slopewise.formula.tree import Name, Node, column_names
 from slopewise.once import once
-from slopewise.stats.linalg.row_blocks import map_row_blocks
-from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import CategoryPredictor, NumberPredictor, Predictor, Setting
-from slopewise.stats.predict.prediction import NewRows, new_rows
+from slopewise.stats.model.protocol import Fit
+from slopewise.stats.predict.prediction import means_at, new_rows
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.values import ALL_ROWS, Numbers, Rows, Value
 
@@ -197,9 +196,7 @@ class Scene:
         def columns(name: str, _: object) -> Value:
             return held[name].at(held[name].typical, fit.nobs) if name in held else fit.profile.predictors[name].column
 
-        rows: NewRows = new_rows(fit, columns, fit.nobs)
-        shares = map_row_blocks(fit.nobs, lambda blocks: [fit.mean_at(rows.centred(fit, block)) for block in blocks])
-        return np.concatenate([block for share in shares for block in share])
+        return means_at(fit, new_rows(fit, columns, fit.nobs))
 
 
 def _is_category(predictor: Predictor) -> bool:

@@ -4,30 +4,30 @@ import numpy as np
 
 from slopewise.formula.tree import column_names
 from slopewise.stats.linalg.row_blocks import map_row_blocks
-from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import Category, Value
 
 _SAMPLE_ROWS = 10_000
 _BINS = 6
 
 
-def added_variable(fit: Estimate, place: int) -> tuple[np.ndarray, np.ndarray]:
+def added_variable(fit: Fit, place: int) -> tuple[np.ndarray, np.ndarray]:
     """What the other columns leave of the kept column at `place`, and of the response. Both are weighted."""
-    direction = fit.solution.coefficient_coordinates[place]
-    mixer = np.append(fit.solution.to_q @ direction / (direction @ direction), 0)
+    direction = fit.working.solution.coefficient_coordinates[place]
+    mixer = np.append(fit.working.solution.to_q @ direction / (direction @ direction), 0)
     left = np.empty(fit.nobs)
 
     def work(blocks: list[slice]) -> None:
         for block in blocks:
-            left[block] = mixer @ fit.centred(block)
+            left[block] = mixer @ fit.working.centred(block)
 
     map_row_blocks(fit.nobs, work)
     if fit.frame.weights is not None:
         left *= np.sqrt(fit.frame.weights)
-    return left, fit.solution.coefficients[place] * left + fit.weighted_residuals
+    return left, fit.coefficients[place] * left + fit.weighted_residuals
 
 
-def unused_columns(fit: Estimate) -> dict[str, float]:
+def unused_columns(fit: Fit) -> dict[str, float]:
     """Each column that the model leaves out, with the share of the residuals' variance that goes with it.
 
     The share is the adjusted R² of the means by level, or by sixths of a number. The largest comes first.

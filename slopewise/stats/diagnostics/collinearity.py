@@ -7,7 +7,7 @@ import numpy as np
 from slopewise.formula.terms import Term
 from slopewise.formula.tree import column_names
 from slopewise.stats.model.design import CodedTerm
-from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,13 @@ class Inflation:
     net_error_factor: float
 
 
-def inflations(fit: Estimate) -> list[Inflation]:
+def inflations(fit: Fit) -> list[Inflation]:
     """One for each term that has an estimate. Columns are measured about their means, even without an intercept."""
-    solution = fit.solution if fit.formula.intercept else fit.qr.solve(range(fit.design.width))
+    solution = fit.working.solution if fit.formula.intercept else fit.working.qr.solve(range(fit.design.width))
     kept = set(solution.kept.tolist())
     columns = {term: [column for column in term.columns if column in kept] for term in fit.design.terms}
     terms = [term for term in fit.design.terms if columns[term]]
-    centred, inverse = fit.qr.factor[1:], solution.to_q.T
+    centred, inverse = fit.working.qr.factor[1:], solution.to_q.T
     names = [frozenset(column_names(*term.term)) for term in terms]
     ranks = [
         (len(held), _length(term.term), place) for place, (term, held) in enumerate(zip(terms, names, strict=True))

@@ -8,6 +8,7 @@ from scipy.special import chdtrc, fdtrc, stdtr
 
 from slopewise.stats.linalg.qr import QRFactor, Solution, reduce_rows
 from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 
 # As in R. Beyond it, the p-value is not known to be right.
 _MOST_SHAPIRO_ROWS = 5000
@@ -22,13 +23,14 @@ class FormalTest:
     p_value: float = np.nan
 
 
-def formal_tests(fit: Estimate, times: np.ndarray | None = None) -> list[FormalTest]:
+def formal_tests(fit: Fit, times: np.ndarray | None = None) -> list[FormalTest]:
     """Those that can be made. `times` puts the used rows in order, for the tests of dependence."""
     if fit.exact or fit.df_residual < 3:
         return []
+    working = fit.working
     with np.errstate(all="ignore"):
-        tests = [*_reset(fit), *_variance(fit), *_normality(fit), _largest_residual(fit)]
-        return tests if times is None else [*tests, *_dependence(fit, times)]
+        tests = [*_reset(working), *_variance(working), *_normality(working), _largest_residual(working)]
+        return tests if times is None else [*tests, *_dependence(working, times)]
 
 
 def _regress(fit: Estimate, response: np.ndarray, extra: Sequence[np.ndarray] = (), weighted: bool = True) -> Solution:

@@ -8,6 +8,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.stats.linalg.qr import QRFactor, reduce_rows
 from slopewise.stats.linalg.row_blocks import map_row_blocks
 from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 
 _MOST_NOISE = 40
 _MOST_TRAINING = 60
@@ -29,7 +30,7 @@ class NoiseTrial:
     test_error: np.ndarray
 
 
-def add_noise(fit: Estimate, seed: int) -> NoiseTrial:
+def add_noise(fit: Fit, seed: int) -> NoiseTrial:
     """Train on a small random part of the rows, where noise has room to do harm, and test on others.
 
     In any one draw of rows and noise, the test error may fall by luck. Its average over many draws rises.
@@ -42,7 +43,8 @@ def add_noise(fit: Estimate, seed: int) -> NoiseTrial:
     draws = min(max(_TRAINING_CELLS // (size * width), _FEWEST_DRAWS), _MOST_DRAWS)
     taken = min(fit.nobs, size + _MOST_TEST)
     results = [
-        _one_draw(fit, rng.choice(fit.nobs, taken, replace=False), rng.normal(size=(count, size))) for _ in range(draws)
+        _one_draw(fit.working, rng.choice(fit.nobs, taken, replace=False), rng.normal(size=(count, size)))
+        for _ in range(draws)
     ]
     rss, total, df, test_error = np.stack(results, axis=1)  # each is draws × (count + 1)
     variance = total.mean() / (size - fit.formula.intercept)
@@ -77,14 +79,14 @@ def _one_draw(fit: Estimate, rows: np.ndarray, noise: np.ndarray) -> np.ndarray:
     return np.array([rss, np.full(count + 1, total), size - ranks, test_error])
 
 
-def null_residuals(fit: Estimate, count: int, seed: int) -> np.ndarray:
+def null_residuals(fit: Fit, count: int, seed: int) -> np.ndarray:
     """`count` sets of residuals, as they would be if the model were right: normal noise, refitted and rescaled."""
     noise = np.random.default_rng(seed).standard_normal((count, fit.nobs), dtype=np.float32)
 
     def coordinates(block: slice) -> np.ndarray:
-        lines = np.empty((len(fit.shift), block.stop - block.start))
-        fit.fill_weighted(lines, block)
-        return fit.solution.to_q.T @ lines[:-1]
+        lines = np.empty((fit.design.width + 1, block.stop - block.start))
+        fit.working.fill_weighted(lines, block)
+        return fit.working.solution.to_q.T @ lines[:-1]
 
     shares = map_row_blocks(fit.nobs, lambda blocks: np.sum([noise[:, b] @ coordinates(b).T for b in blocks], axis=0))
     explained = np.sum(shares, axis=0)
@@ -94,4 +96,4 @@ def null_residuals(fit: Estimate, count: int, seed: int) -> np.ndarray:
             noise[:, block] -= explained @ coordinates(block)
 
     map_row_blocks(fit.nobs, remove)
-    return noise * (np.sqrt(fit.rss) / np.linalg.norm(noise, axis=1, keepdims=True))
+    return noise * (np.sqrt(fit.working.rss) / np.linalg.norm(noise, axis=1, keepdims=True))

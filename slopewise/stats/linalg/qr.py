@@ -149,6 +149,11 @@ class QRFactor:
         of_shift = _SHIFT_ROUNDING * np.abs(self.factor[0])
         return np.max([ALIASED_BELOW * self.centred_norms, ROUNDING * self.raw_norms, of_shift], axis=0)
 
+    @once
+    def response_rounding(self) -> float:
+        """The norm of the residuals that rounding alone can leave. A fit that leaves no more is exact."""
+        return float(ROUNDING * max(self.raw_norms[-1], 100 * self.centred_norms[-1]))
+
     def solve(self, columns: Iterable[int]) -> Solution:
         """Fit the response on these columns (0 is the intercept), dropping each that the earlier ones explain."""
         wanted = sorted(columns)

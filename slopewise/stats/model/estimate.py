@@ -1,22 +1,21 @@
 """A least-squares estimate: the solution, its uncertainty, and what it leaves on each row."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from slopewise.errors import Remedy, SlopewiseError
-from slopewise.formula.tree import Node
 from slopewise.once import once, read_only
 from slopewise.stats.linalg.qr import ROUNDING, QRFactor, Solution, reduce_rows
 from slopewise.stats.linalg.row_blocks import BLOCK_ROWS, LIGHT_BLOCK_ROWS, map_row_blocks
+from slopewise.stats.model.contrast import Contrast
 from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.frame import ModelFrame
 from slopewise.stats.model.response_transform import ResponseTransform
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.stats.value_limits import require_workable
-from slopewise.tables.values import ALL_ROWS, Rows, Value
+from slopewise.tables.values import Rows
 
 _LEVERAGE_ONE = 1 - 1e-10
 
@@ -34,7 +33,7 @@ class Estimate:
     def __init__(self, model: ModelSpec, frame: ModelFrame) -> None:
         self.model, self.frame, self.searched = model, frame, model.searched
         self.table, self.design, self.formula = frame.table, frame.design, frame.design.formula
-        self.nobs = len(frame)
+        self.family, self.nobs = model.family, len(frame)
         self._root_weights = None if frame.weights is None else np.sqrt(frame.weights)
         with np.errstate(all="ignore"):
             self.shift = self._find_shift()
@@ -44,8 +43,8 @@ class Estimate:
         if not self.solution.rank:
             raise SlopewiseError("Every predictor is 0 in the rows used, and there is no intercept. Add one.")
         self.rss = self.solution.rss
-        self.df_residual = self.nobs - self.solution.rank
-        self.sigma: float = float(np.sqrt(self.rss / self.df_residual)) if self.df_residual else np.nan
+        self.df_residual: int = self.nobs - self.solution.rank
+        self.sigma: float = float(np.sqrt(self.family.dispersion(self.rss, self.df_residual)))
         if reason := model.covariance.why_undefined(self):
             raise SlopewiseError(
                 f"{model.se} standard errors are undefined, because {reason}. "
@@ -82,21 +81,14 @@ class Estimate:
         self.fill_centred(out, rows)
         return out
 
-    def centred_new(self, values: Mapping[Node, Value], count: int, rows: Rows = ALL_ROWS) -> np.ndarray:
-        """`count` new rows of [1, X - shift], a row a line, from their variables' values."""
-        out = np.empty((self.design.width, count))
-        self.design.fill(out, values, rows)
-        return out.T - self.shift[:-1]
+    def linear_predictor(self, rows: np.ndarray) -> np.ndarray:
+        """At centred rows, (k, width), or combinations of them. The first column counts the times to add y's shift."""
+        return rows @ self.solution.slopes + rows[..., 0] * self.shift[-1]
 
-    def mean_at(self, centred: np.ndarray) -> np.ndarray:
-        return centred @ self.solution.slopes + self.shift[-1]
-
-    def error_at(self, centred: np.ndarray) -> np.ndarray:
-        """The standard error of the mean at these rows, or of any difference between such rows."""
-        return np.linalg.norm(centred @ self.solution.to_q @ self.effects_cov_root, axis=-1)
-
-    def t_multiplier(self, level: float = 0.95) -> float:
-        return float(stdtrit(self.df_residual, (1 + level) / 2)) if self.df_residual else np.nan
+    def contrast(self, rows: np.ndarray) -> Contrast:
+        on_qty = rows @ self.solution.to_q
+        std_error = np.linalg.norm(on_qty @ self.effects_cov_root, axis=-1)
+        return Contrast(self.linear_predictor(rows), std_error, self.model.covariance.df(self, np.atleast_2d(on_qty)))
 
     @property
     def total_ss(self) -> float:
@@ -111,8 +103,7 @@ class Estimate:
 
     def is_exact(self, rss: np.ndarray | float, rank: np.ndarray | int) -> np.ndarray:
         """The same for any models of this response, on these rows."""
-        noise = ROUNDING * max(self.qr.raw_norms[-1], 100 * self.qr.centred_norms[-1])
-        return np.logical_or(rank >= self.nobs, np.sqrt(rss) <= noise)
+        return np.logical_or(rank >= self.nobs, np.sqrt(rss) <= self.qr.response_rounding)
 
     @once
     def plain_coefficients(self) -> np.ndarray:

@@ -9,7 +9,8 @@ from slopewise.errors import SlopewiseError
 from slopewise.formula.terms import Formula, read_formula
 from slopewise.formula.tree import column_names
 from slopewise.stats.model.design import code_terms
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.fit import fit_frame
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import Category
 
 
@@ -57,4 +58,4 @@ def _on_rows(pooled: Fit, rows: np.ndarray) -> Fit:
     own = replace(
         frame, rows=frame.positions[rows], account=account, design=design, values=values, y=y, weights=weights
     )
-    return Fit(replace(pooled.model, formula=formula.text), own)
+    return fit_frame(replace(pooled.model, formula=formula.text), own)

@@ -10,9 +10,9 @@ from slopewise.counting import counted
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.functions import bind
 from slopewise.formula.parser import parse, respelt
-from slopewise.formula.rewrites import misspelt, rewriting
+from slopewise.formula.rewrites import rewriting
 from slopewise.formula.terms import Formula, read_formula, write_formula
-from slopewise.formula.tree import Call, Literal, Name, Node, column_names, unwrap, walk
+from slopewise.formula.tree import Call, Name, Node, column_names, unwrap, walk
 from slopewise.once import once
 from slopewise.stats.model.design import Design, code_terms
 from slopewise.stats.model.spec import ModelSpec
@@ -152,7 +152,8 @@ def _build_frame(table: Table, model: ModelSpec) -> ModelFrame:
         kept = np.flatnonzero(used)
         rows = kept if isinstance(rows, slice) else rows[kept]
         values = {node: value.take(kept) for node, value in values.items()}
-    y = _response(formula.response, values[formula.response], account)
+    y = model.family.read_response(formula.response, values[formula.response])
+    _require_one_varying_column(formula.response, y, account)
     weight_values = _weights(weights, values[weights]) if weights else None
     variables = _as_variables(formula, values)
     design = code_terms(formula, variables, evaluator.learnt)
@@ -231,26 +232,16 @@ def _require_usable(node: Node, value: Value, table: Table, formula: Formula) ->
         )
 
 
-def _response(node: Node, value: Value, account: RowAccount) -> np.ndarray:
-    if isinstance(value, Category):
-        levels = value.without_unused().levels
-        events = [f"I({node} == {Literal(level)})" for level in levels] if len(levels) == 2 else []
-        example = f" To model one level, write {events[0]}." if events else ""
-        raise misspelt(
-            f"The response {node} is text, and a linear model predicts a number. Choose a numeric response.{example}",
-            node.span,
-            *events,
-        )
-    if value.values.ndim > 1:
+def _require_one_varying_column(node: Node, y: np.ndarray, account: RowAccount) -> None:
+    if y.ndim > 1:
         raise SlopewiseError("The response has to be a single column.", span=node.span)
-    if value.values.min() == value.values.max():
+    if y.min() == y.max():
         raise SlopewiseError(
-            f"The response {node} does not vary: it is {value.values[0]:g} in every row used, so there is nothing to "
+            f"The response {node} does not vary: it is {y[0]:g} in every row used, so there is nothing to "
             "explain. Choose another response or more rows.",
             span=node.span,
             remedies=_more_rows(account),
         )
-    return value.values
 
 
 def _weights(node: Name, value: Value) -> np.ndarray:

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import fdtrc, stdtr
+from scipy.special import fdtrc
 
 from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import column_names
 from slopewise.stats.linalg.qr import svd
+from slopewise.stats.model.contrast import Contrast
 from slopewise.stats.model.design import CodedTerm
 from slopewise.stats.model.estimate import Estimate
 from slopewise.tables.magnitudes import lengths
@@ -16,23 +17,24 @@ from slopewise.tables.magnitudes import lengths
 
 def coefficient_columns(fit: Estimate, level: float = 0.95) -> dict[str, np.ndarray]:
     """The coefficient table by column. An aliased coefficient is NaN throughout."""
-    estimate, error = np.full((2, fit.design.width), np.nan)
-    estimate[fit.solution.kept] = fit.solution.coefficients
-    error[fit.solution.kept] = lengths(fit.solution.coefficient_coordinates @ fit.effects_cov_root)
-    shown = slice(fit.design.columns.start, None)
-    estimate, error = estimate[shown], error[shown]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        statistic = estimate / (np.nan if fit.exact else error)
-    margin = fit.t_multiplier(level) * error
-    return {
-        "term": np.array(fit.design.names[shown], dtype=object),
-        "estimate": estimate,
-        "std_error": error,
-        "statistic": statistic,
-        "p_value": 2 * stdtr(fit.df_residual, -np.abs(statistic)),
-        "conf_low": estimate - margin,
-        "conf_high": estimate + margin,
+    solution, on_qty = fit.solution, fit.solution.coefficient_coordinates
+    found = Contrast(
+        solution.coefficients, lengths(on_qty @ fit.effects_cov_root), fit.model.covariance.df(fit, on_qty)
+    )
+    low, high = found.interval(level)
+    columns = {
+        "estimate": found.estimate,
+        "std_error": found.std_error,
+        "statistic": np.nan if fit.exact else found.statistic,
+        "p_value": np.nan if fit.exact else found.p_value,
+        "conf_low": low,
+        "conf_high": high,
     }
+    table = np.full((len(columns), fit.design.width), np.nan)
+    for column, values in zip(table, columns.values(), strict=True):
+        column[solution.kept] = values
+    shown = slice(fit.design.columns.start, None)
+    return {"term": np.array(fit.design.names[shown], dtype=object), **dict(zip(columns, table[:, shown], strict=True))}
 
 
 def model_statistics(fit: Estimate) -> dict[str, float]:
@@ -56,7 +58,7 @@ def fit_scores(fit: Estimate, rss: np.ndarray, rank: np.ndarray, total_ss: float
     """The scores of any models on this fit's rows, from their residual sums of squares and their ranks."""
     n, unexplained = fit.nobs, rss / total_ss
     with np.errstate(divide="ignore", invalid="ignore"):
-        log_lik = 0.5 * (fit.log_weights - n * (np.log(2 * np.pi * rss / n) + 1))
+        log_lik = fit.family.log_lik(rss, n, fit.log_weights)
         adjusted = np.where(rank < n, 1 - unexplained * (n - fit.formula.intercept) / (n - rank), np.nan)
     return {
         "r_squared": 1 - unexplained,

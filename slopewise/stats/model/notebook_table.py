@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from slopewise.stats.model.estimate import Estimate
-from slopewise.stats.model.inference import coefficient_columns
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.summary import closing_lines, number_or_na, opening_lines, p_value_text
 
 
-def fit_html(fit: Estimate) -> str:
+def fit_html(fit: Fit) -> str:
     header = ["Term", "Estimate", "Std. error" + fit.model.covariance.tag, "95% interval", "t", "p"]
     rows = []
-    for term, estimate, error, t, p, low, high in zip(*coefficient_columns(fit).values(), strict=True):
+    for term, estimate, error, t, p, low, high in zip(*fit.coefficient_columns().values(), strict=True):
         interval = f"{number_or_na(low, 4)} to {number_or_na(high, 4)}"
         cells = [term, number_or_na(estimate, 6), number_or_na(error, 4), interval, number_or_na(t, 3), p_value_text(p)]
         rows.append(list(map(escape, cells)))

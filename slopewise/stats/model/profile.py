@@ -8,7 +8,7 @@ import numpy as np
 from slopewise.formula.functions import bind
 from slopewise.formula.tree import Call, Name, unwrap, walk
 from slopewise.once import once
-from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import NewRows, new_rows
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
@@ -89,7 +89,7 @@ Predictor = NumberPredictor | CategoryPredictor
 
 
 class Profile:
-    def __init__(self, fit: Estimate) -> None:
+    def __init__(self, fit: Fit) -> None:
         self.fit = fit
         as_levels = {
             inner.name
@@ -124,7 +124,7 @@ class Profile:
             for name, predictor in self.predictors.items()
         }
 
-    def rows(self, settings: Mapping[str, Setting], for_fit: Estimate | None = None) -> NewRows:
+    def rows(self, settings: Mapping[str, Setting], for_fit: Fit | None = None) -> NewRows:
         """New rows at these settings. `for_fit` asks for another model's, on the same predictors or some of them."""
         columns = self.columns(settings)
         return new_rows(for_fit or self.fit, lambda name, _: columns[name], _count(settings))

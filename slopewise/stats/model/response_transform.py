@@ -42,7 +42,7 @@ class ResponseTransform:
 
     @property
     def curved(self) -> bool:
-        """Whether a prediction, taken back to own units, is a median rather than a mean."""
+        """Whether any of the functions is not linear."""
         return not all(layer.linear for layer in self._layers)
 
     def to_own(self, values: np.ndarray) -> np.ndarray:

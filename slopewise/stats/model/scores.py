@@ -4,6 +4,7 @@ import numpy as np
 
 from slopewise.stats.model.estimate import Estimate
 from slopewise.stats.model.inference import fit_scores
+from slopewise.stats.model.protocol import Fit
 
 CRITERIA = ("aic", "bic")
 
@@ -14,11 +15,11 @@ def criteria(fit: Estimate) -> dict[str, float]:
     return {key: float(scores[key]) for key in CRITERIA}
 
 
-def why_no_criteria(fit: Estimate) -> str:
+def why_no_criteria(fit: Fit) -> str:
     return "The fit is exact, so it has no AIC or BIC." if fit.exact else why_not_taken_back(fit)
 
 
-def why_not_taken_back(fit: Estimate) -> str:
+def why_not_taken_back(fit: Fit | Estimate) -> str:
     if np.isfinite(fit.log_jacobian):
         return ""
     return f"AIC and BIC cannot be taken back from {fit.formula.response}, because some rows are at its zero."

@@ -10,6 +10,7 @@ import numpy as np
 
 from slopewise.errors import SlopewiseError
 from slopewise.stats.model.covariance import CLASSICAL, COVARIANCES, Covariance
+from slopewise.stats.model.families import GAUSSIAN, Family
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,10 @@ class ModelSpec:
     @property
     def covariance(self) -> Covariance:
         return COVARIANCES[self.se]
+
+    @property
+    def family(self) -> Family:
+        return GAUSSIAN
 
     @property
     def options(self) -> dict[str, str]:

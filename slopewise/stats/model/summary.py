@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from slopewise.stats.model.estimate import Estimate
-from slopewise.stats.model.inference import aliased_with, coefficient_columns, model_statistics
-from slopewise.stats.model.scores import criteria, why_no_criteria
+from slopewise.stats.model.protocol import Fit
+from slopewise.stats.model.scores import why_no_criteria
 
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 _MOST_ALIASED_NOTES = 8
 
 
-def summary_text(fit: Estimate) -> str:
+def summary_text(fit: Fit) -> str:
     lines = opening_lines(fit)
     quartiles = [f"{value:.4g}" for value in residual_quartiles(fit)]
     lines += ["", "Weighted residuals:" if fit.model.weights else "Residuals:"]
@@ -22,15 +21,15 @@ def summary_text(fit: Estimate) -> str:
     return "\n".join([*lines, *_coefficient_lines(fit), "", *closing_lines(fit)])
 
 
-def opening_lines(fit: Estimate) -> list[str]:
+def opening_lines(fit: Fit) -> list[str]:
     account = fit.frame.account
     settings = {"Formula": fit.formula.text, "Filter": fit.model.where, "Weights": fit.model.weights}
     lines = [f"{name}: {value}" for name, value in settings.items() if value]
     return [*lines, "; ".join([f"Rows: {account.used:,} of {account.loaded:,} used", *account.left_out])]
 
 
-def closing_lines(fit: Estimate) -> list[str]:
-    glance, uncentred = model_statistics(fit), "" if fit.formula.intercept else " (uncentred)"
+def closing_lines(fit: Fit) -> list[str]:
+    glance, uncentred = fit.glance(), "" if fit.formula.intercept else " (uncentred)"
     lines = [
         f"Residual standard error: {number_or_na(fit.sigma, 4)} on {fit.df_residual} degrees of freedom",
         f"Multiple R-squared{uncentred}: {glance['r_squared']:.4g},  "
@@ -47,24 +46,24 @@ def closing_lines(fit: Estimate) -> list[str]:
     return [*lines, *([""] if notes else []), *(f"Note: {note}" for note in notes)]
 
 
-def _criteria_lines(fit: Estimate, glance: dict[str, float]) -> list[str]:
+def _criteria_lines(fit: Fit, glance: dict[str, float]) -> list[str]:
     written = "AIC: {aic:.2f},  BIC: {bic:.2f}".format_map
     if not fit.response_transform.transformed:
         return [written(glance)]
     own = (
         why_no_criteria(fit)
-        or f"{written(criteria(fit))}  (on the scale of {fit.response_transform.own}, to compare models)"
+        or f"{written(fit.criteria())}  (on the scale of {fit.response_transform.own}, to compare models)"
     )
     return [f"{written(glance)}  (on the scale of {fit.formula.response}, as in R)", own]
 
 
-def residual_quartiles(fit: Estimate) -> np.ndarray:
+def residual_quartiles(fit: Fit) -> np.ndarray:
     place = np.linspace(0, fit.nobs - 1, 5)
     below, above = fit.sorted_residuals[np.floor(place).astype(int)], fit.sorted_residuals[np.ceil(place).astype(int)]
     return below + (above - below) * (place % 1)
 
 
-def caveats(fit: Estimate) -> list[str]:
+def caveats(fit: Fit) -> list[str]:
     """What a reader has to know before trusting the numbers."""
     notes = list(fit.formula.hints)
     if fit.searched:
@@ -76,7 +75,7 @@ def caveats(fit: Estimate) -> list[str]:
         )
     elif fit.exact:
         notes.append("The fit is exact. Its residuals are only rounding, so tests and diagnostics are unknown.")
-    aliased = aliased_with(fit)
+    aliased = fit.aliased_with()
     reasons = [f"{name} has no estimate: {redundancy(parts)}." for name, parts in aliased.items()]
     if (more := len(reasons) - _MOST_ALIASED_NOTES) > 1:
         reasons[_MOST_ALIASED_NOTES:] = [f"{more} more coefficients have no estimate, for like reasons."]
@@ -100,8 +99,8 @@ def redundancy(parts: dict[str, float]) -> str:
     return "it equals " + " ".join(pieces).removeprefix("+ ")
 
 
-def _coefficient_lines(fit: Estimate) -> list[str]:
-    columns = coefficient_columns(fit)
+def _coefficient_lines(fit: Fit) -> list[str]:
+    columns = fit.coefficient_columns()
     rows = [["", "Estimate", "Std. Error", "t value", "Pr(>|t|)"]]
     for term, estimate, error, t, p, _, _ in zip(*columns.values(), strict=True):
         rows.append([term, number_or_na(estimate, 6), number_or_na(error, 5), number_or_na(t, 4), p_value_text(p)])

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
@@ -11,13 +10,11 @@ from slopewise.formula.tree import quote_name
 from slopewise.once import once
 from slopewise.stats.linalg.row_blocks import map_row_blocks
 from slopewise.stats.model.profile import Setting
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import Band, NewRows, band, typical_weight
 from slopewise.tables.bases import OrthogonalPolynomial, has_distinct
 from slopewise.tables.problems import Problem
 from slopewise.tables.values import Numbers, Value
-
-if TYPE_CHECKING:
-    from slopewise.stats.model.fit import Fit
 
 _SMEARING_POINTS = 16
 _LEEWAY = 1 + 1e-6
@@ -48,7 +45,7 @@ class Forecast:
     @once
     def mean(self) -> np.ndarray:
         """Under a curved transform the prediction is a median. Duan's smearing averages over the residuals."""
-        if not self.fit.response_transform.curved:
+        if not self.fit.predicts_median:
             return self.confidence.fit
         with np.errstate(all="ignore"):
             middle, spread = self._mean_band.fit, 1 / np.sqrt(self.weights)
@@ -65,7 +62,9 @@ class Forecast:
 
         def work(blocks: list[slice]) -> None:
             for block in blocks:
-                leverage[block] = ((self.rows.centred(self.fit, block) @ self.fit.solution.to_q) ** 2).sum(axis=1)
+                leverage[block] = ((self.fit.model_rows(self.rows, block) @ self.fit.working.solution.to_q) ** 2).sum(
+                    axis=1
+                )
 
         map_row_blocks(len(leverage), work)
         return leverage * self._unit_weight

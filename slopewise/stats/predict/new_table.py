@@ -2,21 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from slopewise.errors import SlopewiseError, nearest
 from slopewise.formula.tree import quote_name
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.forecast import Forecast
 from slopewise.stats.predict.prediction import new_rows, typical_weight
 from slopewise.tables.conforming import Conformer, sources
 from slopewise.tables.problems import Problem, first_reasons
 from slopewise.tables.values import Numbers
-
-if TYPE_CHECKING:
-    from slopewise.stats.model.fit import Fit
 
 
 class NewTable:

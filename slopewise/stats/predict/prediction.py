@@ -1,5 +1,6 @@
 """Predictions at new values, with their intervals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,10 @@ import numpy as np
 from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import Node
 from slopewise.stats.linalg.row_blocks import map_row_blocks
+from slopewise.stats.model.contrast import Contrast
+from slopewise.stats.model.design import Design
 from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.evaluate import Columns, Evaluator
 from slopewise.tables.problems import Problem
 from slopewise.tables.values import Category, Numbers, Value, as_category
@@ -23,12 +27,17 @@ class NewRows:
     usable: np.ndarray
     problems: tuple[Problem, ...]
 
-    def centred(self, fit: Estimate, rows: slice = slice(None)) -> np.ndarray:
-        """These rows of [1, X - shift], with NaN in those that are not usable."""
+    def matrix(self, design: Design, rows: slice = slice(None)) -> np.ndarray:
+        """These rows of the model matrix [1, X], (k, width), with NaN in those that are not usable."""
         usable = self.usable[rows]
-        centred = fit.centred_new(self.values, len(usable), rows)
-        centred[~usable] = np.nan
-        return centred
+        columns = np.empty((design.width, len(usable)))
+        design.fill(columns, self.values, rows)
+        columns[:, ~usable] = np.nan
+        return columns.T
+
+    def centred(self, fit: Estimate, rows: slice = slice(None)) -> np.ndarray:
+        """The same rows of [1, X − shift]."""
+        return self.matrix(fit.design, rows) - fit.shift[:-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +46,13 @@ class Band:
     lower: np.ndarray
     upper: np.ndarray
 
-    def in_own_units(self, fit: Estimate) -> Band:
+    def in_own_units(self, fit: Fit) -> Band:
         """A falling transform, such as 1/y, swaps the ends."""
         middle, first, second = map(fit.response_transform.to_own, (self.fit, self.lower, self.upper))
         return Band(middle, np.minimum(first, second), np.maximum(first, second))
 
 
-def new_rows(fit: Estimate, columns: Columns, count: int) -> NewRows:
+def new_rows(fit: Fit, columns: Columns, count: int) -> NewRows:
     """Evaluate the model's variables on new columns, with the bases and levels learnt in the fit."""
     evaluator = Evaluator(columns, dict(fit.design.learnt), releveling=False)
     values: dict[Node, Value] = {}
@@ -79,28 +88,39 @@ def estimable(fit: Estimate, centred: np.ndarray) -> np.ndarray:
     return ~(np.abs(implied - actual) > 1e-6 * (typical + np.abs(actual))).any(axis=1)
 
 
-def typical_weight(fit: Estimate) -> float:
+def typical_weight(fit: Fit) -> float:
     """The weight of a new row that gives none: the median of the fit's."""
     return fit.frame.median_weight
 
 
-def band(fit: Estimate, new: NewRows, interval: str, level: float = 0.95, weights: np.ndarray | float = 1.0) -> Band:
+def band(fit: Fit, new: NewRows, interval: str, level: float = 0.95, weights: np.ndarray | float = 1.0) -> Band:
     """Predictions on the model's scale, and NaN where there is none. `weights` are those of the new rows."""
     if interval not in INTERVALS:
         raise SlopewiseError(f'The interval is "confidence" or "prediction", not "{interval}".')
     if not 0 < level < 1:
         raise SlopewiseError(f"The level is between 0 and 1, such as 0.95, not {level}.")
-    mean, error = np.empty((2, len(new.usable)))
-
-    def work(blocks: list[slice]) -> None:
-        for block in blocks:
-            centred = new.centred(fit, block)
-            np.copyto(centred, np.nan, where=np.expand_dims(np.logical_not(estimable(fit, centred)), 1))
-            mean[block], error[block] = fit.mean_at(centred), fit.error_at(centred)
-
-    map_row_blocks(len(mean), work)
+    eta = _contrasts_at(fit, new)
     if interval == "prediction":
-        with np.errstate(divide="ignore", invalid="ignore"):
-            error = np.sqrt(error**2 + fit.sigma**2 / np.asarray(weights))
-    margin = fit.t_multiplier(level) * error
-    return Band(mean, mean - margin, mean + margin)
+        lower, upper = fit.family.prediction_interval(eta, fit.sigma**2, weights, level)
+    else:
+        lower, upper = map(fit.family.link.inverse, eta.interval(level))
+    return Band(fit.family.link.inverse(eta.estimate), lower, upper)
+
+
+def means_at(fit: Fit, new: NewRows) -> np.ndarray:
+    """Predictions alone, on the model's scale. An aliased coefficient counts as 0, as in R's `predict`."""
+    return fit.family.link.inverse(np.concatenate(_by_block(fit, new, fit.linear_predictor)))
+
+
+def _contrasts_at(fit: Fit, new: NewRows) -> Contrast:
+    def where_estimable(rows: np.ndarray) -> Contrast:
+        rows[~fit.estimable(rows)] = np.nan
+        return fit.contrast(rows)
+
+    return Contrast.joined(_by_block(fit, new, where_estimable))
+
+
+def _by_block[T](fit: Fit, new: NewRows, compute: Callable[[np.ndarray], T]) -> list[T]:
+    """The model matrix of a long table is never held whole. An empty table is one empty block."""
+    shares = map_row_blocks(max(len(new.usable), 1), lambda blocks: [compute(fit.model_rows(new, b)) for b in blocks])
+    return [result for share in shares for result in share]
