@@ -13,8 +13,8 @@ from slopewise.figures.scene import Scene
 from slopewise.formula.tree import column_names
 from slopewise.state import State
 from slopewise.stats.model.facets import Facet, fit_facet, within_groups
-from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import NumberPredictor
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import Category, as_category
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Listing, Text, View
 from slopewise.views.kit.context import Context
@@ -93,7 +93,7 @@ def _panel_note(facet: Facet, room: int) -> str:
 
 def _line_notes(scene: Scene, facets: Sequence[Facet]) -> list[str]:
     notes = ["Other predictors are held at each panel's own median or commonest value."] if scene.held else []
-    if any(facet.fit and facet.fit.solution.aliased for facet in facets):
+    if any(facet.fit and facet.fit.aliased for facet in facets):
         notes.append("A line is left out where a panel's rows cannot estimate it.")
     return [*notes, *scene_notes(scene, None, held=False)]
 
@@ -122,7 +122,7 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
         described = [f"{len(pooled.frame.y[rows]):,}", *(number(values[rows].mean()) for values in measures.values())]
         if fit is None:
             return [strong(name), *described, *[""] * (len(shown) + 2)]
-        estimates = dict(zip((fit.design.names[c] for c in fit.solution.kept), fit.plain_coefficients, strict=True))
+        estimates = dict(zip((fit.design.names[c] for c in fit.estimated), fit.plain_coefficients, strict=True))
         # A coefficient is a difference from the baseline, so one from another baseline would mislead.
         same = all(levels[0] == pooled.design.levels[node][0] for node, levels in fit.design.levels.items())
         same &= fit.design.levels.keys() == pooled.design.levels.keys()

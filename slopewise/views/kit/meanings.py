@@ -1,6 +1,6 @@
 """What each statistic means, in a sentence or two."""
 
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.inline import explained
 
 MEANINGS = {
