@@ -7,6 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from slopewise.explain.contrasts import Settings, rows_at
+from slopewise.formula.bases import basis_shape
 from slopewise.formula.functions import bind
 from slopewise.formula.tree import Call, Literal, Name, Node, Operation, column_names, unwrap, walk
 from slopewise.stats.model.profile import NumberPredictor
@@ -47,7 +48,7 @@ def _shape(node: Node, name: str) -> Shape | None:
             return _product([_shape(operand, name) for operand in operands])
         case Operation("/", (top, bottom)) if name not in column_names(bottom):
             return _shape(top, name)
-        case Call("center" | "scale" | "factor" | "relevel"):
+        case Call(function) if function in ("factor", "relevel") or basis_shape(node) == "line":
             return _shape(bind(node)["x"], name)
         case Call("log" | "log2" | "log10") if unwrap(bind(node)["x"]) == Name(name):
             return Shape.LOGGED
@@ -67,7 +68,7 @@ def _product(shapes: list[Shape | None]) -> Shape | None:
 
 def _is_switch(node: Node) -> bool:
     compares = isinstance(node, Operation) and node.operator in (*COMPARISONS, "%in%")
-    return compares or (isinstance(node, Call) and node.function == "cut")
+    return compares or basis_shape(node) == "steps"
 
 
 def constants(variables: Iterable[Node]) -> list[float]:

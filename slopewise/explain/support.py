@@ -8,8 +8,8 @@ import numpy as np
 from slopewise.explain.naming import unquoted, value_text
 from slopewise.explain.numbers import listed
 from slopewise.explain.phrases import called
-from slopewise.formula.functions import bind
-from slopewise.formula.tree import Call, Name, Node, column_names, unwrap
+from slopewise.formula.functions import bind, makes_levels
+from slopewise.formula.tree import Name, Node, column_names, unwrap
 from slopewise.stats.model.profile import CategoryPredictor, NumberPredictor
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import ALL_ROWS, Category, Rows, date_text, level_text
@@ -147,6 +147,6 @@ class Support:
 def _grouped(variable: Node) -> Node:
     """What a category's levels are values of: `wt` in `cut(wt, 3)`, and `wt > 3` in `factor(wt > 3)`."""
     node = unwrap(variable)
-    while isinstance(node, Call) and node.function in ("factor", "relevel", "cut"):
+    while makes_levels(node):
         node = unwrap(bind(node)["x"])
     return node

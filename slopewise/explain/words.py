@@ -14,7 +14,6 @@ from slopewise.formula.tree import column_names, unwrap, walk
 from slopewise.stats.model.profile import NumberPredictor
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import band
-from slopewise.tables.bases import Standardising
 from slopewise.tables.values import Category
 
 _MOST_PREDICTORS = 4
@@ -50,7 +49,7 @@ def _origin(support: Support) -> Values | None:
     for name, predictor in fit.profile.predictors.items():
         own = [variable for variable in fit.formula.variables if name in column_names(variable)]
         bases = (fit.design.learnt.get(node) for variable in own for node in walk(variable))
-        centres = [basis.centre for basis in bases if isinstance(basis, Standardising)]
+        centres = [basis.centre_and_spread[0] for basis in bases if basis and basis.centre_and_spread]
         groups = support.groups(name)
         tried = list(groups.settings if groups else ())
         if isinstance(predictor, NumberPredictor):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from slopewise.errors import SlopewiseError, Span
+from slopewise.formula.functions import makes_levels
 from slopewise.formula.parser import parse, summands
 from slopewise.formula.rewrites import SpellingError, as_typed, spliced
 from slopewise.formula.tree import Call, Dot, Literal, Name, Node, Operation, column_names, walk
@@ -10,7 +11,6 @@ from slopewise.formula.tree import Call, Dot, Literal, Name, Node, Operation, co
 type IsText = Callable[[str], bool]
 
 _PRODUCTS = ("*", "/", ":", "^")
-_CATEGORIES = ("factor", "relevel", "cut")
 _MEANINGS = {
     "*": "* crosses terms and does not multiply",
     "/": "/ nests one term in another and does not divide",
@@ -102,8 +102,5 @@ def _refusal(cause: str, span: Span | None, readings: list[Span | None], is_text
 def _can_be_wrapped(reading: Span, is_text: IsText) -> bool:
     tree = parse(as_typed(reading))
     has_no_value = any(isinstance(node, Dot) for node in walk(tree)) or ":" in (o.operator for o in _operations(tree))
-    has_text = any(
-        is_text(leaf.name) if isinstance(leaf, Name) else isinstance(leaf, Call) and leaf.function in _CATEGORIES
-        for leaf in _leaves(tree)
-    )
+    has_text = any(is_text(leaf.name) if isinstance(leaf, Name) else makes_levels(leaf) for leaf in _leaves(tree))
     return bool(column_names(tree)) and not has_no_value and not has_text

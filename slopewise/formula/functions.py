@@ -1,12 +1,14 @@
 """The table of functions that formulas and filters may call."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeGuard
 
 import numpy as np
 
 from slopewise.errors import SlopewiseError, nearest
+from slopewise.formula.bases import BASES, basis_shape
 from slopewise.formula.rewrites import as_typed, misspelt
 from slopewise.formula.tree import Call, Literal, Name, Node, Operation
 
@@ -15,7 +17,7 @@ Elementwise = Callable[[np.ndarray], np.ndarray]
 
 @dataclass(frozen=True)
 class Transform:
-    """A rising function of one number. In the spellings, `{}` stands for the argument."""
+    """An increasing function of one number, whose derivative is `slope`. In the spellings, `{}` is the argument."""
 
     name: str
     apply: Elementwise
@@ -57,17 +59,11 @@ TRANSFORMS = {
 
 NAMED_LOGS = {"log": math.e, "log2": 2.0, "log10": 10.0}
 
-# Each function's parameters, in R's order. Those with a ? may be left out.
-SIGNATURES = dict.fromkeys((*TRANSFORMS, "I", "abs", "center", "is.na", "is.finite"), ("x",)) | {
+_SIGNATURES = dict.fromkeys((*TRANSFORMS, "I", "abs", "is.na", "is.finite"), ("x",)) | {
     "log": ("x", "base?"),
-    "scale": ("x", "center?", "scale?"),
     "factor": ("x", "levels?", "labels?"),
-    "poly": ("x", "degree?", "raw?"),
     "relevel": ("x", "ref"),
-    "cut": ("x", "breaks", "labels?", "include.lowest?", "right?", "dig.lab?"),
 }
-SWITCHES = ("raw", "center", "scale", "right", "include.lowest", "labels")
-"""The parameters that take TRUE or FALSE."""
 
 ALIASES = {
     **{f"{module}.{name}": name for module in ("np", "numpy", "math") for name in (*TRANSFORMS, "abs")},
@@ -81,11 +77,24 @@ _OTHERS = {"logit", "logb", "plogis", "qlogis", "polym", "is.nan", "is.null", "i
 _OTHERS |= {"qcut", "rescale", "levels", "bs"}
 
 
+def signatures() -> dict[str, tuple[str, ...]]:
+    """Each function's parameters, in R's order. Those with a ? may be left out."""
+    return _SIGNATURES | {name: basis.signature for name, basis in BASES.items()}
+
+
+def takes_switch(function: str, keywords: Sequence[str | None]) -> bool:
+    """Whether T and F mean TRUE and FALSE in the last of these arguments, of which a positional one is None."""
+    if not (basis := BASES.get(function)):
+        return False
+    free = [name for parameter in basis.signature if (name := parameter.rstrip("?")) not in keywords]
+    return (keywords[-1] or dict(enumerate(free, 1)).get(keywords.count(None))) in basis.switches
+
+
 def bind(call: Call) -> dict[str, Node]:
     """A call's arguments by parameter name."""
-    if call.function not in SIGNATURES:
+    name, signature = call.alias or call.function, signatures().get(call.function)
+    if not signature:
         raise _unknown_function(call)
-    name, signature = call.alias or call.function, SIGNATURES[call.function]
     parameters = [parameter.rstrip("?") for parameter in signature]
     pairs = list(zip(call.keywords, call.arguments, strict=True))
     if call.alias == "C" and None in call.keywords[1:]:
@@ -118,9 +127,14 @@ def _unknown_function(call: Call) -> SlopewiseError:
             meant = f"I({'^'.join(f'({n})' if isinstance(n, Operation) else str(n) for n in (x, power))})"
             return misspelt(f"{problem} Write {meant}.", call.span, meant)
     is_real = name in _OTHERS or name.removeprefix("np.") in dir(np)
-    if not is_real and (close := nearest(name, [*SIGNATURES, *ALIASES], cutoff=0.8)):
+    if not is_real and (close := nearest(name, [*signatures(), *ALIASES], cutoff=0.8)):
         return misspelt(f"{problem} Did you mean {close}?", call.span, close + as_typed(call.span)[len(name) :])
-    return SlopewiseError(f"{problem} The functions are {', '.join(SIGNATURES)}.", span=call.span)
+    return SlopewiseError(f"{problem} The functions are {', '.join(signatures())}.", span=call.span)
+
+
+def makes_levels(node: Node) -> TypeGuard[Call]:
+    """Whether the node is a call that groups the values of its argument `x`."""
+    return isinstance(node, Call) and (node.function in ("factor", "relevel") or basis_shape(node) == "steps")
 
 
 def log_base(node: Node) -> float | None:
@@ -138,7 +152,7 @@ def log_base(node: Node) -> float | None:
 
 
 def transform_of(node: Node) -> Transform | None:
-    """The rising function that the node applies to its argument `x`, if it is one."""
+    """The increasing function that the node applies to its argument `x`, if it is one."""
     if not (isinstance(node, Call) and node.function in TRANSFORMS):
         return None
     if "base" not in bind(node) or (base := log_base(node)) is None:

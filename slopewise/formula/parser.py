@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from slopewise.errors import SlopewiseError, Span
-from slopewise.formula.functions import ALIASES, SIGNATURES, SWITCHES
+from slopewise.formula.functions import ALIASES, takes_switch
 from slopewise.formula.rewrites import as_typed, spliced
 from slopewise.formula.tokens import Token, tokenize
 from slopewise.formula.tree import CONSTANTS, Call, Dot, Literal, Name, Node, Operation, walk
@@ -214,8 +214,7 @@ class _Parser:
             named = self.next.kind in ("name", "quoted") and self.at("=", ahead=1)
             keywords.append(self.next.value if named else None)
             self.position += 2 * named
-            is_switch = name in SIGNATURES and (keywords[-1] in SWITCHES or (name == "scale" and bool(arguments)))
-            arguments.append(_truth(self.expression(), _SHORT_TRUTHS if is_switch else {}))
+            arguments.append(_truth(self.expression(), _SHORT_TRUTHS if takes_switch(name, keywords) else {}))
         self.close(opening)
         alias = function.value if name != function.value else ""
         return _treatment(Call(name, tuple(arguments), tuple(keywords), alias=alias, span=self.span_since(function)))

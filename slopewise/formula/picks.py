@@ -4,20 +4,17 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 from slopewise.errors import SlopewiseError
+from slopewise.formula.bases import BASES
+from slopewise.formula.bases.definition import Shape
+from slopewise.formula.form import Form
 from slopewise.formula.parser import parse
 from slopewise.formula.spellings import canonical
 from slopewise.formula.terms import Formula, read_formula
 from slopewise.formula.tree import Call, Literal, Name, Node, column_names, rewrite, walk
 
 
-@dataclass(frozen=True)
-class Form:
-    """One way for a column `x` to enter a model. `k` stands for the form's setting, such as a degree."""
-
-    key: str
-    wording: str
-    variables: tuple[str, ...]
-    first_setting: float | None = None
+def _basis_forms(shape: Shape) -> list[Form]:
+    return [basis.form for basis in BASES.values() if basis.form and basis.shape == shape]
 
 
 FORMS = {
@@ -27,13 +24,12 @@ FORMS = {
         Form("log", "log", ("log(x)",)),
         Form("sqrt", "square root", ("sqrt(x)",)),
         Form("square", "with its square", ("x", "I(x^2)")),
-        Form("cbrt", "cube root", ("cbrt(x)",)),
-        Form("reciprocal", "reciprocal", ("I(1/x)",)),
-        Form("poly", "polynomial", ("poly(x, k)",), 3.0),
-        Form("center", "centred", ("center(x)",)),
-        Form("scale", "standardised", ("scale(x)",)),
-        Form("factor", "as a category", ("factor(x)",)),
-        Form("cut", "in intervals", ("cut(x, k)",), 3.0),
+        Form("cbrt", "cube root", ("cbrt(x)",), label="Cube root"),
+        Form("reciprocal", "reciprocal", ("I(1/x)",), label="Reciprocal"),
+        *_basis_forms("curve"),
+        *_basis_forms("line"),
+        Form("factor", "as a category", ("factor(x)",), label="As category"),
+        *_basis_forms("steps"),
         Form("baseline", "category", ("relevel(x, ref = k)",)),
         Form("factor_baseline", "as a category", ("relevel(factor(x), ref = k)",)),
     )

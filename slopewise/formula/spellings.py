@@ -1,18 +1,10 @@
 """One form for all the ways to write a variable, for code that asks what it means rather than what it is called."""
 
 from slopewise.errors import SlopewiseError
-from slopewise.formula.functions import NAMED_LOGS, SIGNATURES, bind, log_base
+from slopewise.formula.bases import basis_of
+from slopewise.formula.bases.definition import Arguments
+from slopewise.formula.functions import NAMED_LOGS, bind, log_base, signatures
 from slopewise.formula.tree import Call, Literal, Node, rewrite
-
-_DEFAULTS = {
-    "center": Literal(True),
-    "scale": Literal(True),
-    "right": Literal(True),
-    "raw": Literal(False),
-    "include.lowest": Literal(False),
-    "dig.lab": Literal(3.0),
-}
-_UNNAMED = ("x", "degree", "breaks")
 
 
 def canonical(node: Node) -> Node:
@@ -32,12 +24,13 @@ def _canonical_call(node: Node) -> Node | None:
         bound, base = bind(node), log_base(node)
     except SlopewiseError:
         return None
-    function = node.function
-    parameters = (parameter.rstrip("?") for parameter in SIGNATURES[function])
-    given = {name: bound[name] for name in parameters if name in bound and bound[name] != _DEFAULTS.get(name)}
+    function, basis = node.function, basis_of(node)
+    defaults = {name: Literal(value) for name, value in basis.defaults.items()} if basis else {}
+    parameters = (parameter.rstrip("?") for parameter in signatures()[function])
+    given: Arguments = {name: bound[name] for name in parameters if name in bound and bound[name] != defaults.get(name)}
     if base in NAMED_LOGS.values():
         function, given = next(name for name in NAMED_LOGS if NAMED_LOGS[name] == base), {"x": given["x"]}
-    elif function == "scale" and given == {"x": given["x"], "scale": Literal(False)}:
-        function, given = "center", {"x": given["x"]}
-    keywords = tuple(None if name in _UNNAMED else name for name in given)
+    elif basis:
+        function, given = basis.simplest(given)
+    keywords = tuple(None if name == "x" or (basis and name == basis.size_parameter) else name for name in given)
     return Call(function, tuple(map(canonical, given.values())), keywords, span=node.span)

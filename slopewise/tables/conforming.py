@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
+from slopewise.formula.bases.definition import Learnt
 from slopewise.formula.tree import Node, column_names, quote_name
-from slopewise.tables.bases import Basis
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.problems import Problem
 from slopewise.tables.reading import missing
@@ -31,7 +31,7 @@ class Recipe:
     """How a step computed a column, with the centres and intervals that it learnt from the model's table."""
 
     expression: Node
-    learnt: Mapping[Node, Basis]
+    learnt: Mapping[Node, Learnt]
 
 
 def sources(names: Iterable[str], recipes: Mapping[str, Recipe]) -> list[str]:

@@ -7,17 +7,16 @@ from typing import cast
 import numpy as np
 
 from slopewise.errors import SlopewiseError, Span
+from slopewise.formula.bases import BASES
+from slopewise.formula.bases.definition import Basis, Learnt, Levels
 from slopewise.formula.functions import bind, transform_of
 from slopewise.formula.rewrites import SpellingError, misspelt
 from slopewise.formula.tree import Call, Literal, Name, Node, Operation, column_names
 from slopewise.tables.baselines import baseline_rewrites, missing_baseline
-from slopewise.tables.bases import Basis, Cutting, Intervals, Levels, OrthogonalPolynomial, Standardising, has_distinct
 from slopewise.tables.comparing import COMPARISONS, compare, is_among
 from slopewise.tables.memory import require_memory
-from slopewise.tables.values import Category, Numbers, Value, as_category, level_text
+from slopewise.tables.values import Category, Numbers, Value, as_category, has_distinct, level_text
 
-MAX_DEGREE = 25
-MAX_INTERVALS = 1000
 _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 Columns = Callable[[str, Span | None], Value]
@@ -29,16 +28,21 @@ class Undefined:
 
     node: Node
     rows: np.ndarray
+    """A mask, (n,)."""
     reason: str
     domain: str
+    """A filter that keeps the other rows."""
 
 
 @dataclass
 class Evaluator:
-    """Bases are learnt from these rows unless `learnt` already holds them. Undefined rows become gaps, on record."""
+    """Bases are learnt from these rows unless `learnt` already holds them.
+
+    A row on which an expression is undefined becomes a gap, and is listed in `undefined`.
+    """
 
     columns: Columns
-    learnt: dict[Node, Basis] = field(default_factory=dict)
+    learnt: dict[Node, Learnt] = field(default_factory=dict)
     undefined: list[Undefined] = field(default_factory=list)
     releveling: bool = True
     """Off for new rows, which are matched to the fit's levels by name and may lack the baseline."""
@@ -90,6 +94,9 @@ class Evaluator:
         if isinstance(node, Call) and node.function == "c":
             return [member for argument in node.arguments for member in self.constants(argument)]
         return [self.single(node)]
+
+    def fixed_numbers(self, node: Node) -> list[float]:
+        return [float(each) for member in self.constants(node) if isinstance(member, Numbers) for each in member.values]
 
     def texts(self, node: Node) -> list[str]:
         """Fixed values, each as the name of a level."""
@@ -169,67 +176,31 @@ class Evaluator:
             return self.finite(node, Numbers(transform.apply(values)), reason, values, domain=domain)
         if name == "abs":
             return Numbers(np.abs(values))
-        if name == "poly":
-            return self.polynomial(node, values, arguments)
-        if name == "cut":
-            return self.cut(node, values, arguments)
-        center, scale = self.standardising(node)
-        return Numbers(self.learn(node, values, 2, lambda v: Standardising.learn(v, center, scale)).apply(values))
+        return self.expand(node, x, values)
 
-    def standardising(self, node: Call) -> tuple[bool | float, bool | float]:
-        """What `scale` or `center` subtracts, and what it divides by."""
-        arguments = bind(node)
-        center = self.setting(arguments.get("center", Literal(True)))
-        scale = self.setting(arguments.get("scale", Literal(node.function == "scale")))
-        if scale is not False and scale <= 0:
-            raise SlopewiseError("scale has to be TRUE, FALSE or a number above 0.", span=arguments["scale"].span)
-        return center, scale
+    def basis(self, node: Call) -> Basis:
+        """The call's settings, with whatever it has learnt so far."""
+        return cast(Basis, self.learnt.get(node) or BASES[node.function].read(bind(node), self))
 
-    def learn[B: Basis](self, node: Call, values: np.ndarray, distinct: int, how: Callable[[np.ndarray], B]) -> B:
-        if node not in self.learnt:
+    def expand(self, node: Call, x: Node, values: np.ndarray) -> Value:
+        basis = self.basis(node)
+        if basis.width > 1:
+            require_memory(values.nbytes * (basis.width + 4), str(node))
+        if node not in self.learnt and basis.distinct_needed:
             present = values[~np.isnan(values)]
-            if not has_distinct(present, distinct):
+            if not has_distinct(present, basis.distinct_needed):
                 raise SlopewiseError(
-                    f"{node} needs {distinct} different values, and these rows have {len(np.unique(present))}. "
-                    "Use a simpler term, or more rows.",
+                    f"{node} needs {basis.distinct_needed} different values, "
+                    f"and these rows have {len(np.unique(present))}. Use a simpler term, or more rows.",
                     span=node.span,
                 )
-            self.learnt[node] = how(present)
-        return cast(B, self.learnt[node])
-
-    def polynomial(self, node: Call, values: np.ndarray, arguments: dict[str, Node]) -> Numbers:
-        degree = self.whole(arguments["degree"], 1, MAX_DEGREE) if "degree" in arguments else 1
-        require_memory(values.nbytes * (degree + 4), str(node))
-        if self.switch(arguments.get("raw"), False):
-            top = self.finite(node, Numbers(values**degree), "the power is too large", values)
-            return Numbers(np.array([np.where(top.missing, np.nan, values**k) for k in range(1, degree + 1)]))
-        basis = self.learn(node, values, degree + 1, lambda v: OrthogonalPolynomial.learn(v, degree))
-        return Numbers(basis.apply(values))
-
-    def cutting(self, node: Call) -> Cutting:
-        arguments = bind(node)
-        right, closed = self.switch(arguments.get("right"), True), self.switch(arguments.get("include.lowest"), False)
-        return Cutting(right, closed, self.whole(arguments.get("dig.lab", Literal(3.0)), 1, 17))
-
-    def cut(self, node: Call, values: np.ndarray, arguments: dict[str, Node]) -> Value:
-        x, breaks, how = arguments["x"], arguments["breaks"], self.cutting(node)
-        ends = [end for member in self.constants(breaks) if isinstance(member, Numbers) for end in member.values]
-        if len(ends) == 1:
-            count = self.whole(breaks, 2, MAX_INTERVALS)
-            intervals = self.learn(node, values, 2, lambda v: Intervals.learn(v, count))
-        elif 2 < len(set(ends)) == len(ends) <= MAX_INTERVALS and not np.isnan(ends).any():
-            intervals = Intervals(tuple(sorted(map(float, ends))))
-        else:
-            raise SlopewiseError("Give a number of intervals, or their ends, as in c(0, 10, 20).", span=breaks.span)
-        result = intervals.apply(values, how)
-        outside = result.missing & ~np.isnan(values)
-        if outside.any():
-            above, below = ">" if how.right and not how.closed else ">=", "<=" if how.right or how.closed else "<"
-            domain = f"{x} {above} {Literal(intervals.breaks[0])} & {x} {below} {Literal(intervals.breaks[-1])}"
-            self.undefined.append(Undefined(node, outside, f"{x} is outside the intervals", domain))
-        if arguments.get("labels") == Literal(False):
-            return Numbers(np.where(result.missing, np.nan, result.codes + 1.0))
-        return result.relabel(self.labels(node, result.levels))
+            basis = self.learnt[node] = basis.learn(present)
+        applied, levels = basis.apply(values), basis.levels
+        result = Category(applied, levels).relabel(self.labels(node, levels)) if levels else Numbers(applied)
+        if not result.complete and (undefined := result.missing & ~np.isnan(values)).any():
+            reason, domain = basis.why_undefined(x)
+            self.undefined.append(Undefined(node, undefined, reason, domain or f"is.finite({node})"))
+        return result
 
     def labels(self, node: Call, levels: Sequence[str]) -> list[str]:
         given = bind(node).get("labels")

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from slopewise.errors import SlopewiseError
+from slopewise.formula.bases.definition import Learnt
 from slopewise.formula.parser import parse
 from slopewise.formula.tree import Call, Literal, Name, Node
-from slopewise.tables.bases import Basis
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.filtering import passing_rows
 from slopewise.tables.memory import MAX_ROWS, require_memory
@@ -48,7 +48,7 @@ class Compute:
     def wording(self) -> str:
         return f"Add the column {Name(self.name)} = {self.expression}"
 
-    def learnt_from(self, table: Table) -> dict[Node, Basis]:
+    def learnt_from(self, table: Table) -> dict[Node, Learnt]:
         """The centres, scales and intervals that the expression takes from these rows."""
         evaluator = Evaluator(table.column)
         evaluator.single(self.expression)

@@ -14,7 +14,7 @@ from slopewise.once import once
 from slopewise.tables.collation import in_level_order
 
 Rows = np.ndarray | slice
-"""Positions in a table. A slice stands for all of them, and copies nothing."""
+"""Positions: places in the present table, from 0. A slice stands for all of them, and copies nothing."""
 
 type Column = np.ndarray | pd.api.extensions.ExtensionArray
 ALL_ROWS = slice(None)
@@ -27,7 +27,7 @@ _DAY = pd.Timedelta(days=1)
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """Floats with NaN for a gap: one value a row or, for a polynomial, one such line a degree. Dates count in days."""
+    """Floats with NaN for a gap: (n,) or, for a basis of k columns, (k, n). Dates count in days since 1970."""
 
     values: np.ndarray
     kind: Literal["number", "date", "logical"] = "number"
@@ -52,7 +52,7 @@ class Numbers:
 
 @dataclass(frozen=True, eq=False)
 class Category:
-    """A level's position for each row, with -1 for a gap."""
+    """R's factor. `codes` is (n,): each row's index into `levels`, or -1 for a gap."""
 
     codes: np.ndarray
     levels: tuple[str, ...]
@@ -160,3 +160,8 @@ def to_array(value: Value) -> Column:
     if value.kind == "date":
         return pd.to_datetime(np.round(value.values * 86400), unit="s").array
     return pd.arrays.BooleanArray(value.values == 1, value.missing) if value.kind == "logical" else value.values
+
+
+def has_distinct(x: np.ndarray, count: int) -> bool:
+    """Whether `x` takes at least `count` values. Its first rows nearly always settle it."""
+    return len(np.unique(x[: 50 * count])) >= count or len(np.unique(x)) >= count

@@ -56,7 +56,13 @@ def assert_all_same(results, found):
 def test_python(cases):
     table, folder, found = cases
     codes = [python_code.Python(Evaluator(table.column), set()).code(node).text for node, _ in found]
-    lines = ["import numpy as np, pandas as pd", *python_code.HELPERS.values(), "results = [", ",\n".join(codes), "]"]
+    lines = [
+        "import numpy as np, pandas as pd",
+        *python_code.helper_sources().values(),
+        "results = [",
+        ",\n".join(codes),
+        "]",
+    ]
     (folder / "values.py").write_text("\n".join(lines), encoding="utf-8")
     data = table.frame.astype({"g": "category"}).reset_index(drop=True)
     assert_all_same(runpy.run_path(str(folder / "values.py"), {"data": data})["results"], found)
@@ -67,7 +73,7 @@ def test_r(cases):
     table, folder, found = cases
     codes = [r_code.R(Evaluator(table.column), set()).code(node).text for node, _ in found]
     lines = [
-        *r_code.HELPERS.values(),
+        *r_code.helper_sources().values(),
         'data <- read.csv("data.csv", na.strings = "")',
         "data$flag <- as.logical(data$flag)",
     ]

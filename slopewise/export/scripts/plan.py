@@ -8,10 +8,10 @@ import numpy as np
 
 from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
+from slopewise.formula.bases.definition import Learnt, Levels
 from slopewise.formula.parser import parse
 from slopewise.formula.tree import Name, Node, column_names
 from slopewise.once import once
-from slopewise.tables.bases import Basis, Levels
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.filtering import passing_rows
 from slopewise.tables.steps import Compute, Exclude, Filter, Step, Summarise, Top
@@ -56,7 +56,7 @@ class Plan:
         self.rows: Rows = ALL_ROWS if all_rows else kept
         self.stages = list(_stages(self.source, self.steps)) if all_rows else []
         # Labels may belong to the levels of the whole table, some of which these rows lack.
-        labelled: dict[Node, Basis] = {n: b for n, b in self.fit.design.learnt.items() if isinstance(b, Levels)}
+        labelled: dict[Node, Learnt] = {n: b for n, b in self.fit.design.learnt.items() if isinstance(b, Levels)}
         self.evaluator = Evaluator(lambda name, span: self.table.column(name, span).take(kept), labelled)
         self.weights = Name(model.weights) if model.weights else None
         if self.narrowed:

@@ -1,15 +1,16 @@
 """Expressions in pandas, and the few functions that a Python script may have to define."""
 
-from collections.abc import Iterable
 from types import MappingProxyType
 
-from slopewise.export.scripts.translation import Code, Translation
+from slopewise.export.scripts.translation import Translation
+from slopewise.formula.bases import BASES
+from slopewise.formula.bases.cut import RELABEL, relabelled
+from slopewise.formula.code import Code
 from slopewise.formula.functions import TRANSFORMS, transform_of
 from slopewise.formula.tree import Call, Node, Operation, column_names
 from slopewise.tables.comparing import COMPARISONS
-from slopewise.tables.values import Numbers
 
-HELPERS = {
+_BEFORE_BASES = {
     "days": '''def days(dates):
     """A date counts in days since 1970."""
     return (pd.to_datetime(dates, format="ISO8601") - pd.Timestamp("1970-01-01")) / pd.Timedelta(days=1)''',
@@ -22,21 +23,9 @@ HELPERS = {
     "if_known": '''def if_known(condition, *columns):
     """A comparison with a missing value is neither true nor false."""
     return condition.astype("boolean").mask(pd.concat(columns, axis=1).isna().any(axis=1))''',
-    "center": "def center(x):\n    return x - x.mean()",
-    "scale": "def scale(x):\n    return (x - x.mean()) / x.std()",
-    "rescale": '''def rescale(x, center, scale):
-    """R's scale(). Each setting is a number to use, or whether to work one out."""
-    x = x - (x.mean() if center is True else center)
-    return x / (np.sqrt((x**2).sum() / (x.count() - 1)) if scale is True else scale or 1)''',
-    "relabel": '''def relabel(x, labels):
-    """Keep the levels that are listed, in that order and under their labels."""
-    return x.astype(object).map(labels).astype(pd.CategoricalDtype(list(dict.fromkeys(labels.values()))))''',
-    "poly": '''def poly(x, degree):
-    """Orthogonal polynomials, as R's poly() makes them."""
-    known = x.dropna()
-    q, r = np.linalg.qr(np.vander((known - known.mean()) / known.std(), degree + 1, increasing=True))
-    return pd.DataFrame(q * np.sign(np.diag(r)), known.index).drop(columns=0).reindex(x.index)''',
-    "powers": "def powers(x, degree):\n    return pd.DataFrame({k: x**k for k in range(1, degree + 1)})",
+}
+_AFTER_BASES = {
+    "relabel": RELABEL,
     "factor": """def factor(x):
     return x.astype("category").cat.rename_categories(lambda number: f"{number:.15g}")""",
     "true_or_false": """def true_or_false(x):
@@ -50,6 +39,12 @@ HELPERS = {
     "interact": """def interact(a, b):
     return pd.DataFrame({f"{i}:{j}": a[i] * b[j] for j in b for i in a})""",
 }
+
+
+def helper_sources() -> dict[str, str]:
+    """Each function that a script may define, in the order in which it would."""
+    of_bases = {name: source for basis in BASES.values() for name, source in basis.python_helpers.items()}
+    return _BEFORE_BASES | of_bases | _AFTER_BASES
 
 
 def string(text: str) -> str:
@@ -78,6 +73,9 @@ class Python(Translation):
         code = self.code(node)
         return Code(f"{code.within()}.astype(float)") if self.kind(node) == "logical" and column_names(node) else code
 
+    def numeric(self, node: Node) -> Code:
+        return self.number(node)
+
     def category(self, node: Node) -> Code:
         kind, code = self.kind(node), self.code(node)
         if kind != "number":
@@ -95,7 +93,7 @@ class Python(Translation):
     def among(self, subject: Code, members: list[str]) -> Code:
         return Code(f"{subject.within()}.isin([{', '.join(members)}])")
 
-    def run(self, low: int, high: int) -> str:
+    def whole_range(self, low: int, high: int) -> str:
         return f"*range({low}, {high + 1})"
 
     def comparison(self, node: Operation) -> Code:
@@ -118,7 +116,7 @@ class Python(Translation):
                 return self.code(x)
             case "factor" if len(arguments) > 1:
                 levels, labels = self.labelling(node)
-                return self.relabel(self.category(x), map(string, levels), labels)
+                return relabelled(self, self.category(x), map(string, levels), labels)
             case "factor":
                 return self.category(x)
             case "relevel":
@@ -127,36 +125,6 @@ class Python(Translation):
                 return Code(f"{self.code(x).within()}.{'isna' if name == 'is.na' else 'notna'}()")
             case "abs":
                 return Code(f"np.abs({self.number(x)})")
-            case "poly":
-                degree, raw = self.polynomial(node)
-                columns = self.helper("powers" if raw else "poly", self.number(x), degree)
-                return columns if degree > 1 else Code(f"{columns}[1]")
-            case "cut":
-                return self.cut(node, arguments)
-            case "scale" if len(arguments) > 1:
-                return self.helper("rescale", self.number(x), *map(self.setting, self.evaluator.standardising(node)))
-            case "center" | "scale":
-                return self.helper(name, self.number(x))
+            case _ if name in BASES:
+                return self.evaluator.basis(node).python(arguments, self)
         return Code((transform_of(node) or TRANSFORMS[name]).python.format(self.number(x)))
-
-    def relabel(self, values: Code, levels: Iterable[object], labels: list[str]) -> Code:
-        pairs = (f"{level}: {string(label)}" for level, label in zip(levels, labels, strict=True))
-        return self.helper("relabel", values, f"{{{', '.join(pairs)}}}")
-
-    def cut(self, node: Call, arguments: dict[str, Node]) -> Code:
-        how, members = self.evaluator.cutting(node), self.evaluator.constants(arguments["breaks"])
-        ends = sorted(float(end) for member in members if isinstance(member, Numbers) for end in member.values)
-        written = list(map(self.setting, ends))
-        if how.closed and not how.right and len(ends) > 1:
-            # pandas can close only the lowest end.
-            written[-1] = f"np.nextafter({written[-1]}, np.inf)"
-        breaks = written[0] if len(ends) == 1 else f"[{', '.join(written)}]"
-        settings = ", include_lowest=True" * how.closed if how.right else ", right=False"
-        opening = f"pd.cut({self.number(arguments['x'])}, {breaks}{settings}"
-        if "labels" not in arguments:
-            return Code(f"{opening}, labels={strings(self.levels(node))})")
-        positions = Code(f"{opening}, labels=False)")
-        if self.kind(node) != "category":
-            return self.infix("+", positions, Code("1"))
-        labels = self.evaluator.texts(arguments["labels"])
-        return self.relabel(positions, range(len(labels)), labels)

@@ -11,7 +11,7 @@ import numpy as np
 
 from slopewise.export.scripts.clean_table import GUARD_NOTE, CleanTable
 from slopewise.export.scripts.plan import SHARING, Plan, Stage, bracketed, comment
-from slopewise.export.scripts.python_code import HELPERS, Python, string, strings
+from slopewise.export.scripts.python_code import Python, helper_sources, string, strings
 from slopewise.formula.tree import column_names
 from slopewise.stats.model.design import INTERCEPT, Part
 from slopewise.tables.evaluate import Evaluator
@@ -61,7 +61,7 @@ def python_script(plan: Plan, table: CleanTable, data_file: str) -> str:
     ]
     body = [text for lines in paragraphs if (text := "\n".join(lines))] + [_PLOTS] * (not plan.fit.exact)
     heading = "\n".join([*plan.heading("It needs pandas, statsmodels and matplotlib."), "", _IMPORTS])
-    defined = [source for name, source in HELPERS.items() if name in helpers]
+    defined = [source for name, source in helper_sources().items() if name in helpers]
     return ("\n\n\n" if defined else "\n\n").join([heading, *defined, "\n\n".join(body)]) + "\n"
 
 

@@ -3,21 +3,21 @@
 import re
 from types import MappingProxyType
 
-from slopewise.export.scripts.translation import Code, Translation
+from slopewise.export.scripts.translation import Translation
+from slopewise.formula.bases import BASES
+from slopewise.formula.code import Code
 from slopewise.formula.functions import TRANSFORMS, transform_of
 from slopewise.formula.tree import Call, Node, quote_name
 from slopewise.tables.comparing import COMPARISONS
 
-HELPERS = {
+_BEFORE_BASES = {
     "days": "# A date counts in days since 1970.\n"
     'days <- function(dates) as.numeric(as.POSIXct(dates, tz = "UTC")) / 86400',
     "date_text": 'date_text <- function(x) sub(" 00:00:00", "", format(.POSIXct(round(x * 86400), "UTC"), "%F %T"))',
     "finite": "# What is undefined, such as the log of 0, counts as missing.\n"
     "finite <- function(x) replace(x, !is.finite(x), NA)",
-    "center": "center <- function(x) x - mean(x, na.rm = TRUE)",
-    "poly": "# R's own poly() refuses missing values. This one learns from the others.\n"
-    "poly <- function(x, degree, raw = FALSE) {\n"
-    "  stats::poly(x[!is.na(x)], degree, raw = raw)[ifelse(is.na(x), NA, cumsum(!is.na(x))), ]\n}",
+}
+_AFTER_BASES = {
     "total": "total <- function(x) if (all(is.na(x))) NA_real_ else sum(x, na.rm = TRUE)",
     "summarise": """# One row for each group, in order. Rows with no group form one of their own.
 summarise <- function(data, by, summaries) {
@@ -31,6 +31,12 @@ summarise <- function(data, by, summaries) {
     for name, transform in TRANSFORMS.items()
     if transform.r != f"{name}({{}})"
 }
+
+
+def helper_sources() -> dict[str, str]:
+    """Each function that a script may define, in the order in which it would."""
+    of_bases = {name: source for basis in BASES.values() for name, source in basis.r_helpers.items()}
+    return _BEFORE_BASES | of_bases | _AFTER_BASES
 
 
 def _quoted(text: str, mark: str) -> str:
@@ -89,20 +95,12 @@ class R(Translation):
     def among(self, subject: Code, members: list[str]) -> Code:
         return self.infix("%in%", subject, Code(f"c({', '.join(members)})"))
 
-    def run(self, low: int, high: int) -> str:
+    def whole_range(self, low: int, high: int) -> str:
         return f"{low}:{high}"
 
-    def real(self, node: Node) -> Code:
+    def numeric(self, node: Node) -> Code:
         """For the functions that refuse a condition."""
         return Code(f"as.numeric({self.code(node)})") if self.kind(node) == "logical" else self.code(node)
-
-    def cut_settings(self, node: Call, arguments: dict[str, Node]) -> list[str]:
-        how = self.evaluator.cutting(node)
-        settings = {"include.lowest": self.setting(how.closed), "right": self.setting(how.right), "dig.lab": how.digits}
-        if "labels" in arguments:
-            is_named = self.kind(node) == "category"
-            settings["labels"] = strings(self.evaluator.texts(arguments["labels"])) if is_named else "FALSE"
-        return [f"{name} = {setting}" for name, setting in settings.items() if name in arguments]
 
     def call(self, node: Call, arguments: dict[str, Node]) -> Code:
         name, x = node.function, arguments["x"]
@@ -117,17 +115,8 @@ class R(Translation):
                 return Code(f"relevel({self.category(x)}, ref = {string(self.baseline(node))})")
             case "is.finite" if self.kind(x) == "category":
                 return Code(f"(!is.na({self.code(x)}))")
-            case "poly":
-                degree, raw = self.polynomial(node)
-                self.helpers.update(["poly"] * self.has_gaps(x))
-                return Code(f"poly({self.real(x)}, {degree}{', raw = TRUE' * raw})")
-            case "cut":
-                ends = self.members(arguments["breaks"], x)
-                breaks = ends[0] if len(ends) == 1 else f"c({', '.join(ends)})"
-                return Code(f"cut({', '.join([self.real(x).text, breaks, *self.cut_settings(node, arguments)])})")
-            case "scale" if len(arguments) > 1:
-                center, scale = map(self.setting, self.evaluator.standardising(node))
-                return Code(f"scale({self.real(x)}, center = {center}, scale = {scale})")
+            case _ if name in BASES:
+                return self.evaluator.basis(node).r(arguments, self)
             case "log" if transform := transform_of(node):
                 return Code(transform.r.format(self.code(x)))
-        return self.helper(name, self.code(x)) if name in HELPERS else Code(f"{name}({self.code(x)})")
+        return self.helper(name, self.code(x)) if name in helper_sources() else Code(f"{name}({self.code(x)})")

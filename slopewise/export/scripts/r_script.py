@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from slopewise.export.scripts.clean_table import GUARD_NOTE, CleanTable
 from slopewise.export.scripts.plan import SHARING, Plan, Stage, bracketed, comment
-from slopewise.export.scripts.r_code import HELPERS, R, string, strings, symbol, usable
+from slopewise.export.scripts.r_code import R, helper_sources, string, strings, symbol, usable
 from slopewise.formula.parser import parse, summands
 from slopewise.formula.terms import write_formula
 from slopewise.formula.tree import Literal, Node, Operation
@@ -45,7 +45,9 @@ def r_script(plan: Plan, table: CleanTable, data_file: str) -> str:
         not plan.fit.exact
     )
     heading = "\n".join(plan.heading("It needs only base R. Run it in the folder that holds the CSV file."))
-    return "\n\n".join([heading, *(source for name, source in HELPERS.items() if name in helpers), *body]) + "\n"
+    return (
+        "\n\n".join([heading, *(source for name, source in helper_sources().items() if name in helpers), *body]) + "\n"
+    )
 
 
 def _loading(table: CleanTable, data_file: str, r: R) -> Iterator[str]:
@@ -140,7 +142,7 @@ def _formula(plan: Plan, r: R) -> str:
 def _fitting(plan: Plan, r: R) -> Iterator[str]:
     fit, weights = plan.fit, plan.weights
     arguments = [_formula(plan, r), "data"]
-    arguments += [f"weights = {r.real(weights)}"] if weights else []
+    arguments += [f"weights = {r.numeric(weights)}"] if weights else []
     arguments += [f"subset = {r.code(weights)} > 0"] if weights and fit.frame.account.zero_weight else []
     if plan.least_independence > 1e-6:
         yield f"fit <- lm({', '.join(arguments)})"

@@ -3,33 +3,18 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from slopewise.formula.code import Code
 from slopewise.formula.functions import bind
 from slopewise.formula.tree import Call, Name, Node, Operation, column_names
 from slopewise.tables.comparing import COMPARISONS
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.values import Category, Numbers, Value, as_category, date_text
 
-TIGHTEST = 20
 _SIGN = 10
-
-
-@dataclass(frozen=True)
-class Code:
-    """`binds` is the precedence of its outermost operator."""
-
-    text: str
-    binds: int = TIGHTEST
-
-    def __str__(self) -> str:
-        return self.text
-
-    def within(self, binds: int = TIGHTEST) -> str:
-        return self.text if self.binds >= binds else f"({self.text})"
 
 
 class Translation(ABC):
@@ -57,10 +42,13 @@ class Translation(ABC):
     def among(self, subject: Code, members: list[str]) -> Code: ...
 
     @abstractmethod
-    def run(self, low: int, high: int) -> str: ...
+    def whole_range(self, low: int, high: int) -> str: ...
 
     @abstractmethod
     def as_text(self, node: Node) -> Code: ...
+
+    @abstractmethod
+    def numeric(self, node: Node) -> Code: ...
 
     def value(self, node: Node) -> Value:
         if node not in self._values:
@@ -107,17 +95,17 @@ class Translation(ABC):
         return Code(f"-{written}", _SIGN) if number < 0 else Code(written)
 
     def infix(self, operator: str, left: Code, right: Code) -> Code:
-        spelling, binds = self.OPERATORS[operator]
+        spelling, precedence = self.OPERATORS[operator]
         strict = operator in ("^", *COMPARISONS)
-        return Code(f"{left.within(binds + strict)}{spelling}{right.within(binds + 1)}", binds)
+        return Code(f"{left.within(precedence + strict)}{spelling}{right.within(precedence + 1)}", precedence)
 
     def operation(self, node: Operation) -> Code:
         operator, first, last = node.operator, node.operands[0], node.operands[-1]
         if operator == "(":
             return Code(f"({self.code(first)})")
         if operator == "!":
-            spelling, binds = self.OPERATORS["!"]
-            return Code(spelling + self.code(first).within(binds), binds)
+            spelling, precedence = self.OPERATORS["!"]
+            return Code(spelling + self.code(first).within(precedence), precedence)
         if operator in ("&", "|"):
             return self.infix(operator, self.code(first), self.code(last))
         if operator == "%in%":
@@ -164,7 +152,7 @@ class Translation(ABC):
         for member in self.evaluator.constants(node):
             count = len(member.missing)
             if isinstance(member, Numbers) and count > 1 and self.kind(other) != "category":
-                written.append(self.run(int(member.values.min()), int(member.values.max())))
+                written.append(self.whole_range(int(member.values.min()), int(member.values.max())))
             else:
                 written += [self.like(member.take(np.array([place])), other).text for place in range(count)]
         return written
@@ -192,12 +180,6 @@ class Translation(ABC):
         return self.constant(
             Numbers(np.array([float(setting)]), "logical" if isinstance(setting, bool) else "number")
         ).text
-
-    def polynomial(self, node: Call) -> tuple[int, bool]:
-        """Its degree, and whether it is raw."""
-        value = self.value(node)
-        assert isinstance(value, Numbers)
-        return len(value.values), node not in self.evaluator.learnt
 
 
 def _first(value: Value) -> float:

@@ -8,6 +8,9 @@ from itertools import combinations
 
 import numpy as np
 
+from slopewise.formula.bases import basis_of, basis_shape
+from slopewise.formula.bases.definition import Nesting
+from slopewise.formula.bases.poly import Poly
 from slopewise.formula.functions import bind
 from slopewise.formula.parser import parse
 from slopewise.formula.terms import Term, term_label, write_formula
@@ -16,7 +19,6 @@ from slopewise.stats.compare.validation import Submodel
 from slopewise.stats.model.design import Design
 from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.relearning import has_margins, open_ended, with_bases
-from slopewise.tables.bases import Intervals, Standardising
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.magnitudes import LARGEST_VALUE, magnitude
 from slopewise.tables.values import Numbers
@@ -27,7 +29,6 @@ _MAX_RUNGS = 12
 _MAX_ADDED_POWER = 4
 # Rows times coefficients squared: beyond this, the highest degrees would keep the user waiting.
 _MOST_WORK = 1.5e9
-_RAW = "poly({}, {}, raw = TRUE)"
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ def build_ladder(fit: Fit, vary: str, training: np.ndarray, room: int) -> Ladder
 def _train(fit: Fit, terms: Sequence[Term], training: np.ndarray) -> Fit:
     formula = write_formula(fit.formula.response, terms, fit.formula.intercept)
     top = fit.refit(fit.frame.positions[training], formula=formula, where="", exclude=(), se="classical")
-    cuts = {node: basis for node, basis in top.design.learnt.items() if isinstance(basis, Intervals)}
-    return Fit(top.model, with_bases(top.frame, open_ended(cuts))) if cuts else top
+    bounded = {node: basis for node, basis in top.design.learnt.items() if basis.open_ended() != basis}
+    return Fit(top.model, with_bases(top.frame, open_ended(bounded))) if bounded else top
 
 
 def _width(fit: Fit, terms: Sequence[Term], widths: dict[Node, int]) -> int:
@@ -92,16 +93,18 @@ def _power(base: Node, power: int) -> Node:
 
 @dataclass(frozen=True)
 class _Polynomial:
-    """The model's `variables` make a polynomial of this `degree` in `base`. `spelling` writes one of any degree."""
+    """The model's `variables` make a polynomial of this `degree` in `base`. `nesting` writes one of any degree."""
 
     variables: Sequence[Node]
     base: Node
     degree: int
-    spelling: str = "poly({}, {})"
+    nesting: Nesting = Poly.nesting
+    uncentred: bool = False
     centred_line: bool = False
 
     def at(self, degree: int) -> Node:
-        return parse(self.spelling.format(self.base, degree)) if degree > 1 or self.centred_line else self.base
+        spelling = self.nesting.uncentred if self.uncentred else self.nesting.spelling
+        return parse(spelling.format(self.base, degree)) if degree > 1 or self.centred_line else self.base
 
 
 def _polynomial_in(fit: Fit, name: str) -> _Polynomial | None:
@@ -113,14 +116,15 @@ def _polynomial_in(fit: Fit, name: str) -> _Polynomial | None:
     if first is None or terms != {term.difference(numbers) | {variable} for term in terms for variable in numbers}:
         return None
     found, margins = _Polynomial(list(numbers), first, len(numbers)), has_margins(design, first)
-    if isinstance(first, Call) and first.function == "poly" and len(numbers) == 1:
-        found = replace(found, base=bind(first)["x"], degree=len(np.atleast_2d(numbers[first].values)))
+    if isinstance(first, Call) and (basis := basis_of(first)) and basis.nesting and len(numbers) == 1:
+        degree = len(np.atleast_2d(numbers[first].values))
+        found = replace(found, base=bind(first)["x"], degree=degree, nesting=basis.nesting)
         if first in design.learnt:
             return replace(found, centred_line=not margins)
-    elif isinstance(first, Call) and isinstance(design.learnt.get(first), Standardising) and margins:
+    elif isinstance(first, Call) and basis_shape(first) == "line" and margins:
         found = replace(found, base=bind(first)["x"])
     # Orthogonal polynomials are centred, which would move the zero that a model without its margins goes through.
-    return found if margins else replace(found, spelling=_RAW)
+    return found if margins else replace(found, uncentred=True)
 
 
 def _degrees(fit: Fit, own: _Polynomial, training: np.ndarray, room: int) -> tuple[Fit, list[Rung], int]:
@@ -132,7 +136,7 @@ def _degrees(fit: Fit, own: _Polynomial, training: np.ndarray, room: int) -> tup
         return list({frozenset(term): term for term in swapped}.values())
 
     highest, distinct = own.degree, _distinct_values(fit, column_names(own.base)[0], training)
-    most = _highest_power(fit, own.base) if own.spelling == _RAW else MAX_DEGREE
+    most = _highest_power(fit, own.base) if own.uncentred else MAX_DEGREE
     for degree in range(highest + 1, min(most, distinct - 1) + 1):
         width = _width(fit, terms(degree), {own.at(degree): degree})
         if width <= min(room, 1000) and (degree <= 3 or room * width**2 <= _MOST_WORK):

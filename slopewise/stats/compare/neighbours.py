@@ -6,14 +6,14 @@ from itertools import combinations, islice
 import numpy as np
 
 from slopewise.errors import SlopewiseError
+from slopewise.formula.bases import basis_shape
 from slopewise.formula.functions import TRANSFORMS
 from slopewise.formula.terms import Term, write_formula
 from slopewise.formula.tree import Call, Name, Node, column_names, quote_name, unwrap
 from slopewise.stats.model.fit import Fit
-from slopewise.tables.bases import has_distinct
 from slopewise.tables.magnitudes import workable
 from slopewise.tables.roles import identifies_rows
-from slopewise.tables.values import ALL_ROWS, Category, Numbers, Value
+from slopewise.tables.values import ALL_ROWS, Category, Numbers, Value, has_distinct
 
 _MOST_NEW_COEFFICIENTS = 60
 _MOST_TRIED = 14
@@ -96,7 +96,7 @@ def _untransformed(variable: Node) -> Name | None:
     """The column inside a transform that changes the model. Centring does not."""
     if not isinstance(variable, Call) or len(names := column_names(variable)) != 1:
         return None
-    changes = variable.function in (*TRANSFORMS, "poly", "cut", "I", "abs", "factor")
+    changes = variable.function in (*TRANSFORMS, "I", "abs", "factor") or basis_shape(variable) in ("curve", "steps")
     return Name(names[0]) if changes and unwrap(variable) != Name(names[0]) else None
 
 

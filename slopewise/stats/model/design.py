@@ -8,10 +8,10 @@ from math import prod
 import numpy as np
 
 from slopewise.errors import Remedy, SlopewiseError
+from slopewise.formula.bases.definition import Learnt
 from slopewise.formula.terms import MAX_COEFFICIENTS, Formula, Term, term_label, write_formula
 from slopewise.formula.tree import Node
 from slopewise.once import once
-from slopewise.tables.bases import Basis
 from slopewise.tables.values import Category, Rows, Value
 
 INTERCEPT = "(Intercept)"
@@ -53,7 +53,7 @@ class Design:
     formula: Formula
     terms: tuple[CodedTerm, ...]
     levels: Mapping[Node, tuple[str, ...]]
-    learnt: Mapping[Node, Basis]
+    learnt: Mapping[Node, Learnt]
 
     @property
     def width(self) -> int:
@@ -96,7 +96,7 @@ class Design:
                 target[:] = block
 
 
-def code_terms(formula: Formula, values: Mapping[Node, Value], learnt: Mapping[Node, Basis]) -> Design:
+def code_terms(formula: Formula, values: Mapping[Node, Value], learnt: Mapping[Node, Learnt]) -> Design:
     """Choose contrasts or full indicators for each factor in each term, by R's rule."""
     levels = {node: value.levels for node, value in values.items() if isinstance(value, Category)}
     needs_full_factor = not formula.intercept

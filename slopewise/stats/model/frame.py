@@ -8,6 +8,7 @@ import numpy as np
 
 from slopewise.counting import counted
 from slopewise.errors import Remedy, SlopewiseError
+from slopewise.formula.bases.definition import Learnt
 from slopewise.formula.functions import bind
 from slopewise.formula.parser import parse, respelt
 from slopewise.formula.rewrites import rewriting
@@ -17,7 +18,6 @@ from slopewise.once import once
 from slopewise.stats.model.design import Design, code_terms
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.tables.baselines import BaselineError, require_baseline
-from slopewise.tables.bases import Basis
 from slopewise.tables.evaluate import Evaluator, Undefined
 from slopewise.tables.filtering import both, passing_rows
 from slopewise.tables.memory import require_memory
@@ -166,9 +166,9 @@ def _build_frame(table: Table, model: ModelSpec) -> ModelFrame:
     return ModelFrame(table, rows, account, design, variables, y, weight_values)
 
 
-def _labelled_levels(table: Table, formula: Formula) -> dict[Node, Basis]:
+def _labelled_levels(table: Table, formula: Formula) -> dict[Node, Learnt]:
     """Labels that fit a column's levels in the whole table stay with those levels, whichever rows are used."""
-    learnt: dict[Node, Basis] = {}
+    learnt: dict[Node, Learnt] = {}
     for node in (node for variable in formula.variables for node in walk(variable)):
         if isinstance(node, Call) and node.function == "factor" and bind(node).keys() == {"x", "labels"}:
             whole = Evaluator(table.column)

@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from slopewise.formula.bases.definition import Learnt
 from slopewise.formula.tree import Node, walk
 from slopewise.stats.model.design import Design, code_terms
 from slopewise.stats.model.frame import ModelFrame
-from slopewise.tables.bases import Basis, Intervals
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.values import as_category
 
 
 def shaped_by_learning(design: Design) -> list[Node]:
-    """The variables whose bases change the model. Centres and polynomials only re-express one with their margins."""
+    """The variables for which other rows would give another model, and not merely other coefficients for this one."""
     learnt, formula = design.learnt, design.formula
 
     def matters(variable: Node) -> bool:
         inner = [node for node in walk(variable) if node in learnt]
-        if inner == [variable] and not isinstance(learnt[variable], Intervals):
+        if inner == [variable] and not learnt[variable].changes_model:
             return not has_margins(design, variable)
         return bool(inner)
 
@@ -34,23 +34,19 @@ def has_margins(design: Design, variable: Node) -> bool:
 
 
 def learnt_without(frame: ModelFrame, held_out: np.ndarray) -> ModelFrame:
-    """All of the frame's rows, under bases that the `held_out` ones had no say in."""
+    """All of the frame's rows, under bases learnt without those at the indices `held_out`."""
     training = np.delete(np.arange(len(frame)), held_out)
-    teacher = Evaluator(lambda name, _: frame.column(name).take(training), releveling=False)
+    learner = Evaluator(lambda name, _: frame.column(name).take(training), releveling=False)
     for variable in shaped_by_learning(frame.design):
-        teacher.value(variable)
-    return with_bases(frame, open_ended(teacher.learnt))
+        learner.value(variable)
+    return with_bases(frame, open_ended(learner.learnt))
 
 
-def open_ended(learnt: Mapping[Node, Basis]) -> dict[Node, Basis]:
-    """A row beyond the ends of a `cut` belongs to the nearest interval."""
-    return {
-        node: replace(basis, breaks=(-np.inf, *basis.breaks[1:-1], np.inf)) if isinstance(basis, Intervals) else basis
-        for node, basis in learnt.items()
-    }
+def open_ended(learnt: Mapping[Node, Learnt]) -> dict[Node, Learnt]:
+    return {node: basis.open_ended() for node, basis in learnt.items()}
 
 
-def with_bases(frame: ModelFrame, bases: Mapping[Node, Basis]) -> ModelFrame:
+def with_bases(frame: ModelFrame, bases: Mapping[Node, Learnt]) -> ModelFrame:
     design, values = frame.design, dict(frame.values)
     evaluator = Evaluator(lambda name, _: frame.column(name), {**design.learnt, **bases}, releveling=False)
     for variable in design.formula.variables:

@@ -7,7 +7,6 @@ import numpy as np
 from slopewise.formula.functions import Elementwise, bind, transform_of
 from slopewise.formula.tree import Call, Node, Operation, column_names, unwrap
 from slopewise.stats.model.frame import ModelFrame
-from slopewise.tables.bases import Standardising
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.magnitudes import workable
 
@@ -61,8 +60,9 @@ class ResponseTransform:
         match node:
             case Call() if transform := transform_of(node):
                 return _Layer(bind(node)["x"], transform.inverse, transform.slope)
-            case Call() if isinstance(basis := self._evaluator.learnt.get(node), Standardising):
-                return _linear(bind(node)["x"], 1 / basis.spread, -basis.centre / basis.spread)
+            case Call() if (basis := self._evaluator.learnt.get(node)) and basis.centre_and_spread:
+                centre, spread = basis.centre_and_spread
+                return _linear(bind(node)["x"], 1 / spread, -centre / spread)
             case Operation("-", (inner,)):
                 return _linear(inner, -1, 0)
             case Operation("+" | "-" | "*" | "/" | "^" as operator, (left, right)):

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
 
+from slopewise.formula.bases.poly import OrthogonalPolynomial
 from slopewise.formula.tree import quote_name
 from slopewise.once import once
 from slopewise.stats.linalg.row_blocks import map_row_blocks
 from slopewise.stats.model.profile import Setting
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import Band, NewRows, band, typical_weight
-from slopewise.tables.bases import OrthogonalPolynomial, has_distinct
 from slopewise.tables.problems import Problem
-from slopewise.tables.values import Numbers, Value
+from slopewise.tables.values import Numbers, Value, has_distinct
 
 _SMEARING_POINTS = 16
 _LEEWAY = 1 + 1e-6

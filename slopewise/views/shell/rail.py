@@ -12,15 +12,7 @@ from slopewise.workspace import Workspace
 
 RESPONSE_FORMS = {"plain": "y", "log": "log", "sqrt": "√", "cbrt": "∛", "reciprocal": "1/y"}
 _QUICK_FORMS = {"plain": "x", "log": "log", "sqrt": "√", "square": "x²"}
-_MORE_FORMS = {
-    "cbrt": "Cube root",
-    "reciprocal": "Reciprocal",
-    "poly": "Polynomial",
-    "center": "Centre",
-    "scale": "Standardise",
-    "factor": "As category",
-    "cut": "Into intervals",
-}
+_MORE_FORMS = {key: form.label for key, form in FORMS.items() if form.label}
 _MEANINGS = {key: form.wording for key, form in FORMS.items()}
 _BEYOND = "This formula is beyond the pickers."
 _MOST_PREDICTORS = 12
@@ -112,8 +104,7 @@ def _form(context: Context, pick: Pick) -> list[Block]:
     if kind != "category":
         more = Dropdown(f"more:{name}", f"More forms of {name}", _MORE_FORMS, "", "more", hide_label=True)
         blocks.append(Group("forms" if pick.form in _QUICK_FORMS else "forms other", [predictor_form(pick), more]))
-    if pick.form in ("poly", "cut") and isinstance(pick.setting, float):
-        label = "Degree" if pick.form == "poly" else "Intervals"
+    if (label := FORMS[pick.form].setting_label) and isinstance(pick.setting, float):
         blocks.append(Slider(f"setting:{name}", label, min(2, pick.setting), max(10, pick.setting), 1, pick.setting))
     if isinstance(predictor, CategoryPredictor):
         levels = {level: context.table.level_label(name, level) for level in predictor.levels}
