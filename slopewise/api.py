@@ -26,6 +26,7 @@ from slopewise.tables.reading import read_file
 from slopewise.tables.steps import read_step
 from slopewise.tables.table import Table
 
+# These are slow to import. Annotations quote them, or `inspect.signature` and editors would fail on the name.
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
@@ -108,7 +109,7 @@ def report(fit: Fit, path: str | os.PathLike[str], *, all_rows: bool = False) ->
     return write_files(FitContext(fit), checked_path(path), all_rows)
 
 
-def plots(fit: Fit) -> dict[str, Figure]:
+def plots(fit: Fit) -> "dict[str, Figure]":  # noqa: UP037
     """The plots of the Fit and Check views as Plotly figures, by name."""
     from slopewise.export.fit_context import FitContext
     from slopewise.export.pictures import plotly_figures
@@ -126,7 +127,7 @@ def explore(
     se: str = "classical",
     port: int = 0,
     height: int = 800,
-) -> Dashboard:
+) -> "Dashboard":  # noqa: UP037
     """Open the dashboard on a DataFrame: inline in a notebook, and otherwise in the browser. Port 0 is any free one."""
     from slopewise.server import notebook
 

@@ -1,11 +1,13 @@
 """The examples in the docs run, and their links lead somewhere."""
 
+import inspect
 import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+import slopewise as sw
 from slopewise.lessons.files import read_lesson
 from slopewise.state import State
 from slopewise.views.shell.screen import open_screen
@@ -45,3 +47,8 @@ def test_the_example_lesson_runs(tmp_path):
     assert read_lesson(tmp_path / "week1.toml", "week1").title == "Week 1"
     screen = open_screen(Workspace(lesson_files=[tmp_path / "week1.toml"]), State.of({"lesson": "week1"}), None)
     assert "5.34 mpg less" in str(screen.lesson)
+
+
+@pytest.mark.parametrize("name", [name for name in sw.__all__ if name.islower()])
+def test_a_public_function_has_a_signature_for_help_and_editors(name):
+    assert inspect.signature(getattr(sw, name)).parameters

@@ -1,4 +1,4 @@
-"""Each option of a model is an argument, a key of the address, an option of the command line and a change of a refit."""
+"""Each option of a model is an argument, a key of the address, an option of the command and a change of a refit."""
 
 import inspect
 import json
