@@ -12,7 +12,8 @@ from slopewise.errors import Question, SlopewiseError
 from slopewise.lessons.files import all_lessons
 from slopewise.long_values import LongValues
 from slopewise.state import Setting, State
-from slopewise.stats.model.fit import Fit, fit_model
+from slopewise.stats.model.fit import fit_model
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.tables.first_model import first_formula
 from slopewise.tables.memory import total_memory

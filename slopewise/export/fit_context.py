@@ -1,7 +1,7 @@
 """A context around a fit that was made in Python, so that the views can draw it."""
 
 from slopewise.state import State
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.reading import Reading
 from slopewise.tables.reading.result import Note
 from slopewise.tables.sources import Source

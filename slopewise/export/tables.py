@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from slopewise.export.sheets import free_name
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.memory import require_memory
 from slopewise.views.fit.coefficients import coefficient_listing
 from slopewise.views.kit.context import Context

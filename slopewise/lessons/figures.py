@@ -7,10 +7,8 @@ from slopewise.errors import SlopewiseError, did_you_mean
 from slopewise.explain.contrasts import difference, slope
 from slopewise.explain.numbers import fixed, number, p_value, percent, plain
 from slopewise.explain.phrases import amounts
-from slopewise.stats.model.fit import Fit
-from slopewise.stats.model.inference import coefficient_columns
 from slopewise.stats.model.profile import NumberPredictor
-from slopewise.stats.model.scores import criteria
+from slopewise.stats.model.protocol import Fit
 
 Figure = Callable[[Fit, str], str]
 _BRACES = re.compile(r"\{([^{}]+)\}")
@@ -24,7 +22,7 @@ def _bare(name: str) -> str:
 
 def _coefficient(column: str, write: Callable[[float], str] = number) -> Figure:
     def figure(fit: Fit, name: str) -> str:
-        table = coefficient_columns(fit)
+        table = fit.coefficient_columns()
         values = {_bare(term): value for term, value in zip(table["term"], table[column], strict=True)}
         if _bare(name) not in values:
             raise SlopewiseError(
@@ -99,8 +97,8 @@ FIGURES: dict[str, Figure] = {
     "adj_r_squared": _statistic("adj_r_squared", lambda value: fixed(value, 3)),
     "sigma": _statistic("sigma"),
     "f": _statistic("statistic"),
-    "aic": _of_model(lambda fit: fixed(criteria(fit)["aic"], 1)),
-    "bic": _of_model(lambda fit: fixed(criteria(fit)["bic"], 1)),
+    "aic": _of_model(lambda fit: fixed(fit.criteria()["aic"], 1)),
+    "bic": _of_model(lambda fit: fixed(fit.criteria()["bic"], 1)),
     "rss": _statistic("deviance"),
     "rows": _statistic("nobs", lambda value: f"{value:,}"),
     "tss": _of_model(lambda fit: number(fit.total_ss)),

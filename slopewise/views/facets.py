@@ -19,7 +19,7 @@ from slopewise.tables.values import Category, as_category
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Listing, Text, View
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, join, strong
-from slopewise.views.kit.meanings import r_squared_name, term
+from slopewise.views.kit.meanings import term
 from slopewise.views.kit.scene import chosen_scene, legend, scene_notes
 from slopewise.views.kit.staging import points_first
 
@@ -136,7 +136,7 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
         "Rows",
         *(f"Mean {m}" for m in measures),
         *map(code, shown),
-        term(r_squared_name(pooled)),
+        term(pooled.statistic_labels["r_squared"]),
         term("residual std. error"),
     ]
     listing = Listing(

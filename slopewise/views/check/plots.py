@@ -68,7 +68,7 @@ def predictor_card(context: Context) -> Card:
     ]
     tools: list[Block] = [picker] if len(picker.options) > 1 else []
     involved = {c for term in fit.design.terms if name in column_names(*term.term) for c in term.columns}
-    places = {fit.design.names[c]: place for place, c in enumerate(fit.solution.kept.tolist()) if c in involved}
+    places = {fit.design.names[c]: place for place, c in enumerate(fit.estimated.tolist()) if c in involved}
     if places:
         coefficient = context.dropdown("coefficient", "Coefficient", list(places))
         figure = added_variable_plot(fit, rows, places[coefficient.value])

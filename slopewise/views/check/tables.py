@@ -10,8 +10,6 @@ from slopewise.explain.numbers import UNKNOWN, alike, fixed, number, p_value
 from slopewise.figures.cloud import largest
 from slopewise.stats.diagnostics.collinearity import inflations
 from slopewise.stats.diagnostics.formal_tests import formal_tests
-from slopewise.stats.diagnostics.influence import Deletion
-from slopewise.stats.model.inference import term_tests
 from slopewise.views.kit.blocks import Block, Card, Disclosure, Listing, Text, card_with_id
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.findings import named_order
@@ -44,11 +42,11 @@ def influence_card(context: Context) -> Card:
     cooks = fit.cooks_distances
     worst = largest(np.where(fit.leverage == 1, np.inf, cooks), _INFLUENTIAL_ROWS)
     with np.errstate(all="ignore"):
-        deletions = [Deletion(fit, worst[[place]]) for place in range(len(worst))]
-        errors = fit.sigma * np.linalg.norm(fit.solution.coefficient_coordinates, axis=1)
+        deletions = [fit.influence_of(worst[[place]]) for place in range(len(worst))]
+        errors = fit.classical_errors
         moved = np.max([np.abs(deletion.changes) for deletion in deletions], axis=0) / errors
     shown = np.sort(np.argsort(-moved, kind="stable")[:_COEFFICIENTS])
-    estimates, positions = fit.solution.coefficients, fit.frame.positions[worst]
+    estimates, positions = fit.coefficients, fit.frame.positions[worst]
 
     def coefficient(place: int, change: float) -> str:
         text = alike([estimates[place], estimates[place] + change], errors[place])[1]
@@ -77,7 +75,7 @@ def influence_card(context: Context) -> Card:
                 quiet("Sets a coefficient alone") if alone else link("Leave out", without),
             ]
         )
-    names = (code(fit.design.names[fit.solution.kept[place]]) for place in shown)
+    names = (code(fit.design.names[fit.estimated[place]]) for place in shown)
     header = [*_headers("Row", "Std. residual", "Leverage", "Cook's distance"), *names, quiet("Compare")]
     tones = {0: "quiet"} | {place: "concern" for place, row in enumerate(worst, 1) if not cooks[row] < SMALLEST_COOKS}
     hint = (
@@ -89,12 +87,12 @@ def influence_card(context: Context) -> Card:
 @card_with_id("anova")
 def anova_card(context: Context) -> Card:
     fit, robust = context.fit, context.model.covariance.adjective
-    tests = context.remember("type II tests", lambda: term_tests(fit), size=0)
+    tests = context.remember("type II tests", lambda: fit.term_tests(), size=0)
     rows = [
         [code(label), f"{test.df:,}", number(test.sum_sq, 4), number(test.statistic), p_value(test.p_value)]
         for label, test in tests.items()
     ]
-    rows.append(["Residuals", f"{fit.df_residual:,}", number(fit.rss, 4), "", ""])
+    rows.append(["Residuals", f"{fit.df_residual:,}", number(fit.deviance, 4), "", ""])
     header = _headers("Term", "df", "Sum of squares", "F", "p")
     if context.state.searched:
         header[-1] = join(header[-1], " (optimistic)")

@@ -16,8 +16,7 @@ from slopewise.formula.tree import column_names
 from slopewise.state import MAX_PINS
 from slopewise.stats.compare.comparison import Comparison
 from slopewise.stats.compare.neighbours import neighbours
-from slopewise.stats.model.fit import Fit
-from slopewise.stats.model.inference import coefficient_columns
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.spec import pin_changes
 from slopewise.views.compare.table import NAMES, scores_blocks
 from slopewise.views.kit.blocks import (
@@ -170,7 +169,7 @@ def coefficients_card(context: Context) -> Card:
     rivals = [rival for rival in everyone if rival.fit.formula.response == response]
     by_term: dict[str, dict[str, Sequence[float]]] = {}
     for rival in rivals:
-        table = coefficient_columns(rival.fit)
+        table = rival.fit.coefficient_columns()
         for term, *numbers in zip(*(table[key] for key in ("term", "estimate", "conf_low", "conf_high")), strict=True):
             if not np.isnan(numbers[0]):
                 by_term.setdefault(term, {})[rival.name] = numbers

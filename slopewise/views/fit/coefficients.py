@@ -5,14 +5,13 @@ import math
 from slopewise.explain.equation import equations
 from slopewise.explain.naming import residual_unit
 from slopewise.explain.numbers import UNKNOWN, alike, fixed, listed, number, p_value, with_unit
-from slopewise.stats.model.fit import Fit
-from slopewise.stats.model.inference import coefficient_columns
-from slopewise.stats.model.scores import criteria, why_no_criteria
+from slopewise.stats.model.protocol import Fit
+from slopewise.stats.model.scores import why_no_criteria
 from slopewise.stats.model.summary import residual_quartiles
 from slopewise.views.kit.blocks import Block, Card, Group, Listing, Notice, Stat, Stats, Text
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, join, quiet, strong
-from slopewise.views.kit.meanings import MEANINGS, r_squared_name, term
+from slopewise.views.kit.meanings import MEANINGS, term
 
 _ROWS_IN_SIGHT = 15
 _MOST_EQUATIONS, _SAMPLE_EQUATIONS = 8, 3
@@ -20,7 +19,7 @@ _MOST_EQUATIONS, _SAMPLE_EQUATIONS = 8, 3
 
 def coefficient_listing(context: Context) -> Listing:
     rows = []
-    for name, estimate, error, t, p, low, high in zip(*coefficient_columns(context.fit).values(), strict=True):
+    for name, estimate, error, t, p, low, high in zip(*context.fit.coefficient_columns().values(), strict=True):
         if math.isnan(estimate):
             rows.append([code(name), UNKNOWN, "", quiet("redundant"), "", ""])
         elif context.fit.exact:
@@ -51,13 +50,15 @@ def coefficients_card(context: Context, width: int = 8) -> Card:
 def statistics_card(context: Context, width: int = 4) -> Card:
     fit, glance = context.fit, context.fit.glance()
     known = not fit.exact
-    values = {
-        r_squared_name(fit): fixed(glance["r_squared"], 3),
-        "adjusted R²": fixed(glance["adj_r_squared"], 3),
-        "residual std. error": with_unit(number(fit.sigma), residual_unit(fit)) if known else UNKNOWN,
-        "F": number(glance["statistic"]),
+    written = {
+        "r_squared": fixed(glance["r_squared"], 3),
+        "adj_r_squared": fixed(glance["adj_r_squared"], 3),
+        "sigma": with_unit(number(fit.sigma), residual_unit(fit)) if known else UNKNOWN,
     }
-    stats = [Stat(name, value, MEANINGS[name]) for name, value in values.items()]
+    stats = [
+        Stat(label, written.get(key) or number(glance[key]), MEANINGS[label])
+        for key, label in fit.statistic_labels.items()
+    ]
     blocks: list[Block] = [Stats([*stats, *_criteria(fit)])]
     if known and glance["df"]:
         p = p_value(glance["p_value"])
@@ -74,7 +75,7 @@ def statistics_card(context: Context, width: int = 4) -> Card:
 def _criteria(fit: Fit) -> list[Stat]:
     own = f"Here that is {fit.response_transform.own}, while R gives it for {fit.formula.response}."
     note = why_no_criteria(fit) or own * fit.response_transform.transformed
-    named = {key.upper(): value for key, value in criteria(fit).items()}
+    named = {key.upper(): value for key, value in fit.criteria().items()}
     return [Stat(name, fixed(value, 1), f"{MEANINGS[name]} {note}".strip()) for name, value in named.items()]
 
 

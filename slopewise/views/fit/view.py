@@ -9,7 +9,7 @@ from slopewise.figures.model_plot import model_plot
 from slopewise.figures.residuals import normal_qq, residual_histogram, residuals_vs_fitted
 from slopewise.figures.scene import Scene
 from slopewise.stats.linalg.row_blocks import together
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import typical_weight
 from slopewise.views.fit.coefficients import coefficients_card, equation_card, statistics_card
 from slopewise.views.fit.words import WORDS, words_card
@@ -82,7 +82,7 @@ def _band_wording(scene: Scene, interval: str) -> str:
     if interval == "prediction":
         weight = f" of the median weight, {plain(typical_weight(fit))}," if fit.model.weights else ""
         return f"{marks}: where 95% of new {fit.table.noun()}{weight} should fall"
-    middle = "typical value (median)" if fit.response_transform.curved and not scene.model_scale else "mean"
+    middle = "typical value (median)" if fit.predicts_median and not scene.model_scale else "mean"
     return f"{marks}: 95% confidence interval of the {middle}"
 
 

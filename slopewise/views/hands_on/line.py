@@ -12,7 +12,7 @@ from slopewise.figures.cloud import Plotted, cloud
 from slopewise.figures.frame import Axis, figure
 from slopewise.formula.terms import write_formula
 from slopewise.formula.tree import Name, Node, column_names
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import Numbers
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Stat, Stats, Text
 from slopewise.views.kit.context import Context
@@ -43,7 +43,7 @@ class _Sandbox:
             "sandbox", lambda: context.fit.refit(frame.positions, formula=formula, weights="", se="classical")
         )
         value = fit.frame.values[numbers[0]]
-        if fit.solution.rank < 2 or fit.df_residual < 1 or not isinstance(value, Numbers):
+        if fit.rank < 2 or fit.df_residual < 1 or not isinstance(value, Numbers):
             raise SlopewiseError(f"This needs at least three rows, and more than one value of {numbers[0]}.")
         return cls(fit, numbers[0], value.values, _caveat(context.fit, fit))
 

@@ -10,7 +10,7 @@ from slopewise.explain.numbers import plain
 from slopewise.figures.cloud import Plotted
 from slopewise.once import once
 from slopewise.state import MODEL_KEYS, Setting, State, write_row_ids
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.first_model import first_formula
 from slopewise.views.kit.blocks import Card, Choice, Dropdown, Later, Notice, Several, Slider, Switch, View
 from slopewise.views.kit.refusals import bugs_as_refusals, refusal

@@ -7,8 +7,7 @@ import numpy as np
 from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import UNKNOWN, alike, listed
-from slopewise.stats.model.fit import Fit
-from slopewise.stats.model.inference import coefficient_columns
+from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Disclosure, Group, Listing, Text
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, element, join, strong
@@ -58,7 +57,7 @@ def with_all_rows(context: Context) -> Fit | None:
 
 
 def exclusion_card(context: Context, whole: Fit) -> Card:
-    before, after = coefficient_columns(whole), coefficient_columns(context.fit)
+    before, after = whole.coefficient_columns(), context.fit.coefficient_columns()
     same_baselines = all(
         levels[0] == whole.design.levels[node][0] for node, levels in context.fit.design.levels.items()
     )

@@ -1,6 +1,5 @@
 """What each statistic means, in a sentence or two."""
 
-from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.inline import explained
 
 MEANINGS = {
@@ -27,10 +26,6 @@ MEANINGS = {
     "Residual quartiles": "The smallest residual, the three quartiles and the largest. "
     "In a sound model they are about symmetric around 0.",
 }
-
-
-def r_squared_name(fit: Fit) -> str:
-    return "R²" if fit.formula.intercept else "R² (uncentred)"
 
 
 def term(name: str) -> str:

@@ -2,8 +2,8 @@
 
 from slopewise.figures.cloud import Groups, Plotted
 from slopewise.figures.scene import NO_COLOUR, Scene
-from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import CategoryPredictor
+from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.blocks import Block, Key, Legend
 from slopewise.views.kit.context import Context
 

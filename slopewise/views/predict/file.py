@@ -182,7 +182,7 @@ def _preview(context: Context, found: _Predicted, shown: np.ndarray) -> Listing:
             tones[len(rows)] = "concern"
         given = (_shortened(written.iat[position, at]) for at in places)
         rows.append([f"{position + 1:,}", *given, result.problem or result.extrapolation, *cells])
-    middle = "Median" if context.fit.response_transform.curved else "Mean"
+    middle = "Median" if context.fit.predicts_median else "Mean"
     own = (_shortened(str(written.columns[at])) for at in places)
     header = ["Row", *own, "Note", "Prediction", f"{middle}, 95%", f"One new {context.table.noun(1)}, 95%"]
     return Listing(header, rows, text_columns=len(places) + 2, tones=tones, id="predictions")

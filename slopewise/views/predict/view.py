@@ -52,7 +52,7 @@ def profiles_card(context: Context, given: dict[str, Input], settings: Settings)
     if more:
         summary = counted(len(more), "more predictor")
         blocks.append(Disclosure(summary, [Group("toolbar typed", more)]))
-    middle = "median" if context.fit.response_transform.curved else "mean"
+    middle = "median" if context.fit.predicts_median else "mean"
     tint = ". Tinted: beyond the data" if context.fit.profile.numbers else ""
     return Card("Predictors", blocks, f"Dark band: the {middle}. Light band: one new {context.table.noun(1)}{tint}", 8)
 
@@ -82,7 +82,7 @@ def prediction_card(context: Context, settings: Settings) -> Card:
         )
     value, mean = _written(found, found.confidence.fit[0], found.mean[0])
     blocks: list[Block] = [Text(element("span", value, id="predicted"), "figure")]
-    if fit.response_transform.curved:
+    if fit.predicts_median:
         smeared = join(" The ", explained("mean", _SMEARING), " is ", strong(mean), ".")
         blocks.append(
             Text(join("This is a typical value (the median).", smeared if np.isfinite(found.mean[0]) else ""))
@@ -90,7 +90,7 @@ def prediction_card(context: Context, settings: Settings) -> Card:
     if fit.exact:
         blocks.append(Text("The model passes through every row, so it cannot say how sure it is.", "quiet"))
     else:
-        middle = "median" if fit.response_transform.curved else "average"
+        middle = "median" if fit.predicts_median else "average"
         intervals = (
             (f"One new {table.noun(1)}", _PREDICTION, found.prediction),
             (f"The {middle} of all such {table.noun()}", _CONFIDENCE, found.confidence),
@@ -157,7 +157,7 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
     ]
     header = [
         "",
-        "Median" if fit.response_transform.curved else "Prediction",
+        "Median" if fit.predicts_median else "Prediction",
         explained(f"One new {table.noun(1)}", _PREDICTION),
     ]
     at_end: list[Block] = [Listing(header, rows, id="forecasts"), *_weight_note(forecast_at(fit, settings))]

@@ -6,7 +6,7 @@ from slopewise.formula.terms import term_label, write_formula
 from slopewise.formula.tokens import MAX_CHARACTERS
 from slopewise.formula.tree import column_names, quote_name
 from slopewise.stats.compare.neighbours import spare_columns
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.selection.result import Selection
 from slopewise.stats.selection.scope import Scope
 from slopewise.stats.selection.search import Search

@@ -49,7 +49,7 @@ def shuffle_card(context: Context) -> Card:
 def error_card(context: Context) -> Card:
     selection = Request(context).selection
     luck, fit = selection.luck, selection.scope.fit
-    if luck.honest_rmse < _ROUNDING * fit.response_transform.values.std():
+    if luck.honest_rmse < fit.negligible:
         return Card("How well would it predict?", [Text("It misses held-out rows by rounding alone.")], width=5)
     unit, honest, naive = unit_of(fit.table, fit.response_transform.own), luck.honest_rmse, luck.naive_rmse
     written = [with_unit(text, unit) for text in alike([honest, naive], honest / 10)]

@@ -10,7 +10,7 @@ from slopewise.explain.comparing import COMPUTED
 from slopewise.explain.naming import titled, unit_of
 from slopewise.explain.numbers import fixed, number
 from slopewise.figures.selecting import path_plot
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.scores import why_not_taken_back
 from slopewise.stats.selection.result import Selection
 from slopewise.stats.selection.stability import why_unrepeatable
@@ -31,7 +31,7 @@ from slopewise.views.kit.blocks import (
 )
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, element, explained, join, link, quiet, strong
-from slopewise.views.kit.meanings import MEANINGS, r_squared_name
+from slopewise.views.kit.meanings import MEANINGS
 from slopewise.views.select.request import Request
 from slopewise.views.select.stability import error_card, shuffle_card, survival_card
 
@@ -40,7 +40,8 @@ _QUICK_CELLS = 400_000
 _QUICK_WORK = 1.5e8
 _MOST_STEPS, _MOST_CANDIDATES = 40, 60
 _LONGEST_FORMULA = 400
-_EXACT = 1 - 1e-14
+# Only a model as close as this is worth refitting, to ask whether it is exact.
+_NEARLY_EXACT = 0.999999
 
 
 def cards(context: Context) -> Sequence[Card | Later]:
@@ -83,7 +84,7 @@ def _described(fit: Fit, score: str) -> tuple[str, str]:
     """A score's title, and its meaning."""
     if score == "cv_rmse":
         return titled("CV error", unit_of(fit.table, fit.response_transform.own)), CV_MEANING
-    name = {"r_squared": r_squared_name(fit), "adj_r_squared": "adjusted R²"}.get(score) or score[-3:].upper()
+    name = fit.statistic_labels.get(score) or score[-3:].upper()
     if score.startswith("fitted"):
         return f"{name} of {fit.formula.response}", f"{why_not_taken_back(fit)} These rank only the models here."
     return name, MEANINGS[name]
@@ -124,7 +125,7 @@ def result_card(context: Context) -> Card:
         rows_used = f"Every model here uses the {full.nobs:,} rows that have a value for every candidate."
         blocks.append(Notice(f"{rows_used} An adopted model takes back any rows that it can use."))
     best = path[path["best"]].iloc[0]
-    if best["r_squared"] > _EXACT and best["coefficients"] < full.nobs:
+    if best["r_squared"] > _NEARLY_EXACT and best["coefficients"] < full.nobs and selection.best.exact:
         blocks.append(Notice(f"This model fits exactly. {COMPUTED} Take that column out of the candidates.", "concern"))
     if full.response_transform.transformed:
         own = f"AIC, BIC and cross-validated errors are taken back to {full.response_transform.own}, as in Compare."

@@ -12,7 +12,7 @@ from slopewise.errors import SlopewiseError, did_you_mean
 from slopewise.lessons.figures import filled, other_formulas
 from slopewise.lessons.files import Lesson, Step
 from slopewise.state import Setting, State
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.blocks import Block, Button, Buttons, Group, Text
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, element, join, link, quiet, strong
