@@ -11,14 +11,14 @@ from slopewise.stats.model.inference import aliased_with
 from slopewise.stats.model.summary import redundancy
 
 
-def examine(subject: CheckContext) -> Verdict:
-    if subject.fit.solution.aliased:
-        return Concern(np.inf, lambda: _story(subject))
+def examine(context: CheckContext) -> Verdict:
+    if context.fit.solution.aliased:
+        return Concern(np.inf, lambda: _describe(context))
     return Quiet("clear", "Every coefficient has an estimate.", "No column is a combination of the others.")
 
 
-def _story(subject: CheckContext) -> FindingText:
-    aliased = aliased_with(subject.fit)
+def _describe(context: CheckContext) -> FindingText:
+    aliased = aliased_with(context.fit)
     (name, parts), more = next(iter(aliased.items())), len(aliased) - 1
     rest = f" Nor {'has' if more == 1 else 'have'} {few(list(aliased)[1:], 2)}."
     return FindingText(
@@ -26,18 +26,18 @@ def _story(subject: CheckContext) -> FindingText:
         f"{name} has no estimate: {redundancy(parts)}." + (rest if more else ""),
         "Related coefficients absorb it, so they cannot be read alone; fitted values are unharmed.",
         "Merge levels, or gather rows for the combinations that are missing.",
-        lambda: _dropping(subject),
+        lambda: _dropping(context),
     )
 
 
-def _dropping(subject: CheckContext) -> list[Fix]:
+def _dropping(context: CheckContext) -> list[Fix]:
     """Drop the terms that have no estimate at all, if that leaves the same fit."""
-    fit, lost = subject.fit, set(subject.fit.solution.aliased)
+    fit, lost = context.fit, set(context.fit.solution.aliased)
     empty = [set(term.columns) <= lost for term in fit.design.terms]
     labels = few([term.label for term, gone in zip(fit.design.terms, empty, strict=True) if gone], 2)
     text = written(fit.formula, [term for term, gone in zip(terms_of(fit.formula), empty, strict=True) if not gone])
-    trial = subject.trial(formula=text) if any(empty) else None
-    if trial is None or trial.fit.solution.rank != subject.sample.solution.rank:
+    trial = context.trial(formula=text) if any(empty) else None
+    if trial is None or trial.fit.solution.rank != context.sample.solution.rank:
         return []
     left = len(trial.fit.design.columns) - fit.solution.rank
     if left >= len(lost):

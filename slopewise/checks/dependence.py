@@ -54,8 +54,8 @@ def times_of(fit: Fit, order: str) -> np.ndarray:
     return column.values
 
 
-def examine(subject: CheckContext) -> Verdict:
-    fit, order = subject.fit, subject.order
+def examine(context: CheckContext) -> Verdict:
+    fit, order = context.fit, context.order
     if order is None:
         return unknown("The data have no date or time. Name an order to check whether neighbouring rows are alike.")
     name = "the rows' order" if order == ROW_ORDER else order
@@ -64,21 +64,21 @@ def examine(subject: CheckContext) -> Verdict:
     # Only a positive correlation counts: a mean for each series leaves its residuals alternating.
     if series and series.correlation >= max(SMALLEST_CORRELATION, -ndtri(ALPHA / 2) / np.sqrt(series.pairs)):
         # Counted once a series, so that a wrong shape, which has a fix, comes first if it is as plain.
-        return Concern(_gain(series.count, series.correlation, series.pairs), lambda: _series_story(series, name))
+        return Concern(_gain(series.count, series.correlation, series.pairs), lambda: _describe_series(series, name))
     rows = _stretches(times)
     correlation, count, distinct, narrowing = _lag_correlation(times[rows], fit.weighted_residuals[rows])
     if distinct < _FEWEST_TIMES:
         return unknown(f"There are too few different values of {name} to follow the residuals along it.")
     # Fitting a smooth trend leaves residuals that alternate a little.
-    beyond = correlation + (1 if correlation > 0 else fit.solution.rank) / count
-    chance = 2 * ndtr(-max(beyond * np.sign(correlation), 0) * np.sqrt(count))
-    if chance < ALPHA and correlation >= SMALLEST_SHARED and narrowing >= _SMALLEST_NARROWING:
-        return Concern(_gain(fit.nobs, correlation, count), lambda: _tied_story(order, correlation, narrowing))
-    if chance >= ALPHA or abs(correlation) < SMALLEST_CORRELATION:
+    debiased = correlation + (1 if correlation > 0 else fit.solution.rank) / count
+    p_value = 2 * ndtr(-max(debiased * np.sign(correlation), 0) * np.sqrt(count))
+    if p_value < ALPHA and correlation >= SMALLEST_SHARED and narrowing >= _SMALLEST_NARROWING:
+        return Concern(_gain(fit.nobs, correlation, count), lambda: _describe_tied(order, correlation, narrowing))
+    if p_value >= ALPHA or abs(correlation) < SMALLEST_CORRELATION:
         message = f"Along {name}, neighbouring residuals have a correlation of {fixed(correlation, 2)}."
-        return nothing_seen(subject, "No run of like residuals stands out.", message)
+        return nothing_seen(context, "No run of like residuals stands out.", message)
     correlation = float(np.clip(correlation, -0.999, 0.999))
-    return Concern(_gain(fit.nobs, correlation, count), lambda: _story(name, order, correlation))
+    return Concern(_gain(fit.nobs, correlation, count), lambda: _describe(name, order, correlation))
 
 
 def _gain(rows: int, correlation: float, count: int) -> float:
@@ -100,7 +100,7 @@ def _stretches(times: np.ndarray) -> Rows:
 def _lag_correlation(times: np.ndarray, residuals: np.ndarray) -> tuple[float, int, int, float]:
     """The lag-1 correlation, averaged over every order of tied rows, and the counts of rows and of times.
 
-    Last is how many times too narrow the likeness of tied rows makes the interval of a mean.
+    Last is the root of the design effect of tied rows: how many times too narrow they make a mean's interval.
     """
     if not (times[1:] >= times[:-1]).all():
         order = np.argsort(times)
@@ -117,7 +117,7 @@ def _lag_correlation(times: np.ndarray, residuals: np.ndarray) -> tuple[float, i
     return float((within + means[1:] @ means[:-1]) / total), count, len(starts), float(np.sqrt(sums @ sums / total))
 
 
-def _story(name: str, order: str, correlation: float) -> FindingText:
+def _describe(name: str, order: str, correlation: float) -> FindingText:
     factor = np.sqrt((1 + abs(correlation)) / (1 - abs(correlation)))
     return FindingText(
         f"Residuals {'run in streaks' if correlation > 0 else 'alternate'} along {name}.",
@@ -128,7 +128,7 @@ def _story(name: str, order: str, correlation: float) -> FindingText:
     )
 
 
-def _tied_story(order: str, correlation: float, narrowing: float) -> FindingText:
+def _describe_tied(order: str, correlation: float, narrowing: float) -> FindingText:
     return FindingText(
         f"Rows with the same {order} are alike.",
         f"Residuals that share a value of {order} have a correlation of {fixed(correlation, 2)}.",
@@ -138,7 +138,7 @@ def _tied_story(order: str, correlation: float, narrowing: float) -> FindingText
     )
 
 
-def _series_story(series: Series, order: str) -> FindingText:
+def _describe_series(series: Series, order: str) -> FindingText:
     return FindingText(
         f"Rows with the same {series.column} are alike.",
         f"For the same {series.column}, each residual has a correlation of {fixed(series.correlation, 2)} "

@@ -20,8 +20,8 @@ _HIGH_LEVERAGE = 0.2
 _LONE_LEVEL_GAIN, _LONE_POINT_GAIN = 0.0, 20.0
 
 
-def examine(subject: CheckContext) -> Verdict:
-    fit = subject.fit
+def examine(context: CheckContext) -> Verdict:
+    fit = context.fit
     if not fit.df_residual:
         return unknown("The model passes through every row, so each one sets a coefficient.")
     high = np.flatnonzero(fit.leverage > _HIGH_LEVERAGE)
@@ -32,7 +32,7 @@ def examine(subject: CheckContext) -> Verdict:
         lone_levels = _in_lone_levels(fit, alone)
         gain = _LONE_LEVEL_GAIN if lone_levels.all() else _LONE_POINT_GAIN
         rows = alone[np.argsort(lone_levels, kind="stable")]
-        return Concern(gain, lambda: _alone_story(subject, rows), rows)
+        return Concern(gain, lambda: _describe_alone(context, rows), rows)
     if fit.exact or fit.df_residual < FEWEST_SPARE_ROWS:
         return unknown("The residuals are too few, or only rounding, so no row's pull can be measured.")
     # At a lower leverage, only a residual this large can reach that Cook's distance.
@@ -40,21 +40,23 @@ def examine(subject: CheckContext) -> Verdict:
     searched, residuals = len(high), fit.weighted_residuals
     high = np.flatnonzero((fit.leverage > _HIGH_LEVERAGE) | (residuals >= reach) | (residuals <= -reach))
     leverage = fit.leverage[high]
-    squares = residuals[high] ** 2 / (fit.sigma**2 * (1 - leverage))
-    cooks = squares * leverage / (1 - leverage) / fit.solution.rank
-    high, leverage, squares, cooks = (values[cooks >= SMALLEST_COOKS] for values in (high, leverage, squares, cooks))
-    t_values = np.sqrt(squares * (fit.df_residual - 1) / np.maximum(fit.df_residual - squares, 1e-12))
-    chance = 2 * stdtr(fit.df_residual - 1, -t_values) * np.where(leverage > _HIGH_LEVERAGE, searched, fit.nobs)
-    pulling = chance < ALPHA
+    std_squares = residuals[high] ** 2 / (fit.sigma**2 * (1 - leverage))
+    cooks = std_squares * leverage / (1 - leverage) / fit.solution.rank
+    high, leverage, std_squares, cooks = (
+        values[cooks >= SMALLEST_COOKS] for values in (high, leverage, std_squares, cooks)
+    )
+    t_values = np.sqrt(std_squares * (fit.df_residual - 1) / np.maximum(fit.df_residual - std_squares, 1e-12))
+    bonferroni_p = 2 * stdtr(fit.df_residual - 1, -t_values) * np.where(leverage > _HIGH_LEVERAGE, searched, fit.nobs)
+    pulling = bonferroni_p < ALPHA
     if not pulling.any():
-        message = "No row sets a coefficient alone, or pulls the fit further than chance allows."
-        return nothing_seen(subject, "No single row steers the fit.", message)
+        message = "No row sets a coefficient alone, or pulls the fit further than bonferroni_p allows."
+        return nothing_seen(context, "No single row steers the fit.", message)
     worst = int(np.where(pulling, cooks, 0).argmax())
     row = high[[worst]]
-    # It pays for the search as an outlier does, and more: where both see the row, that finding says more.
     gain = (fit.df_residual + 1) / 2 * np.log1p(t_values[worst] ** 2 / (fit.df_residual - 1))
+    # A multiple-testing penalty for searching n rows, set above the outlier check's so that its finding ranks first.
     gain -= np.log(20 * fit.nobs * t_values[worst] / np.sqrt(1 - leverage[worst]))
-    return Concern(float(gain), lambda: _pull_story(subject, row, float(cooks[worst])), row)
+    return Concern(float(gain), lambda: _describe_pull(context, row, float(cooks[worst])), row)
 
 
 def _in_lone_levels(fit: Fit, rows: np.ndarray) -> np.ndarray:
@@ -68,10 +70,10 @@ def _in_lone_levels(fit: Fit, rows: np.ndarray) -> np.ndarray:
     return lone
 
 
-def _alone_story(subject: CheckContext, rows: np.ndarray) -> FindingText:
-    fit, one = subject.fit, len(rows) == 1
-    spans = fit.solution.coefficient_coordinates
-    shares = np.abs(spans @ coordinates(fit, rows[:1])[0]) / np.linalg.norm(spans, axis=1)
+def _describe_alone(context: CheckContext, rows: np.ndarray) -> FindingText:
+    fit, one = context.fit, len(rows) == 1
+    coefficients_in_q = fit.solution.coefficient_coordinates
+    shares = np.abs(coefficients_in_q @ coordinates(fit, rows[:1])[0]) / np.linalg.norm(coefficients_in_q, axis=1)
     name = fit.design.names[fit.solution.kept[np.where(fit.solution.kept == 0, -1, shares).argmax()]]
     leverage = fit.leverage[rows].min()
     how = "exactly" if leverage == 1 else "almost"
@@ -85,12 +87,12 @@ def _alone_story(subject: CheckContext, rows: np.ndarray) -> FindingText:
         "Merge rare levels, or gather more rows like it."
         if _in_lone_levels(fit, rows).all()
         else f"Check {'it' if one else 'them'} at the source, and gather more rows nearby.",
-        lambda: without_rows(subject, Deletion(fit, rows)) if leverage < 1 else [],
+        lambda: without_rows(context, Deletion(fit, rows)) if leverage < 1 else [],
     )
 
 
-def _pull_story(subject: CheckContext, row: np.ndarray, cooks: float) -> FindingText:
-    fit = subject.fit
+def _describe_pull(context: CheckContext, row: np.ndarray, cooks: float) -> FindingText:
+    fit = context.fit
     deletion = Deletion(fit, row)
     name, before, after = deletion.most_moved()
     with_it, without = pair(before, after)
@@ -99,7 +101,7 @@ def _pull_story(subject: CheckContext, row: np.ndarray, cooks: float) -> Finding
         f"{sentence(named_rows(fit, row))} pulls the fit towards itself (Cook's distance {number(cooks, 2)}).",
         f"It moves the coefficient of {name} from {without} to {with_it}.",
         "Check it at the source.",
-        lambda: without_rows(subject, deletion),
+        lambda: without_rows(context, deletion),
     )
 
 

@@ -24,9 +24,9 @@ _MOST_COLUMNS = 64
 _COMMON_LEVELS = 8
 
 
-def examine(subject: CheckContext) -> Verdict:
-    sample = subject.sample
-    names = list(subject.main_terms)[:_MOST_PREDICTORS]
+def examine(context: CheckContext) -> Verdict:
+    sample = context.sample
+    names = list(context.main_terms)[:_MOST_PREDICTORS]
     if len(names) < 2:
         return unknown("An interaction needs two predictors.")
     joined = [held for term in sample.formula.terms if len(held := set(column_names(*term))) > 1]
@@ -36,39 +36,39 @@ def examine(subject: CheckContext) -> Verdict:
     # The sums of squares of products are fourth powers, which a float may not hold in the columns' own units.
     sizes = sample.qr.raw_norms / sample.qr.raw_norms[0]
     matrix = sample.centred(ALL_ROWS) / np.where(sizes > 0, sizes, 1)[:, None]
-    lines = {name: matrix[[c for term in subject.main_terms[name] for c in term.columns]] for name in names}
+    columns = {name: matrix[[c for term in context.main_terms[name] for c in term.columns]] for name in names}
     tried = []
     for first, second in pairs:
-        if len(lines[first]) * len(lines[second]) <= _MOST_COLUMNS:
-            products = (lines[first][:, None] * lines[second]).reshape(-1, sample.nobs)
-            tried += additions(subject, (first, second), products)
+        if len(columns[first]) * len(columns[second]) <= _MOST_COLUMNS:
+            products = (columns[first][:, None] * columns[second]).reshape(-1, sample.nobs)
+            tried += additions(context, (first, second), products)
     if not tried:
         return unknown("The predictors have too many levels, or too few combinations, to try their interactions.")
-    found = strongest(subject, tried, ALPHA)
+    found = strongest(context, tried, ALPHA)
     if found is None:
         message = f"Adding an interaction would change little ({counted(len(tried), 'pair')} of predictors tried)."
-        return nothing_seen(subject, "No missing interaction stands out.", message)
+        return nothing_seen(context, "No missing interaction stands out.", message)
     best, gain = found
-    return Concern(gain, lambda: _story(subject, best.about, best.misfit))
+    return Concern(gain, lambda: _describe(context, best.about, best.misfit))
 
 
-def _story(subject: CheckContext, names: tuple[str, ...], misfit: float) -> FindingText:
-    formula, predictors = subject.fit.formula, subject.sample.profile.predictors
+def _describe(context: CheckContext, names: tuple[str, ...], misfit: float) -> FindingText:
+    formula, predictors = context.fit.formula, context.sample.profile.predictors
     in_order = [name for name in formula.predictors if name in names]
     first, second = sorted(in_order, key=lambda name: not isinstance(predictors[name], NumberPredictor))
-    sides = ([str(term.term[0]) for term in subject.main_terms[name]] for name in in_order)
+    sides = ([str(term.term[0]) for term in context.main_terms[name]] for name in in_order)
     text = written(formula, [*terms_of(formula), *product(*sides)])
-    trial = subject.trial(formula=text)
+    trial = context.trial(formula=text)
     seen = _contrast(trial.fit, first, second) if trial else None
     what = "slope of" if isinstance(predictors[first], NumberPredictor) else "difference by"
     return FindingText(
         f"The {what} {first} depends on {second}.",
         seen
         or f"Ignoring how {first} and {second} combine misses by about "
-        f"{amount(subject.sample, misfit * subject.sample.sigma)} a row.",
+        f"{amount(context.sample, misfit * context.sample.sigma)} a row.",
         "The model's single figure hides this, and predictions are off.",
         "Adding the interaction does not predict better, so look at each group in turn.",
-        lambda: offered(subject, Proposal(f"Add {' × '.join(in_order)}", "Add the interaction.", text)),
+        lambda: offered(context, Proposal(f"Add {' × '.join(in_order)}", "Add the interaction.", text)),
         first,
     )
 
@@ -89,11 +89,11 @@ def _contrast(fit: Fit, first: str, second: str) -> str | None:
     options = list(product(combinations(range(len(steps)), 2), combinations(range(len(places)), 2)))
     moves = np.array([cells[b, list(where)] - cells[a, list(where)] for (a, b), where in options])
     gaps = moves[:, 0] - moves[:, 1]
-    sureness = np.nan_to_num(np.abs(gaps @ fit.solution.slopes) / np.linalg.norm(gaps @ fit.solution.to_q, axis=1))
-    if not sureness.any():
+    t_values = np.nan_to_num(np.abs(gaps @ fit.solution.slopes) / np.linalg.norm(gaps @ fit.solution.to_q, axis=1))
+    if not t_values.any():
         return None
-    (a, b), where = options[int(sureness.argmax())]
-    sizes = moves[int(sureness.argmax())] @ fit.solution.slopes
+    (a, b), where = options[int(t_values.argmax())]
+    sizes = moves[int(t_values.argmax())] @ fit.solution.slopes
     here, there = (f"where {second} is {value_text(fit.table, second, places[place])}" for place in where)
     if isinstance(steps[a], float) and forms_of(fit.formula, first) == (str(Name(first)),):
         one, other = pair(*(sizes / (steps[b] - steps[a])))

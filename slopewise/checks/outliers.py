@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betainc, gammaln, stdtrit
 
 from slopewise.checks.core.context import CheckContext
-from slopewise.checks.core.fixes import ONLY_ROUNDING, without_rows
+from slopewise.checks.core.fixes import sigma_without, without_rows
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen
 from slopewise.checks.core.wording import amount, named_rows, pair, sentence
 from slopewise.explain.numbers import number, percent
@@ -23,63 +23,64 @@ _MOST_ROUNDS = 6
 _LARGEST_SHARE = 0.3
 
 
-def examine(subject: CheckContext) -> Verdict:
-    fit = subject.fit
-    remoteness = _remoteness(subject)
-    deletion = _discordant(subject, remoteness)
+def examine(context: CheckContext) -> Verdict:
+    fit = context.fit
+    remoteness = _remoteness(context)
+    deletion = _discordant(context, remoteness)
+    # The mean-shift F test of the whole group, Bonferroni-corrected for the sets that could have been picked.
     while deletion is not None:
         count = len(deletion.rows)
-        search = _search_cost(subject, deletion.rows, remoteness)
+        search = _log_sets_searched(context, deletion.rows, remoteness)
         p_value = betainc(deletion.df_residual / 2, count / 2, min(deletion.rss / fit.rss, 1))
         if p_value == 0 or np.log(p_value) + search < np.log(ALPHA):
             break
         # The group as a whole could be chance, but its worst rows may not be.
         deletion = Deletion(fit, deletion.rows[: count // 2]) if count > 1 else None
     if deletion is None:
-        return nothing_seen(subject, "No row stands out.", "No row lies further from the rest than chance allows.")
+        return nothing_seen(context, "No row stands out.", "No row lies further from the rest than chance allows.")
     distances = np.abs(deletion.t_values)
     moves = np.abs(deletion.changes_in_errors).max() >= SMALLEST_MOVE
     if not (fit.sigma >= SMALLEST_WIDENING * deletion.sigma or moves or np.median(distances) >= GROSS):
-        return nothing_seen(subject, "No row matters much.", "The furthest rows are too few to change the fit much.")
+        return nothing_seen(context, "No row matters much.", "The furthest rows are too few to change the fit much.")
     gain = (fit.df_residual + 1) / 2 * np.log(fit.rss / deletion.rss)
     found, positions = deletion, fit.frame.positions[deletion.rows]
     return Concern(
-        float(gain - search - _size_cost(deletion)),
-        lambda: _story(subject, found, moves),
+        float(gain - search - _description_length(deletion)),
+        lambda: _describe(context, found, moves),
         found.rows,
         allowing=lambda other: other.excluding(positions),
-        detached=_detached(subject, found.rows, remoteness),
+        detached=_detached(context, found.rows, remoteness),
     )
 
 
-def _remoteness(subject: CheckContext) -> np.ndarray:
-    """How far each of the sample's rows is from the median of each numeric variable, a line a variable."""
-    values = subject.sample.frame.values.values()
-    lines = [np.atleast_2d(value.values)[0] for value in values if isinstance(value, Numbers)]
-    numbers = np.array(lines or [subject.sample.leverage])
+def _remoteness(context: CheckContext) -> np.ndarray:
+    """(variables, n): each row's distance from each numeric variable's median, over the 70th percentile of those."""
+    values = context.sample.frame.values.values()
+    variables = [np.atleast_2d(value.values)[0] for value in values if isinstance(value, Numbers)]
+    numbers = np.array(variables or [context.sample.leverage])
     step = max(1, numbers.shape[1] // 1000)
     gaps = np.abs(numbers - np.median(numbers[:, ::step], axis=1, keepdims=True))
     usual = np.quantile(gaps[:, ::step], 0.7, axis=1, keepdims=True)
     return np.divide(gaps, usual, out=np.zeros_like(gaps), where=usual > 0)
 
 
-def _discordant(subject: CheckContext, remoteness: np.ndarray) -> Deletion | None:
+def _discordant(context: CheckContext, remoteness: np.ndarray) -> Deletion | None:
     """Set aside all that a robust fit suspects, then take back each row that the others could have predicted."""
-    fit, sample = subject.fit, subject.sample
+    fit, sample = context.fit, context.sample
     residuals = sample.weighted_residuals
-    step, scale = trimmed_fit(subject.basis, residuals, [remoteness.max(axis=0), sample.leverage, residuals**2])
+    step, scale = trimmed_fit(context.q, residuals, [remoteness.max(axis=0), sample.leverage, residuals**2])
     # Few rows are far out among the predictors, so one of those needs less to be beyond chance.
     remote = fit.leverage > 2 * fit.solution.rank / fit.nobs
     limit, remote_limit = -stdtrit(fit.df_residual - 1, ALPHA / np.array([fit.nobs, np.count_nonzero(remote) + 1]))
     slopes = sample.solution.slopes + sample.solution.to_q @ step
     # The sample is centred on its own means.
-    mixer = np.append(-slopes, 1)
-    offset = mixer @ (fit.shift - sample.shift)
+    residual_vector = np.append(-slopes, 1)
+    offset = residual_vector @ (fit.shift - sample.shift)
     distances = np.empty(fit.nobs)
 
     def measure(blocks: list[slice]) -> None:
         for block in blocks:
-            np.abs(mixer @ fit.centred(block) + offset, out=distances[block])
+            np.abs(residual_vector @ fit.centred(block) + offset, out=distances[block])
 
     map_row_blocks(fit.nobs, measure)
     if fit.frame.weights is not None:
@@ -100,15 +101,15 @@ def _discordant(subject: CheckContext, remoteness: np.ndarray) -> Deletion | Non
     return Deletion(fit, rows[np.argsort(-far)]) if len(rows) else None
 
 
-def _in_sample(subject: CheckContext, rows: np.ndarray) -> np.ndarray:
-    chosen = np.zeros(subject.fit.nobs, dtype=bool)
+def _in_sample(context: CheckContext, rows: np.ndarray) -> np.ndarray:
+    chosen = np.zeros(context.fit.nobs, dtype=bool)
     chosen[rows] = True
-    return chosen[subject.sample_rows]
+    return chosen[context.sample_rows]
 
 
-def _detached(subject: CheckContext, rows: np.ndarray, remoteness: np.ndarray) -> bool:
+def _detached(context: CheckContext, rows: np.ndarray, remoteness: np.ndarray) -> bool:
     """Whether, along some variable, most of these rows lie well beyond nearly all others, or one far beyond all."""
-    inside = _in_sample(subject, rows)
+    inside = _in_sample(context, rows)
     if not inside.any():
         return False
     theirs, others = remoteness[:, inside], remoteness[:, ~inside]
@@ -117,40 +118,41 @@ def _detached(subject: CheckContext, rows: np.ndarray, remoteness: np.ndarray) -
     return bool(((beyond >= max(2, 0.7 * theirs.shape[1])) | lone)[others.any(axis=1)].any())
 
 
-def _log_ways(count: float, chosen: int) -> float:
+def _log_choose(count: float, chosen: int) -> float:
     return float(gammaln(count + 1) - gammaln(chosen + 1) - gammaln(count - chosen + 1))
 
 
-def _search_cost(subject: CheckContext, rows: np.ndarray, remoteness: np.ndarray) -> float:
+def _log_sets_searched(context: CheckContext, rows: np.ndarray, remoteness: np.ndarray) -> float:
     """The log of how many such sets of rows there are: far fewer, if these are the most remote among the predictors."""
-    fit, count = subject.fit, len(rows)
-    anywhere = _log_ways(fit.nobs, count) + np.log(count * (count + 1) / 1.6)
-    inside = _in_sample(subject, rows)
+    fit, count = context.fit, len(rows)
+    anywhere = _log_choose(fit.nobs, count) + np.log(count * (count + 1) / 1.6)
+    inside = _in_sample(context, rows)
     if count < 2 or not inside.any():
         return float(anywhere)
     nearest = remoteness[:, inside].min(axis=1, keepdims=True)
     as_remote = (remoteness >= nearest).sum(axis=1).min() / np.count_nonzero(inside) * count
     choices = 2 * len(remoteness) * as_remote * (as_remote - count + 1)
-    return float(min(anywhere, _log_ways(as_remote, count) + np.log(choices)))
+    return float(min(anywhere, _log_choose(as_remote, count) + np.log(choices)))
 
 
-def _size_cost(deletion: Deletion) -> float:
-    """What it costs to describe the rows' distances: one by one, or as one shared distance and the scatter about it."""
+def _description_length(deletion: Deletion) -> float:
+    """A penalty in log-likelihood for the rows' shifts: one by one, or as a shared shift and the scatter about it."""
     distances = deletion.residuals / deletion.sigma
     singly = np.log(np.maximum(np.abs(distances), 1)).sum()
     together = len(distances) * (np.log(max(distances.std(), 1)) + 0.5) + np.log(max(abs(distances.mean()), 1))
     return float(min(singly, together)) + 1.5
 
 
-def _story(subject: CheckContext, deletion: Deletion, moves: bool) -> FindingText:
-    fit, rows, count = subject.fit, deletion.rows, len(deletion.rows)
+def _describe(context: CheckContext, deletion: Deletion, moves: bool) -> FindingText:
+    fit, rows, count = context.fit, deletion.rows, len(deletion.rows)
     misses = deletion.residuals / (1 if fit.frame.weights is None else np.sqrt(fit.frame.weights[rows]))
     side = "above" if misses.min() > 0 else "below" if misses.max() < 0 else "from"
     nearest, furthest = np.abs(misses).min(), np.abs(misses).max()
     distance = amount(fit, nearest, furthest)
     one = count == 1
     they, s = ("It", "s") if one else ("They", "")
-    widening = fit.sigma / deletion.sigma
+    sigma = sigma_without(fit, deletion)
+    widening = fit.sigma / (sigma or deletion.sigma)
     harms = []
     if moves:
         name, before, after = deletion.most_moved()
@@ -161,14 +163,14 @@ def _story(subject: CheckContext, deletion: Deletion, moves: bool) -> FindingTex
         harms.append(f"widen{s} {'the residual error' if moves else 'the intervals'} {by}")
     harmless = f"The fit barely moves, but predictions fail for such {fit.table.noun()}."
     harm = f"{they} {' and '.join(harms)}." if harms else harmless
-    if deletion.sigma < ONLY_ROUNDING * fit.sigma:
+    if sigma == 0:
         harm = f"Without {'it' if one else 'them'}, the model would pass through every row."
     return FindingText(
         f"{'One' if one else f'{count:,}'} {fit.table.noun(count)} lie{s} far {side} the rest.",
         f"{sentence(named_rows(fit, rows))} lie{s} {distance} {side} what the others predict.",
         harm,
         f"Check {'it' if one else 'them'} at the source, and look for what sets {'it' if one else 'them'} apart.",
-        lambda: without_rows(subject, deletion),
+        lambda: without_rows(context, deletion),
     )
 
 

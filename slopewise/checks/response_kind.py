@@ -18,12 +18,12 @@ _SKEWED = 0.2
 _SYMPTOMS = ("unequal_variance", "non_normal")
 
 
-def examine(subject: CheckContext) -> Verdict:
-    fit, sample = subject.fit, subject.sample
+def examine(context: CheckContext) -> Verdict:
+    fit, sample = context.fit, context.sample
     name, seen = sample.response_transform.own, sample.response_transform.values
     low, high = seen.min(), seen.max()
     if fit.nobs > 2 and _only_ends(seen) and _only_ends(fit.frame.y):
-        return Concern(np.inf, lambda: _binary_story(subject, low, high), explains=(*_SYMPTOMS, "outliers"))
+        return Concern(np.inf, lambda: _describe_binary(context, low, high), explains=(*_SYMPTOMS, "outliers"))
     whole = low >= 0 and (seen == np.round(seen)).all()
     # Counts pile up at one and two as well as at nought.
     small = whole and np.mean(seen <= 2) >= 0.05 and np.mean(seen[seen > 0] <= 2) >= 0.03
@@ -31,10 +31,10 @@ def examine(subject: CheckContext) -> Verdict:
     measured = Quiet("clear", "The response is a measurement.", f"{name} is neither binary nor a count.")
     if not whole and zeros < _MANY_ZEROS:
         return measured
-    margin = 2 * np.nan_to_num(sample.sigma) / subject.root_weights
+    margin = 2 * np.nan_to_num(sample.sigma) / context.root_weights
     share = float(np.mean(sample.response_transform.to_own(sample.fitted - margin) < 0))
     if share >= SMALLEST_SHARE and zeros >= _MANY_ZEROS and not small:
-        return Concern(np.inf, lambda: _zeros_story(subject, zeros), explains=(*_SYMPTOMS, "outliers"))
+        return Concern(np.inf, lambda: _describe_zeros(context, zeros), explains=(*_SYMPTOMS, "outliers"))
     if not whole:
         return measured
     # Ranks and positions run evenly from 1, and do not trail off as a small count does.
@@ -44,7 +44,7 @@ def examine(subject: CheckContext) -> Verdict:
         rooted = reshaped(fit.formula, {}, f"sqrt({name})")
         return Concern(
             np.inf,
-            lambda: _count_story(subject, high, share),
+            lambda: _describe_count(context, high, share),
             allowing=lambda other: other.trial(formula=rooted),
             explains=_SYMPTOMS,
         )
@@ -61,8 +61,8 @@ def _only_ends(values: np.ndarray) -> bool:
     return bool(((values == values.min()) | (values == values.max())).all())
 
 
-def _binary_story(subject: CheckContext, low: float, high: float) -> FindingText:
-    sample = subject.sample
+def _describe_binary(context: CheckContext, low: float, high: float) -> FindingText:
+    sample = context.sample
     slack = 1e-9 * np.ptp(sample.frame.y)
     outside = float(
         np.mean((sample.fitted < sample.frame.y.min() - slack) | (sample.fitted > sample.frame.y.max() + slack))
@@ -74,18 +74,18 @@ def _binary_story(subject: CheckContext, low: float, high: float) -> FindingText
         + (f", and {percent(outside)} of its fitted values are impossible." if outside else "."),
         "Prediction intervals mean nothing. Logistic regression suits such data.",
         "Here, read the coefficients as rough changes in probability.",
-        lambda: robust_errors(subject),
+        lambda: robust_errors(context),
     )
 
 
-def _zeros_story(subject: CheckContext, zeros: float) -> FindingText:
-    name = subject.sample.response_transform.own
+def _describe_zeros(context: CheckContext, zeros: float) -> FindingText:
+    name = context.sample.response_transform.own
 
     def fixes() -> list[Fix]:
-        changes = {"where": both(subject.fit.model.where, f"{name} > 0")}
+        changes = {"where": both(context.fit.model.where, f"{name} > 0")}
         effect = "Answers a narrower question: how large it is, where it is not zero."
         advice = "Model whether it is zero, and how large it is otherwise, one at a time."
-        return [Fix("Keep the rows above zero", changes, effect, advice)] if subject.trial(**changes) else []
+        return [Fix("Keep the rows above zero", changes, effect, advice)] if context.trial(**changes) else []
 
     return FindingText(
         "The response is often exactly zero.",
@@ -96,14 +96,14 @@ def _zeros_story(subject: CheckContext, zeros: float) -> FindingText:
     )
 
 
-def _count_story(subject: CheckContext, high: float, share: float) -> FindingText:
+def _describe_count(context: CheckContext, high: float, share: float) -> FindingText:
     def fixes() -> list[Fix]:
-        rescaled = (offered(subject, p, "Suits a count better.") for p in response_proposals(subject))
-        return [*next(rescaled, []), *robust_errors(subject)]
+        rescaled = (offered(context, p, "Suits a count better.") for p in response_proposals(context))
+        return [*next(rescaled, []), *robust_errors(context)]
 
     return FindingText(
         "The response looks like a count.",
-        f"{subject.sample.response_transform.own} holds whole numbers up "
+        f"{context.sample.response_transform.own} holds whole numbers up "
         f"to {plain(high, 6)}, many near zero, and prediction "
         f"intervals go negative for {percent(share)} of the rows.",
         "Intervals and small predictions are off. Poisson regression suits counts.",

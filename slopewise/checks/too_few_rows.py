@@ -14,32 +14,32 @@ FEWEST_ROWS_A_COEFFICIENT = 3
 _GAIN = 6.0
 
 
-def examine(subject: CheckContext) -> Verdict:
-    fit = subject.fit
+def examine(context: CheckContext) -> Verdict:
+    fit = context.fit
     counts = f"The model estimates {counted(fit.solution.rank, 'coefficient')} from {counted(fit.nobs, 'row')}"
     if fit.df_residual >= FEWEST_SPARE_ROWS and fit.nobs >= FEWEST_ROWS_A_COEFFICIENT * fit.solution.rank:
         return Quiet("clear", "The rows outnumber the coefficients.", f"{counts}.")
     gain = np.inf if fit.df_residual < FEWEST_SPARE_ROWS else _GAIN
-    return Concern(gain, lambda: _story(subject, counts))
+    return Concern(gain, lambda: _describe(context, counts))
 
 
-def _story(subject: CheckContext, counts: str) -> FindingText:
-    spare = subject.fit.df_residual
+def _describe(context: CheckContext, counts: str) -> FindingText:
+    spare = context.fit.df_residual
     return FindingText(
         "There are too few rows for this model.",
         f"{counts}, which leaves {spare or 'none'} to judge the error by.",
         "It fits noise, so R² flatters it and predictions are unsteady." if spare else "It has no intervals or tests.",
         "Use fewer terms, or more rows.",
-        lambda: _simpler(subject),
+        lambda: _simpler(context),
     )
 
 
-def _simpler(subject: CheckContext) -> list[Fix]:
-    formula = subject.fit.formula
+def _simpler(context: CheckContext) -> list[Fix]:
+    formula = context.fit.formula
     alone = [term for term in terms_of(formula) if len(term) == 1]
     if not 0 < len(alone) < len(formula.terms):
         return []
-    return offered(subject, Proposal("Drop the interactions", "Drop the interactions.", written(formula, alone)))
+    return offered(context, Proposal("Drop the interactions", "Drop the interactions.", written(formula, alone)))
 
 
 CHECK = Check("too_few_rows", "Enough rows", examine, "design")

@@ -14,7 +14,7 @@ from slopewise.explain.naming import value_text
 from slopewise.stats.model.profile import NumberPredictor
 
 ALPHA = 0.008
-# A gain of this much a row is a spread about 1.6 times as wide in the top quarter as in the bottom one.
+# This gain in log-likelihood per row is a spread about 1.6 times as wide in the top quarter as in the bottom one.
 SMALLEST_GAIN = 0.03
 _MOST_PREDICTORS = 12
 _SMALLEST_GROUP = 5
@@ -23,7 +23,7 @@ _SLOPES = np.linspace(-3, 3, 121)
 
 
 @dataclass(frozen=True, eq=False)
-class _Pattern:
+class _VarianceModel:
     """A variance for each free row, which follows a column or, with no name, the fitted values."""
 
     name: str | None
@@ -34,35 +34,35 @@ class _Pattern:
     p_value: float
 
 
-def examine(subject: CheckContext) -> Verdict:
-    patterns = _patterns(subject)
+def examine(context: CheckContext) -> Verdict:
+    patterns = _patterns(context)
     if not patterns:
         return unknown("No predictor varies enough for the scatter to be compared along it.")
-    count = len(subject.free)
+    count = len(context.free_rows)
     passing = [
-        (pattern, penalised(subject, pattern.gain, pattern.df, len(patterns)))
+        (pattern, penalised(context, pattern.gain, pattern.df, len(patterns)))
         for pattern in patterns
         if pattern.p_value < ALPHA / len(patterns) and pattern.gain - pattern.df / 2 >= SMALLEST_GAIN * count
     ]
     if not passing:
         message = "The scatter changes little along the fitted values and the predictors."
-        return nothing_seen(subject, "No fan stands out.", message)
+        return nothing_seen(context, "No fan stands out.", message)
     best, gain = max(passing, key=lambda entry: entry[1])
     # Weighting also moves the line, which counts towards the rank but not towards the evidence.
-    weighted = _weighted(subject, [best], best).fit
-    moved = count / 2 * np.log(weighted.frame.weights @ subject.sample.residuals**2 / weighted.rss)
+    weighted = _weighted(context, [best], best).fit
+    moved = count / 2 * np.log(weighted.frame.weights @ context.sample.residuals**2 / weighted.rss)
     return Concern(
         gain + moved,
-        lambda: _story(subject, best, gain),
+        lambda: _describe(context, best, gain),
         allowing=lambda other: _weighted(other, _patterns(other), best),
     )
 
 
-def _patterns(subject: CheckContext) -> list[_Pattern]:
-    sample, free = subject.sample, subject.free
+def _patterns(context: CheckContext) -> list[_VarianceModel]:
+    sample, free = context.sample, context.free_rows
     squares = sample.std_residuals[free] ** 2
     squares = np.maximum(squares / squares.mean(), 1e-8)
-    names = [*subject.main_terms, *sample.formula.predictors]
+    names = [*context.main_terms, *sample.formula.predictors]
     predictors = [sample.profile.predictors[name] for name in list(dict.fromkeys(names))[:_MOST_PREDICTORS]]
     found = []
     for predictor in predictors:
@@ -79,7 +79,7 @@ def _patterns(subject: CheckContext) -> list[_Pattern]:
     return found
 
 
-def _trends(name: str | None, values: np.ndarray, squares: np.ndarray, waisted: bool) -> list[_Pattern]:
+def _trends(name: str | None, values: np.ndarray, squares: np.ndarray, waisted: bool) -> list[_VarianceModel]:
     """Log variance as a straight line in the values' ranks and, if `waisted`, in their distance from the middle."""
     edges = np.unique(np.sort(values)[np.arange(1, _BINS) * len(values) // _BINS])
     bins = np.searchsorted(edges, values, side="right")
@@ -94,11 +94,13 @@ def _trends(name: str | None, values: np.ndarray, squares: np.ndarray, waisted: 
         score /= np.sqrt(score**2 @ counts / len(values)) or 1
         scales = np.exp(-np.outer(_SLOPES, score)) @ totals / len(values)
         best = int(scales.argmin())
-        found.append(_judged(name, shape, 1, (scales[best] * np.exp(_SLOPES[best] * score))[bins], squares))
+        found.append(
+            _likelihood_ratio_test(name, shape, 1, (scales[best] * np.exp(_SLOPES[best] * score))[bins], squares)
+        )
     return found
 
 
-def _by_group(name: str, codes: np.ndarray, squares: np.ndarray) -> list[_Pattern]:
+def _by_group(name: str, codes: np.ndarray, squares: np.ndarray) -> list[_VarianceModel]:
     counts = np.bincount(codes)
     large = counts >= _SMALLEST_GROUP
     if large.sum() < 2:
@@ -107,38 +109,38 @@ def _by_group(name: str, codes: np.ndarray, squares: np.ndarray) -> list[_Patter
     variances = np.where(large, totals / counts, totals[~large].sum() / counts[~large].sum())
     # Bartlett's correction, for groups that have each spent a row on their own mean.
     df = int(large.sum()) - large.all()
-    excess = float(np.mean(counts[large] / (counts[large] - 1) * (1 + 1 / (3 * (counts[large] - 1)))))
-    return [_judged(name, "groups", int(df), variances[codes], squares, excess)]
+    bartlett = float(np.mean(counts[large] / (counts[large] - 1) * (1 + 1 / (3 * (counts[large] - 1)))))
+    return [_likelihood_ratio_test(name, "groups", int(df), variances[codes], squares, bartlett)]
 
 
-def _judged(
-    name: str | None, shape: str, df: int, variances: np.ndarray, squares: np.ndarray, excess: float = 1
-) -> _Pattern:
-    gain = -float(np.log(variances).sum()) / 2 / excess
-    # Heavy tails inflate the likelihood ratio by half of the squares' own variance.
+def _likelihood_ratio_test(
+    name: str | None, shape: str, df: int, variances: np.ndarray, squares: np.ndarray, bartlett: float = 1
+) -> _VarianceModel:
+    gain = -float(np.log(variances).sum()) / 2 / bartlett
+    # Heavy tails inflate the likelihood ratio by half of the squares' own variance (Koenker, 1981).
     inflation = max(1.0, float(np.var(squares / variances)) / 2)
-    return _Pattern(name, shape, df, variances, gain, float(chdtrc(df, max(2 * gain / inflation, 0))))
+    return _VarianceModel(name, shape, df, variances, gain, float(chdtrc(df, max(2 * gain / inflation, 0))))
 
 
-def _weighted(subject: CheckContext, patterns: list[_Pattern], like: _Pattern) -> CheckContext:
-    weights = np.ones(subject.sample.nobs)
+def _weighted(context: CheckContext, patterns: list[_VarianceModel], like: _VarianceModel) -> CheckContext:
+    weights = np.ones(context.sample.nobs)
     for pattern in patterns:
         if (pattern.name, pattern.shape) == (like.name, like.shape):
-            weights[subject.free] = 1 / pattern.variances
-    return subject.reweighted(weights)
+            weights[context.free_rows] = 1 / pattern.variances
+    return context.reweighted(weights)
 
 
-def _story(subject: CheckContext, pattern: _Pattern, gain: float) -> FindingText:
-    sample, name = subject.sample, pattern.name
-    (narrow, where_narrow), (wide, where_wide) = (_end(subject, pattern, side) for side in (-1, 1))
+def _describe(context: CheckContext, pattern: _VarianceModel, gain: float) -> FindingText:
+    sample, name = context.sample, pattern.name
+    (narrow, where_narrow), (wide, where_wide) = (_end(context, pattern, side) for side in (-1, 1))
     if pattern.shape == "trend":
         predictor = sample.profile.predictors.get(name or "")
-        values = (predictor.values if isinstance(predictor, NumberPredictor) else sample.fitted)[subject.free]
+        values = (predictor.values if isinstance(predictor, NumberPredictor) else sample.fitted)[context.free_rows]
         grows = values[pattern.variances.argmax()] > values[pattern.variances.argmin()]
         title = f"The scatter {'grows' if grows else 'shrinks'} with {name or 'the fitted value'}."
     else:
         title = f"The scatter varies with {name or 'the fitted value'}."
-    se, robust = subject.fit.model.se, subject.fit.model.covariance.allows_unequal_variance
+    se, robust = context.fit.model.se, context.fit.model.covariance.allows_unequal_variance
     return FindingText(
         title,
         f"Residuals spread by {spread(sample, narrow)} {where_narrow}, but by {spread(sample, wide)} {where_wide}.",
@@ -146,28 +148,28 @@ def _story(subject: CheckContext, pattern: _Pattern, gain: float) -> FindingText
         if robust
         else "That makes intervals the wrong width.",
         "Give the noisier rows less weight, or take care with prediction intervals.",
-        lambda: [*response_fix(subject, examine, gain, "Evens the scatter."), *robust_errors(subject)],
+        lambda: [*response_fix(context, examine, gain, "Evens the scatter."), *robust_errors(context)],
         name,
     )
 
 
-def _end(subject: CheckContext, pattern: _Pattern, side: int) -> tuple[float, str]:
+def _end(context: CheckContext, pattern: _VarianceModel, side: int) -> tuple[float, str]:
     """The root mean square of the residuals where the pattern is narrowest (-1) or widest (1), and where that is."""
-    sample, name = subject.sample, pattern.name
+    sample, name = context.sample, pattern.name
     signed, predictor = side * pattern.variances, sample.profile.predictors.get(name or "")
     if predictor is None or isinstance(predictor, NumberPredictor):
         edge = np.quantile(signed, 0.75, method="higher")
-        rows = subject.free[signed >= edge if edge > signed.min() else signed > edge]
+        rows = context.free_rows[signed >= edge if edge > signed.min() else signed > edge]
         every = predictor.values if predictor else sample.fitted
         values = every[rows]
         where = f"where {stretch(sample, name, values.min(), values.max())}"
         if pattern.shape == "waist":
-            outer = values.min() == every[subject.free].min() or values.max() == every[subject.free].max()
+            outer = values.min() == every[context.free_rows].min() or values.max() == every[context.free_rows].max()
             where = f"at the ends of {name or 'the fitted range'}" if outer else "in the middle"
     else:
-        codes = predictor.category.codes[subject.free]
+        codes = predictor.category.codes[context.free_rows]
         code = codes[np.where(np.bincount(codes)[codes] >= _SMALLEST_GROUP, signed, -np.inf).argmax()]
-        rows = subject.free[codes == code]
+        rows = context.free_rows[codes == code]
         where = f"where {name} is {value_text(sample.table, predictor.name, predictor.levels[code])}"
     return float(np.sqrt(np.mean(sample.weighted_residuals[rows] ** 2))), where
 

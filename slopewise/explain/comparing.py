@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from slopewise.counting import counted
 from slopewise.explain.naming import unit_of, unquoted
 from slopewise.explain.numbers import alike, listed, number, with_unit
-from slopewise.stats.compare.comparison import CLEAR_FROM, Comparison
+from slopewise.stats.compare.close_calls import CLEAR_FROM, CLOSE_AIC
+from slopewise.stats.compare.comparison import Comparison
 from slopewise.stats.compare.nesting import SlopeShift
 from slopewise.stats.model.fit import Fit
 
 SEARCHED = "A search chose one of these models on the same rows, so its scores and p-values are optimistic."
 COMPUTED = "Only rounding is left, so the response was probably computed from these predictors, or one of them from it."
-_CLOSE_AIC = 2.0
 
 
 def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str]:
@@ -55,7 +55,7 @@ def _by_aic(comparison: Comparison, names: Sequence[str]) -> tuple[str, str]:
     gap = comparison.entries[second].scores["aic"] - comparison.entries[best].scores["aic"]
     lead = f"The AIC of {names[best]} is {number(gap, 2)} below that of {names[second]}."
     reason = f"Cross-validation cannot rank them. {lead}"
-    return "Too close to call." if gap < _CLOSE_AIC else f"{names[best]} fits best.", reason
+    return "Too close to call." if gap < CLOSE_AIC else f"{names[best]} fits best.", reason
 
 
 def rows_note(comparison: Comparison) -> str:

@@ -11,7 +11,9 @@ from slopewise.explain.naming import unit_of, value_text
 from slopewise.explain.numbers import number, with_unit
 from slopewise.figures import overfitting as plots
 from slopewise.figures.scene import NO_COLOUR, Scene
-from slopewise.stats.compare.overfitting import Trial, cut_digits, random_split, run_trial, usual_cut
+from slopewise.stats.compare.close_calls import CLOSE_SHARE
+from slopewise.stats.compare.folds import folds_of
+from slopewise.stats.compare.overfitting import Trial, cut_digits, run_trial, usual_cut
 from slopewise.stats.model.profile import NumberPredictor
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Key, Legend, Stat, Stats, Text, View
 from slopewise.views.kit.context import Context
@@ -46,7 +48,7 @@ def cards(context: Context) -> list[Card]:
     slider = context.slider("degree", label, first, max(last, 2), 1, trial.own, unavailable=reason)
     rung = min(int(slider.value), last)
     slider = replace(slider, value=rung)
-    best = int(np.nan_to_num(trial.validation_error, nan=np.inf).argmin())
+    best = trial.best
     return [
         Card("", [Group("toolbar", [slider, *controls])]),
         _fit_card(context, scene, trial, rung),
@@ -72,7 +74,7 @@ def _split(context: Context, scene: Scene) -> tuple[Hashable, np.ndarray, list[B
         share = context.slider("train", "Training share (%)", 20, 90, 5, 70)
         seed = int(context.number("seed", 1, 0, 10**9))
         again = Buttons([Button(f"Re-split (seed {seed})", context.href(seed=seed + 1))])
-        return (share.value, seed), random_split(context.fit.nobs, share.value / 100, seed), [split, share, again]
+        return (share.value, seed), folds_of(context.fit).holdout(share.value / 100, seed), [split, share, again]
     digits = cut_digits(x)
     low, high = (round(end, digits) for end in x.range)
     cutoff = context.slider("upto", f"Train on {x.name} up to", low, high, 10.0**-digits, usual)
@@ -140,8 +142,9 @@ def _verdict_card(context: Context, scene: Scene, trial: Trial, rung: int, best:
 def _judgement(trial: Trial, rung: int, best: int) -> str:
     if rung == best:
         return join(strong("Best by cross-validation."), " None of the others predicts held-out training rows better.")
-    if trial.validation_error[rung] < 1.02 * trial.validation_error[best]:
-        return join(strong("As good as the best,"), f" {_named(trial, best)}, to within 2%. Prefer the simpler.")
+    if trial.as_good_as_best(rung):
+        why = f" {_named(trial, best)}, to within {CLOSE_SHARE:.0%}. Prefer the simpler."
+        return join(strong("As good as the best,"), why)
     if rung > best and not trial.training_error[rung] < trial.training_error[best]:
         why = f" Even the training rows are fitted better by {_named(trial, best)}, and so are held-out rows."
         return join(strong("A poor fit."), why)

@@ -46,8 +46,8 @@ def test_leaving_out_one_row(case):
 
 def test_the_hc3_fix_quotes_sandwich(case):
     fit, r = case
-    subject = CheckContext(fit)
-    for fix in robust_errors(subject):
+    context = CheckContext(fit)
+    for fix in robust_errors(context):
         name = fix.effect.removeprefix("Standard error of ").rsplit(" ", 3)[0]
         assert fix.effect.endswith(f"→ {number(r['hc3'][fit.design.names.index(name)])}.")
     assert_close(fit.refit(se="HC3").tidy()["std_error"], r["hc3"])

@@ -7,7 +7,8 @@ import pytest
 import slopewise as sw
 from slopewise.figures.theme import Look, styled
 from slopewise.state import State
-from slopewise.stats.compare.overfitting import random_split, run_trial
+from slopewise.stats.compare.folds import folds_of
+from slopewise.stats.compare.overfitting import run_trial
 from slopewise.stats.model.facets import fit_facet
 from slopewise.tables.values import as_category
 from slopewise.views import overfitting
@@ -37,7 +38,8 @@ def verdict(**keys):
 
 @pytest.mark.parametrize("terms", TERMS)
 def test_each_rung_is_the_model_that_it_names_and_one_is_the_users(terms):
-    fit, training = sw.fit(f"mpg ~ {terms}", CARS), random_split(32, 0.8, 1)
+    fit = sw.fit(f"mpg ~ {terms}", CARS)
+    training = folds_of(fit).holdout(0.8, 1)
     trial = run_trial(fit, "wt" if "wt" in terms else "", training)
     assert trial.rungs[trial.own].formula == f"mpg ~ {terms}"
     for place, rung in list(enumerate(trial.rungs))[1:6]:

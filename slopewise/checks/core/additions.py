@@ -1,4 +1,4 @@
-"""How much better a model would be with some further columns."""
+"""Partial F tests of further columns, from the residuals and without a refit (Frisch-Waugh-Lovell)."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,10 @@ _NEW_SHARE = 1e-10
 
 @dataclass(frozen=True)
 class Addition:
-    """`about` says which columns were tried. `misfit` is their root mean square, in residual standard errors."""
+    """`about` names the predictors behind the columns, and `gain` is in log-likelihood.
+
+    `misfit` is the root mean square of what they would add to the fit, in residual standard errors (Cohen's f).
+    """
 
     about: tuple[str, ...]
     df: int
@@ -27,14 +30,15 @@ class Addition:
 
 
 def additions(
-    subject: CheckContext, about: tuple[str, ...], columns: np.ndarray, sizes: Sequence[int] | None = None
+    context: CheckContext, about: tuple[str, ...], columns: np.ndarray, sizes: Sequence[int] | None = None
 ) -> list[Addition]:
-    """Try the first `sizes` of these columns, a line each, or all. Those that the model already spans do not count."""
-    fit = subject.sample
-    weighted = columns * subject.root_weights
-    left = subject.unexplained(weighted)
-    cross, overlap = left @ left.T, left @ fit.weighted_residuals
+    """Test the first `sizes` of these (k, n) columns, or all. Those that the model already spans do not count."""
+    fit = context.sample
+    weighted = columns * context.root_weights
+    residualised = context.residualised(weighted)
+    cross, overlap = residualised @ residualised.T, residualised @ fit.weighted_residuals
     floors = _NEW_SHARE * np.einsum("ij,ij->i", weighted, weighted)
+    # Gaussian elimination on the cross-products gives the sequential sums of squares.
     explained = [0.0]
     for place, floor in enumerate(floors):
         if cross[place, place] > floor:
@@ -44,22 +48,22 @@ def additions(
             cross = cross - np.outer(multiples, cross[place])
     found = []
     for df in sizes or [len(explained) - 1]:
-        spare = fit.df_residual - df
-        if 0 < df < len(explained) and spare >= _FEWEST_SPARE_ROWS:
+        df_residual = fit.df_residual - df
+        if 0 < df < len(explained) and df_residual >= _FEWEST_SPARE_ROWS:
             rss = max(fit.rss - explained[df], 1e-14 * fit.rss)
-            statistic = explained[df] / df / (rss / spare)
+            statistic = explained[df] / df / (rss / df_residual)
             gain = (fit.df_residual + 1) / 2 * np.log(fit.rss / rss)
             misfit = np.sqrt(max(statistic - 1, 0) * df / fit.nobs)
-            found.append(Addition(about, df, float(gain), float(fdtrc(df, spare, statistic)), float(misfit)))
+            found.append(Addition(about, df, float(gain), float(fdtrc(df, df_residual, statistic)), float(misfit)))
     return found
 
 
-def strongest(subject: CheckContext, tried: Iterable[Addition], alpha: float) -> tuple[Addition, float] | None:
-    """The best of those with both evidence and size, and its penalised gain. They share `alpha` equally."""
+def strongest(context: CheckContext, tried: Iterable[Addition], alpha: float) -> tuple[Addition, float] | None:
+    """The best of those with both evidence and size, and its penalised gain. `alpha` is Bonferroni-corrected."""
     tried = list(tried)
     searched = len({addition.about for addition in tried})
     ranked = [
-        (addition, penalised(subject, addition.gain, addition.df, searched))
+        (addition, penalised(context, addition.gain, addition.df, searched))
         for addition in tried
         if addition.p_value < alpha / len(tried) and addition.misfit >= SMALLEST_MISFIT
     ]

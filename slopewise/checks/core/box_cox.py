@@ -19,54 +19,54 @@ _CLEAR_GAIN = 2.0
 _ALLOWANCE = 1.1
 
 
-def response_proposals(subject: CheckContext) -> list[Proposal]:
+def response_proposals(context: CheckContext) -> list[Proposal]:
     """The best power of the response, and logs on both sides, where they beat the present scale. Best first."""
-    fit, own = subject.fit, subject.sample.response_transform.own
+    fit, own = context.fit, context.sample.response_transform.own
     if not isinstance(own, Name) or fit.table.kind(own.name) != "number":
         return []
-    lowest = smallest(subject, own.name)
+    lowest = smallest(context, own.name)
     if not lowest >= 0:
         return []
-    power = _best_power(subject, positive=lowest > 0)
+    power = _best_power(context, positive=lowest > 0)
     shown, response = _SHOWN[power].format(own.name), _POWERS[power].format(own)
     proposals = [Proposal(f"Model {shown}", f"Model {shown} instead.", reshaped(fit.formula, {}, response), _ALLOWANCE)]
-    for name in list(subject.main_terms)[:1]:
-        if lowest > 0 and forms_of(fit.formula, name) == (str(Name(name)),) and smallest(subject, name) > 0:
+    for name in list(context.main_terms)[:1]:
+        if lowest > 0 and forms_of(fit.formula, name) == (str(Name(name)),) and smallest(context, name) > 0:
             formula = reshaped(fit.formula, {name: [f"log({Name(name)})"]}, f"log({own})")
             if str(fit.formula.response) != f"log({own})":
                 both = f"{own.name} and {name}"
                 proposals.append(Proposal(f"Log {both}", f"Take logs of {both}.", formula, _ALLOWANCE))
-    merits = {p: penalised_log_lik(trial.fit) for p in proposals if (trial := subject.trial(formula=p.formula))}
-    floor = penalised_log_lik(subject.sample) + _CLEAR_GAIN
-    return sorted((p for p in merits if merits[p] > floor), key=lambda proposal: -merits[proposal])
+    log_liks = {p: penalised_log_lik(trial.fit) for p in proposals if (trial := context.trial(formula=p.formula))}
+    floor = penalised_log_lik(context.sample) + _CLEAR_GAIN
+    return sorted((p for p in log_liks if log_liks[p] > floor), key=lambda proposal: -log_liks[proposal])
 
 
 def response_fix(
-    subject: CheckContext, examine: Callable[[CheckContext], Verdict], gain: float, also: str
+    context: CheckContext, examine: Callable[[CheckContext], Verdict], gain: float, also: str
 ) -> list[Fix]:
     """The best change of scale that eases a concern, or nothing. `also` says what it eases."""
-    for proposal in response_proposals(subject):
-        if eases(subject, proposal, examine, gain) and (fixes := offered(subject, proposal, also)):
+    for proposal in response_proposals(context):
+        if eases(context, proposal, examine, gain) and (fixes := offered(context, proposal, also)):
             return fixes
     return []
 
 
-def smallest(subject: CheckContext, name: str) -> float:
+def smallest(context: CheckContext, name: str) -> float:
     """A column's least value on all the used rows, which decides what transforms it allows. NaN if not numeric."""
-    if subject.fit.table.kind(name) != "number":
+    if context.fit.table.kind(name) != "number":
         return np.nan
-    column = subject.fit.frame.column(name)
+    column = context.fit.frame.column(name)
     return float(column.values.min()) if isinstance(column, Numbers) else np.nan
 
 
-def _best_power(subject: CheckContext, positive: bool) -> float:
-    values = subject.sample.response_transform.values
+def _best_power(context: CheckContext, positive: bool) -> float:
+    values = context.sample.response_transform.values
     powers = [power for power in _POWERS if positive or power > 0]
     # Zeros have no log, so the likelihood is taken half the smallest step above them.
     shifted = values if positive else values + values[values > 0].min() / 2
     logs = np.log(shifted)
     scaled = np.array([shifted**power / power if power else logs for power in powers])
-    rss = (subject.unexplained(scaled * subject.root_weights) ** 2).sum(axis=1)
+    rss = (context.residualised(scaled * context.root_weights) ** 2).sum(axis=1)
     likelihood = -len(values) / 2 * np.log(np.maximum(rss, 1e-300)) + (np.array(powers) - 1) * logs.sum()
     # A log reads as percentages, so it wins a near tie.
     likelihood[np.array(powers) == 0] += max(_CLEAR_GAIN, 0.005 * len(values))

@@ -1,4 +1,4 @@
-"""The fit under examination, with the working that the checks share."""
+"""The fit under examination, with the intermediate results that the checks share."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import column_names
 from slopewise.once import once
+from slopewise.stats.compare.folds import folds_of
 from slopewise.stats.diagnostics.influence import coordinates
 from slopewise.stats.model.design import CodedTerm
 from slopewise.stats.model.fit import Fit
@@ -36,8 +37,8 @@ class CheckContext:
         return _on_rows(self.fit, self.sample_rows) if self.sampled else self.fit
 
     @once
-    def basis(self) -> np.ndarray:
-        """An orthonormal basis of the sample's weighted columns."""
+    def q(self) -> np.ndarray:
+        """Q, (n, rank), of the sample's weighted model matrix."""
         return coordinates(self.sample, ALL_ROWS)
 
     @once
@@ -46,13 +47,13 @@ class CheckContext:
         return np.ones(self.sample.nobs) if weights is None else np.sqrt(weights)
 
     @once
-    def free(self) -> np.ndarray:
-        """The sample's rows that have a residual to speak of: all but those of leverage 1."""
+    def free_rows(self) -> np.ndarray:
+        """The sample's rows whose residuals are free to vary: all but those of leverage 1."""
         return np.flatnonzero(self.sample.leverage < 1)
 
     @once
     def main_terms(self) -> dict[str, list[CodedTerm]]:
-        """Each column's own terms, such as `x` and `I(x^2)`, with the columns that explain most first."""
+        """Each column's own terms, such as `x` and `I(x^2)`, in falling order of their summed squared t values."""
         found: dict[str, list[CodedTerm]] = {}
         for term in self.sample.design.terms:
             names = column_names(*term.term)
@@ -63,9 +64,9 @@ class CheckContext:
         strength[solution.kept] = solution.coefficients / np.linalg.norm(solution.coefficient_coordinates, axis=1)
         return dict(sorted(found.items(), key=lambda item: -sum((strength[t.columns] ** 2).sum() for t in item[1])))
 
-    def unexplained(self, columns: np.ndarray) -> np.ndarray:
-        """What the model's own columns leave of these weighted ones, a line a column."""
-        return columns - (columns @ self.basis) @ self.basis.T
+    def residualised(self, columns: np.ndarray) -> np.ndarray:
+        """Residualise on the model matrix: (I − QQ′)c. `columns` is (k, n), already weighted."""
+        return columns - (columns @ self.q) @ self.q.T
 
     def trial(self, **changes: Any) -> CheckContext | None:
         """The sample under a changed model, or None if that cannot be fitted."""
@@ -79,12 +80,13 @@ class CheckContext:
         return self._trials[key]
 
     def including(self, rows: Rows) -> CheckContext:
-        """A subject whose sample is sure to hold these used rows."""
+        """A context whose sample is sure to hold these used rows."""
         if not self.sampled:
             return self
         if isinstance(rows, slice):
             return CheckContext(self.fit, self.order, whole=True)
-        return CheckContext(_on_rows(self.fit, np.union1d(np.asarray(self.sample_rows), rows)), self.order, whole=True)
+        widened = folds_of(self.fit).widened(np.append(np.asarray(self.sample_rows), rows))
+        return CheckContext(_on_rows(self.fit, widened), self.order, whole=True)
 
     def excluding(self, positions: np.ndarray) -> CheckContext | None:
         """The sample without these rows of the table, or None if that cannot be fitted."""
@@ -104,9 +106,8 @@ def _sample_rows(fit: Fit) -> Rows:
     size = max(min(SAMPLE_ROWS, _SAMPLE_CELLS // width), _ROWS_A_COLUMN * width)
     if fit.nobs <= size:
         return ALL_ROWS
-    # One row from each of `size` equal stretches, so that neither sorting nor a cycle in the table can bias it.
-    ends = np.arange(size + 1) * fit.nobs // size
-    rows = np.random.default_rng(0).integers(ends[:-1], ends[1:])
+    folds = folds_of(fit)
+    rows = folds.sample(size)
     # The model has to stay fittable: every level is there, and the response varies.
     needed = [rows]
     for value in fit.frame.values.values():
@@ -117,7 +118,7 @@ def _sample_rows(fit: Fit) -> Rows:
         needed.append(np.array([fit.frame.y.argmin(), fit.frame.y.argmax()]))
     if not fit.formula.intercept:
         needed.append(np.array([fit.leverage.argmax()]))
-    return np.unique(np.concatenate(needed)) if len(needed) > 1 else rows
+    return folds.widened(np.concatenate(needed)) if len(needed) > 1 else rows
 
 
 def _on_rows(fit: Fit, rows: Rows) -> Fit:

@@ -61,9 +61,9 @@ def check(fit: Fit, order: str | None = None) -> list[Finding]:
     return [replace(f, fixes=tuple(replace(fix, changes=dict(fix.changes)) for fix in f.fixes)) for f in found[order]]
 
 
-def _diagnose(subject: CheckContext) -> list[Finding]:
-    verdicts = {check: check(subject) for check in CHECKS}
-    cases = [Case(subject, check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Concern)]
+def _diagnose(context: CheckContext) -> list[Finding]:
+    verdicts = {check: check(context) for check in CHECKS}
+    cases = [Case(context, check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Concern)]
     findings = [_finding(case, root) for case, root in ranked(cases).items()]
     quiet = [(check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Quiet)]
     for check, verdict in sorted(quiet, key=lambda entry: entry[1].status == "clear"):
@@ -77,20 +77,20 @@ def _as_prose(finding: Finding) -> Finding:
 
 
 def _finding(case: Case, root: Case | None) -> Finding:
-    fit, concern, story = case.subject.fit, case.concern, case.story
+    fit, concern, text = case.context.fit, case.concern, case.text
     fixes = case.fixes if root is None or (root.check.rivals and case.check.rivals) else ()
-    advice = fixes[0].advice if fixes else story.advice
+    advice = fixes[0].advice if fixes else text.advice
     if root:
         advice = f"It may be only a symptom, so see {root.check.label.lower()} first."
     positions = fit.frame.positions[concern.rows] if len(concern.rows) else concern.rows
     return Finding(
         case.check.name,
         "concern",
-        story.title,
-        f"{story.seen} {story.harm} {advice}",
+        text.title,
+        f"{text.seen} {text.harm} {advice}",
         tuple(fit.table.frame.index[positions].tolist()),
         tuple(positions.tolist()),
         fixes,
         root.check.name if root else None,
-        story.column,
+        text.column,
     )

@@ -21,8 +21,8 @@ from slopewise.tables.values import Numbers
 # More rows than this would make an address too long to share.
 MOST_EXCLUDED = 200
 _SMALLEST_CHANGE = 0.05
-# A residual error that falls below this share of what it was is lost in the rounding of the subtraction.
-ONLY_ROUNDING = 1e-6
+# A downdated residual error below this share of what it was may be only the rounding of the downdate.
+_DOWNDATE_PRECISION = 1e-6
 
 
 @dataclass(frozen=True)
@@ -44,28 +44,28 @@ def held_out_error(fit: Fit) -> float:
     return np.inf if np.isnan(error) else error
 
 
-def offered(subject: CheckContext, proposal: Proposal, also: str = "") -> list[Fix]:
+def offered(context: CheckContext, proposal: Proposal, also: str = "") -> list[Fix]:
     """The proposal as a fix, or nothing. `also` is what else it changes."""
-    trial = subject.trial(formula=proposal.formula)
-    if trial is None or subject.fit.model.covariance.why_undefined(trial.fit):
+    trial = context.trial(formula=proposal.formula)
+    if trial is None or context.fit.model.covariance.why_undefined(trial.fit):
         return []
-    before, after = held_out_error(subject.sample), held_out_error(trial.fit)
+    before, after = held_out_error(context.sample), held_out_error(trial.fit)
     if not after < proposal.allowance * before:
         return []
-    unit = unit_of(subject.fit.table, subject.sample.response_transform.own)
-    scope = f" ({subject.sample.nobs:,} sampled rows)" if subject.sampled else ""
+    unit = unit_of(context.fit.table, context.sample.response_transform.own)
+    scope = f" ({context.sample.nobs:,} sampled rows)" if context.sampled else ""
     lead = f"{also.removesuffix('.')}, at a cost: cross" if also and after > before else f"{also} Cross".strip()
     effect = f"{lead}-validated error {change(before, after, unit)}{scope}."
     return [Fix(proposal.label, {"formula": proposal.formula}, effect, proposal.advice)]
 
 
-def eases(subject: CheckContext, proposal: Proposal, examine: Callable[[CheckContext], Verdict], gain: float) -> bool:
+def eases(context: CheckContext, proposal: Proposal, examine: Callable[[CheckContext], Verdict], gain: float) -> bool:
     """Whether the proposal removes at least half of a concern that has this gain."""
-    trial = subject.trial(formula=proposal.formula)
+    trial = context.trial(formula=proposal.formula)
     if trial is None:
         return False
     after = None if trial.fit.exact else examine(trial)
-    return not isinstance(after, Concern) or after.gain / trial.fit.nobs < gain / subject.fit.nobs / 2
+    return not isinstance(after, Concern) or after.gain / trial.fit.nobs < gain / context.fit.nobs / 2
 
 
 def penalised_log_lik(fit: Fit) -> float:
@@ -82,15 +82,15 @@ def penalised_log_lik(fit: Fit) -> float:
     return float(log_lik - fit.solution.rank * np.log(fit.nobs) / 2) if np.isfinite(log_lik) else -np.inf
 
 
-def robust_errors(subject: CheckContext) -> list[Fix]:
+def robust_errors(context: CheckContext) -> list[Fix]:
     """HC3, where it can be had and would change some standard error by a twentieth or more."""
-    fit = subject.fit
+    fit = context.fit
     if fit.model.covariance.allows_unequal_variance or fit.exact or HC3.why_undefined(fit):
         return []
-    spans = fit.solution.coefficient_coordinates
-    before = fit.sigma * np.linalg.norm(spans, axis=1)
+    coefficients_in_q = fit.solution.coefficient_coordinates
+    before = fit.sigma * np.linalg.norm(coefficients_in_q, axis=1)
     # In units of the classical errors, whose own squares a float may not hold.
-    after = before * np.linalg.norm((spans / before[:, None]) @ HC3.root(fit), axis=1)
+    after = before * np.linalg.norm((coefficients_in_q / before[:, None]) @ HC3.root(fit), axis=1)
     moved = np.abs(np.log(after / before))
     slopes = np.where(fit.solution.kept == 0, 0, moved)
     place = int((slopes if slopes.max() >= _SMALLEST_CHANGE else moved).argmax())
@@ -100,9 +100,21 @@ def robust_errors(subject: CheckContext) -> list[Fix]:
     return [Fix("Use HC3 errors", {"se": HC3.name}, effect, "HC3 standard errors allow for it in the coefficients.")]
 
 
-def without_rows(subject: CheckContext, deletion: Deletion) -> list[Fix]:
+def sigma_without(fit: Fit, deletion: Deletion) -> float:
+    """The residual standard error without some rows, or 0 if the rest fit exactly."""
+    if not deletion.sigma < _DOWNDATE_PRECISION * fit.sigma:
+        return deletion.sigma
+    try:
+        rest = fit.refit(np.delete(fit.frame.positions, deletion.rows), se=CLASSICAL.name)
+    except SlopewiseError:
+        # As where the rest share one value of the response.
+        return 0.0
+    return 0.0 if rest.exact else rest.sigma
+
+
+def without_rows(context: CheckContext, deletion: Deletion) -> list[Fix]:
     """A comparison without these rows: by their ids or, for a crowd, by a filter that picks out just them."""
-    fit, rows = subject.fit, deletion.rows
+    fit, rows = context.fit, deletion.rows
     others = np.delete(fit.frame.y, rows)
     if deletion.loses_a_coefficient or deletion.df_residual < 1 or others.min() == others.max():
         return []
@@ -121,8 +133,9 @@ def without_rows(subject: CheckContext, deletion: Deletion) -> list[Fix]:
             changes["se"] = CLASSICAL.name
     name, before, after = deletion.most_moved()
     unit = "" if fit.model.weights else unit_of(fit.table, fit.formula.response)
-    effect = f"Coefficient of {name} {change(before, after)}; residual error {change(fit.sigma, deletion.sigma, unit)}."
-    if deletion.sigma < ONLY_ROUNDING * fit.sigma:
+    sigma = sigma_without(fit, deletion)
+    effect = f"Coefficient of {name} {change(before, after)}; residual error {change(fit.sigma, sigma, unit)}."
+    if sigma == 0:
         effect = "The rest fit exactly."
     effect += f" {fit.model.se} would be undefined, so this uses classical errors." * ("se" in changes)
     them = "it" if len(rows) == 1 else "them"

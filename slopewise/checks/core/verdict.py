@@ -30,14 +30,14 @@ class FindingText:
 class Concern:
     """`gain` ranks it: the log-likelihood that its alternative model gains, less a penalty for size and search.
 
-    Words and fixes cost refits, so `tell` is called only for the model that the user asked about.
+    Words and fixes cost refits, so `describe` is called only for the model that the user asked about.
     `rows` count among the used rows. A lesser concern is its symptom if the first fix removes that concern,
     if `allowing` gives a model without it, or if `explains` names its check.
     `detached` rows lie apart among the predictors, where a curve could always be bent to meet them.
     """
 
     gain: float
-    tell: Callable[[], FindingText]
+    describe: Callable[[], FindingText]
     rows: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
     allowing: Callable[[CheckContext], CheckContext | None] | None = None
     explains: tuple[str, ...] = ()
@@ -68,25 +68,25 @@ class Check:
     reads: Literal["design", "sample", "extremes", "all"] = "sample"
     rivals: bool = False
 
-    def __call__(self, subject: CheckContext) -> Verdict:
-        fit = subject.fit
+    def __call__(self, context: CheckContext) -> Verdict:
+        fit = context.fit
         if self.reads != "design" and fit.df_residual < FEWEST_SPARE_ROWS:
             return unknown("Too few rows are left over from the fit for the residuals to show this.")
-        if self.reads != "design" and (fit.exact or subject.sample.exact):
+        if self.reads != "design" and (fit.exact or context.sample.exact):
             return unknown("The fit is exact, so its residuals are only rounding.")
-        return self.examine(subject)
+        return self.examine(context)
 
 
 def unknown(reason: str) -> Quiet:
     return Quiet("unknown", "Not checked.", reason)
 
 
-def nothing_seen(subject: CheckContext, title: str, message: str) -> Quiet:
-    count = subject.fit.nobs
+def nothing_seen(context: CheckContext, title: str, message: str) -> Quiet:
+    count = context.fit.nobs
     return Quiet("clear", title, message + (f" With {count} rows, only a gross case would show." * (count < _FEW_ROWS)))
 
 
-def penalised(subject: CheckContext, gain: float, df: int, searched: int) -> float:
-    """A sample's gain in log-likelihood, scaled to all the rows, less BIC's penalty and one for the search."""
-    count = subject.fit.nobs
-    return float(gain * count / subject.sample.nobs - df * np.log(count) / 2 - np.log(searched))
+def penalised(context: CheckContext, gain: float, df: int, searched: int) -> float:
+    """A sample's gain in log-likelihood, scaled to all the rows, less BIC's penalty and log(alternatives tried)."""
+    count = context.fit.nobs
+    return float(gain * count / context.sample.nobs - df * np.log(count) / 2 - np.log(searched))

@@ -33,7 +33,7 @@ def spread(fit: Fit, value: float) -> str:
 
 
 def pair(before: float, after: float) -> tuple[str, str]:
-    """Two numbers, with enough figures to tell them apart."""
+    """Two numbers, with enough figures to describe them apart."""
     digits = next((digits for digits in (3, 4, 5) if number(before, digits) != number(after, digits)), 3)
     return number(before, digits), number(after, digits)
 

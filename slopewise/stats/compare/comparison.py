@@ -9,19 +9,13 @@ import pandas as pd
 
 from slopewise.errors import SlopewiseError
 from slopewise.once import once
+from slopewise.stats.compare.close_calls import CloseCall, paired_difference
+from slopewise.stats.compare.errors import HeldOut
 from slopewise.stats.compare.nesting import NestedPair, SlopeShift, nested_pairs, slope_shifts
-from slopewise.stats.compare.validation import HeldOut
 from slopewise.stats.model.fit import Fit, fit_model
 from slopewise.stats.model.scores import CRITERIA, criteria, why_no_criteria
 from slopewise.tables.table import Table
 
-# A difference in error below this share is no reason to prefer a model, however many rows show it.
-CLEAR_FROM = 2.0
-"""A difference of this many standard errors is clear."""
-_ROUNDING = 1e-12
-_NEGLIGIBLE = 0.001
-# One wild prediction makes a huge difference with an equally huge standard error. That is no close call.
-_NEVER_CLOSE = 0.2
 SCORES = ("r_squared", "adj_r_squared", "sigma", "aic", "bic", "cv_rmse")
 
 
@@ -90,32 +84,22 @@ class Comparison:
         a, b = self.entries[place].held_out, self.entries[other].held_out
         if a is None or b is None or not np.isfinite(a.rmse + b.rmse):
             return np.nan, np.nan
-        gaps, weights = a.squared_errors - b.squared_errors, a.weights
-        if np.abs(gaps).sum() < _ROUNDING * a.squared_errors.sum():
-            return 0.0, 0.0
-        deviations = (gaps - weights * gaps.sum() / weights.sum()) / weights.sum() / (a.rmse + b.rmse or 1)
-        return a.rmse - b.rmse, float(np.linalg.norm(deviations) * np.sqrt(len(gaps) / (len(gaps) - 1)))
+        return paired_difference(a, b)
 
     @once
-    def _slack(self) -> float:
-        """A difference in error that is too small to matter, however sure it is."""
+    def _call(self) -> CloseCall:
         best = self.entries[self.contenders("cv_rmse")[0]]
-        return max(_NEGLIGIBLE * best.scores["cv_rmse"], 1e-9 * float(best.fit.response_transform.values.std()))
+        return CloseCall(best.fit, best.scores["cv_rmse"])
 
     @once
     def close(self) -> list[int]:
         """The model with the lowest cross-validated error, and those within one standard error of it."""
         ranked = self.contenders("cv_rmse")
-        if not ranked:
-            return []
-        lowest, slack = self.entries[ranked[0]].scores["cv_rmse"], self._slack
-        differences = {place: self.difference(place, ranked[0]) for place in ranked}
-        return [p for p, (gap, error) in differences.items() if gap <= max(min(error, _NEVER_CLOSE * lowest), slack)]
+        return [place for place in ranked if self._call.is_close(*self.difference(place, ranked[0]))]
 
     def _beats(self, place: int, other: int) -> bool:
         """Two models can each be close to an erratic best one, and still differ clearly from each other."""
-        gap, error = self.difference(other, place)
-        return gap > max(CLEAR_FROM * error, self._slack)
+        return self._call.is_clear(*self.difference(other, place))
 
     @property
     def preferred(self) -> int | None:

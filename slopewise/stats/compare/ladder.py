@@ -15,7 +15,7 @@ from slopewise.formula.functions import bind
 from slopewise.formula.parser import parse
 from slopewise.formula.terms import Term, term_label, write_formula
 from slopewise.formula.tree import Call, Name, Node, column_names
-from slopewise.stats.compare.validation import Submodel
+from slopewise.stats.compare.validation import ColumnPicker
 from slopewise.stats.model.design import Design
 from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.relearning import has_margins, open_ended, with_bases
@@ -35,7 +35,7 @@ _MOST_WORK = 1.5e9
 class Rung:
     label: str
     formula: str
-    columns: Submodel
+    columns: ColumnPicker
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +51,17 @@ class Ladder:
     by_degree: bool
 
 
-def build_ladder(fit: Fit, vary: str, training: np.ndarray, room: int) -> Ladder:
+def build_ladder(fit: Fit, vary: str, training: np.ndarray, most_coefficients: int) -> Ladder:
     """By degree where the model is a polynomial in the number `vary`, and otherwise a term at a time.
 
-    `room` is the most coefficients that an added rung may have.
+    `most_coefficients` limits only the rungs that are added to the user's model.
     """
     polynomial = _polynomial_in(fit, vary)
-    top, rungs, own = _degrees(fit, polynomial, training, room) if polynomial else _terms(fit, vary, training, room)
+    top, rungs, own = (
+        _degrees(fit, polynomial, training, most_coefficients)
+        if polynomial
+        else _terms(fit, vary, training, most_coefficients)
+    )
     rungs = [Rung("mean only", write_formula(fit.formula.response, []), lambda _: [0]), *rungs]
     rungs[own] = replace(rungs[own], formula=fit.model.formula)
     return Ladder(top, rungs, own, polynomial is not None)
@@ -127,7 +131,7 @@ def _polynomial_in(fit: Fit, name: str) -> _Polynomial | None:
     return found if margins else replace(found, uncentred=True)
 
 
-def _degrees(fit: Fit, own: _Polynomial, training: np.ndarray, room: int) -> tuple[Fit, list[Rung], int]:
+def _degrees(fit: Fit, own: _Polynomial, training: np.ndarray, most_coefficients: int) -> tuple[Fit, list[Rung], int]:
     formula = fit.formula
 
     def terms(degree: int) -> list[Term]:
@@ -139,7 +143,7 @@ def _degrees(fit: Fit, own: _Polynomial, training: np.ndarray, room: int) -> tup
     most = _highest_power(fit, own.base) if own.uncentred else MAX_DEGREE
     for degree in range(highest + 1, min(most, distinct - 1) + 1):
         width = _width(fit, terms(degree), {own.at(degree): degree})
-        if width <= min(room, 1000) and (degree <= 3 or room * width**2 <= _MOST_WORK):
+        if width <= min(most_coefficients, 1000) and (degree <= 3 or most_coefficients * width**2 <= _MOST_WORK):
             highest = degree
     rungs = [
         Rung(
@@ -163,11 +167,11 @@ def _columns_up_to(polynomial: Node, degree: int, design: Design) -> list[int]:
     return [column for column in design.columns if degree_of[column] <= degree]
 
 
-def _terms(fit: Fit, vary: str, training: np.ndarray, room: int) -> tuple[Fit, list[Rung], int]:
+def _terms(fit: Fit, vary: str, training: np.ndarray, most_coefficients: int) -> tuple[Fit, list[Rung], int]:
     """The model's terms, and then the powers of `vary` and the interactions that it lacks."""
     formula, terms = fit.formula, list(fit.formula.terms)
     for term in _additions(fit, vary, training):
-        if len(terms) < _MAX_RUNGS and _width(fit, [*terms, term], {}) <= min(room, 200):
+        if len(terms) < _MAX_RUNGS and _width(fit, [*terms, term], {}) <= min(most_coefficients, 200):
             terms.append(term)
     top = _train(fit, terms, training)
     aliased = set(top.solution.aliased)

@@ -8,14 +8,15 @@ import numpy as np
 
 from slopewise.formula.terms import Term, term_label
 from slopewise.formula.tree import Node, column_names
+from slopewise.stats.compare.submodels import submodels_of
 from slopewise.stats.linalg.qr import svd
 from slopewise.stats.linalg.row_blocks import map_row_blocks
 from slopewise.stats.model.design import CodedTerm
 from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.inference import FTest, coefficient_columns, wald_test
 
-_CONTAINED = 1e-7
-_MOVED = 0.15
+_COSINE_TOLERANCE = 1e-7
+_SMALLEST_SHIFT_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,9 @@ def nested_pairs(fits: Mapping[int, Fit]) -> list[NestedPair]:
 
     found = []
     for (a, b), *shares in zip(pairs, *map_row_blocks(fits[pairs[0][0]].nobs, work), strict=True):
+        # The singular values of Q′Q between two models are the cosines of their principal angles: all 1 if nested.
         directions, cosines, _ = svd(np.sum(shares, axis=0), full=True)
-        if cosines.min() > 1 - _CONTAINED:
+        if cosines.min() > 1 - _COSINE_TOLERANCE:
             test = wald_test(fits[b], directions[:, len(cosines) :], about_zero=not fits[a].formula.intercept)
             found.append(NestedPair(a, b, test))
     return found
@@ -59,6 +61,7 @@ def _same_target(a: Fit, b: Fit) -> bool:
 
 
 def _orthonormal(fit: Fit, block: slice) -> np.ndarray:
+    """A block of the rows of Q, transposed: (rank, rows)."""
     out = np.empty((len(fit.shift), block.stop - block.start))
     fit.fill_weighted(out, block)
     return fit.solution.to_q.T @ out[:-1]
@@ -112,13 +115,14 @@ def _shifts(smaller: int, larger: int, small: Fit, large: Fit) -> Iterator[Slope
     held = set(map(frozenset, small.formula.terms))
     added = [term for term in large.design.terms if frozenset(term.term) not in held]
     base = set(large.design.columns).difference(*(term.columns for term in added))
-    alone: dict[Term, np.ndarray] = {}
+    alone = np.empty((0, 0))
     for variable in (variable for variable in before if variable in after):
         (_, old, old_error), (column, new, new_error) = before[variable], after[variable]
         evident = abs(old) > 2 * old_error or abs(new) > 2 * new_error
-        if evident and abs(new - old) > max(old_error, new_error, _MOVED * max(abs(old), abs(new))):
-            alone = alone or {term.term: large.qr.solve([*base, *term.columns]).slopes for term in added}
-            cause = list(alone)[np.argmin([abs(slopes[column] - new) for slopes in alone.values()])]
+        if evident and abs(new - old) > max(old_error, new_error, _SMALLEST_SHIFT_SHARE * max(abs(old), abs(new))):
+            if not len(alone):
+                alone = submodels_of(large).slopes([*base, *term.columns] for term in added)
+            cause = added[np.abs(alone[:, column] - new).argmin()].term
             yield SlopeShift(smaller, larger, variable, old, new, cause, len(added) - 1)
 
 

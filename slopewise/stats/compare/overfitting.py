@@ -7,9 +7,12 @@ import numpy as np
 
 from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import column_names
+from slopewise.stats.compare.close_calls import CloseCall
+from slopewise.stats.compare.errors import root_mean_square, squared_errors
+from slopewise.stats.compare.folds import FOLD_COUNT, folds_of
 from slopewise.stats.compare.ladder import Ladder, build_ladder
-from slopewise.stats.compare.validation import Folds
-from slopewise.stats.linalg.qr import Solution
+from slopewise.stats.compare.submodels import submodels_of
+from slopewise.stats.compare.validation import CrossValidation
 from slopewise.stats.linalg.row_blocks import map_row_blocks
 from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import NumberPredictor
@@ -28,26 +31,29 @@ class Trial(Ladder):
 
     fit: Fit
     training: np.ndarray
-    solutions: list[Solution]
+    slopes: np.ndarray
+    """(rungs, p), on the columns of `top`."""
     rows: NewRows
     training_error: np.ndarray
     test_error: np.ndarray
     validation_error: np.ndarray
 
+    @property
+    def best(self) -> int:
+        """The rung with the lowest cross-validated error."""
+        return int(np.nan_to_num(self.validation_error, nan=np.inf).argmin())
+
+    def as_good_as_best(self, rung: int) -> bool:
+        lowest = self.validation_error[self.best]
+        return CloseCall(self.top, lowest).is_close(self.validation_error[rung] - lowest)
+
     def predict(self, rung: int, rows: NewRows) -> np.ndarray:
         """On the model's scale."""
-        slopes = self.solutions[rung].slopes
+        slopes = self.slopes[rung]
         shares = map_row_blocks(
             len(rows.usable), lambda blocks: [rows.centred(self.top, block) @ slopes for block in blocks]
         )
         return np.concatenate([block for share in shares for block in share]) + self.top.shift[-1]
-
-
-def random_split(count: int, share: float, seed: int) -> np.ndarray:
-    """A mask of training rows."""
-    draws = np.random.default_rng(seed).random(count)
-    size = int(np.clip(round(share * count), 1, count - 1))
-    return draws < np.partition(draws, size)[size]
 
 
 def cut_digits(x: NumberPredictor) -> int:
@@ -71,7 +77,7 @@ def usual_cut(fit: Fit, x: NumberPredictor) -> float | None:
             return False
         testable = np.all([~training, *(np.isin(codes, codes[training]) for codes in levels)], axis=0)
         varied = len(np.unique(values[training])) > degree and all(np.ptp(codes[training]) for codes in levels)
-        return varied and bool(testable.any())
+        return varied and bool(testable.any()) and not folds_of(fit).why_leaky(x.values <= cut)
 
     cuts = dict.fromkeys(round(float(cut), cut_digits(x)) for cut in np.nanquantile(values, _TRAINING_SHARES))
     return next(filter(works, cuts), None)
@@ -85,36 +91,39 @@ def run_trial(fit: Fit, vary: str, training: np.ndarray) -> Trial:
             f"This split leaves {count:,} rows to train on and {fit.nobs - count:,} to test on. "
             f"It needs at least {_FEWEST_TRAINING_ROWS} and 1. Move the split."
         )
-    folds = count if count <= _LEAVE_ONE_OUT_UP_TO else 10
-    room = count - -(-count // folds)
-    ladder = build_ladder(fit, vary, training, room)
-    top, rungs = ladder.top, ladder.rungs
-    solutions = [top.qr.solve(rung.columns(top.design)) for rung in rungs]
+    if reason := folds_of(fit).why_leaky(training):
+        raise SlopewiseError(f"{reason} Move the split.")
+    fold_count = count if count <= _LEAVE_ONE_OUT_UP_TO else FOLD_COUNT
+    ladder = build_ladder(fit, vary, training, _fewest_training_rows(fit, training, fold_count))
+    top, pickers = ladder.top, [rung.columns for rung in ladder.rungs]
+    slopes = submodels_of(top).slopes(pick(top.design) for pick in pickers)
     rows = new_rows(top, lambda name, _: fit.frame.column(name), fit.nobs)
-    on_training, on_test = _errors(fit, top, solutions, rows, training)
-    held_out = Folds(top, count=folds).of_submodels([rung.columns for rung in rungs])
-    validated = np.array([errors.rmse for errors in held_out])
+    on_training, on_test = _errors(fit, top, slopes, rows, [training & rows.usable, ~training & rows.usable])
+    validated = np.array([errors.rmse for errors in CrossValidation(top, fold_count).of_submodels(pickers)])
     return Trial(
-        top, rungs, ladder.own, ladder.by_degree, fit, training, solutions, rows, on_training, on_test, validated
+        top, ladder.rungs, ladder.own, ladder.by_degree, fit, training, slopes, rows, on_training, on_test, validated
     )
 
 
-def _errors(fit: Fit, top: Fit, solutions: list[Solution], rows: NewRows, training: np.ndarray) -> np.ndarray:
-    """RMSE of each solution on the training rows, and on the test rows that can be predicted."""
-    slopes = np.array([solution.slopes for solution in solutions]).T
+def _fewest_training_rows(fit: Fit, training: np.ndarray, fold_count: int) -> int:
+    """In any fold of the training rows. No rung can have more coefficients than that."""
+    folds = folds_of(fit, np.flatnonzero(training))
+    parts = folds.parts(fold_count)
+    return min(sum(len(parts[number]) for number in pair.training) for pair in folds.pairs(len(parts)))
 
-    def add_up(blocks: list[slice]) -> np.ndarray:
-        sums = np.zeros((2, len(solutions) + 1))
-        for block in blocks:
-            usable = rows.usable[block]
-            predicted = top.response_transform.to_own(rows.centred(top, block) @ slopes + top.shift[-1])
-            with np.errstate(all="ignore"):
-                squares = (fit.response_transform.values[block, None] - predicted) ** 2
-                weights = np.ones(len(usable)) if fit.frame.weights is None else fit.frame.weights[block]
-                for side, among in enumerate((training[block] & usable, ~training[block] & usable)):
-                    sums[side] += np.append(weights[among] @ squares[among], weights[among].sum())
-        return sums
 
-    sums = np.sum(map_row_blocks(fit.nobs, add_up), axis=0)
+def _errors(fit: Fit, top: Fit, slopes: np.ndarray, rows: NewRows, masks: list[np.ndarray]) -> list[np.ndarray]:
+    """Each rung's RMSE on the rows of each mask."""
+    observed = fit.response_transform.values
+    weights = np.ones(fit.nobs) if fit.frame.weights is None else fit.frame.weights
+
+    def on(block: slice) -> list[np.ndarray]:
+        centred = rows.centred(top, block).T
+        return [
+            squared_errors(top, slopes, centred[:, among], observed[block][among], weights[block][among])
+            for among in (mask[block] for mask in masks)
+        ]
+
+    sums = np.concatenate(map_row_blocks(fit.nobs, lambda blocks: list(map(on, blocks)))).sum(axis=0)
     with np.errstate(all="ignore"):
-        return np.sqrt(sums[:, :-1] / sums[:, -1:])
+        return [root_mean_square(squares, weights[mask]) for squares, mask in zip(sums, masks, strict=True)]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from slopewise.errors import SlopewiseError
 from slopewise.once import once, read_only
-from slopewise.stats.compare.validation import Folds
+from slopewise.stats.compare.validation import CrossValidation
 from slopewise.stats.diagnostics.influence import Deletion
 from slopewise.stats.model import inference, scores
 from slopewise.stats.model.estimate import Estimate
@@ -109,8 +109,8 @@ class LeastSquaresFit(Estimate):
         return Profile(self)
 
     @once
-    def folds(self) -> Folds:
-        return Folds(self)
+    def folds(self) -> CrossValidation:
+        return CrossValidation(self)
 
     def tidy(self) -> pd.DataFrame:
         """One row a coefficient, with its 95% interval. An aliased coefficient is NaN."""

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from slopewise.once import once
-from slopewise.stats.compare.validation import root_mean_square
+from slopewise.stats.compare.errors import root_mean_square
+from slopewise.stats.compare.submodels import submodels_of
 from slopewise.stats.linalg.row_blocks import one_blas_thread
 from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.scores import CRITERIA, submodel_scores, why_not_taken_back
@@ -21,7 +22,7 @@ class Selection:
         full, criterion = self.scope.fit, search.criterion
         with one_blas_thread():
             folds = list(full.folds) if criterion == "cv" else ()
-            self.working = self.search.run(Sample(full, full.qr, full.nobs, folds))
+            self.working = self.search.run(Sample(submodels_of(full), folds))
         self.chosen = self.search.winner(self.working).masks[0]
         fitted = criterion in CRITERIA and why_not_taken_back(full)
         self.score = "cv_rmse" if criterion == "cv" else f"fitted_{criterion}" if fitted else criterion
@@ -34,6 +35,7 @@ class Selection:
 
     @once
     def luck(self) -> SelectionStability:
+        """How much of the result is chance."""
         return SelectionStability(self.search, self.chosen)
 
     @once

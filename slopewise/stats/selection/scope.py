@@ -1,8 +1,11 @@
 """The terms that a search may choose among, fitted once, on the rows that have them all."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
 
 from slopewise.errors import SlopewiseError
 from slopewise.formula.terms import Term, read_formula, write_formula
@@ -99,6 +102,26 @@ class Scope:
         rejected = (v for v in self.fit.formula.variables if v not in values and not gappy.isdisjoint(column_names(v)))
         complete = tuple(dict.fromkeys((*self.origin.model.complete, *map(str, rejected))))
         return Fit(replace(self.origin.model, formula=formula.text, searched=True, complete=complete), narrowed)
+
+
+class Fork(NamedTuple):
+    """One term's turn: which of the models so far go on without it, which with it, and the masks of them all."""
+
+    bit: int
+    without: np.ndarray
+    including: np.ndarray
+    masks: np.ndarray
+
+
+def forks(scope: Scope) -> Iterator[Fork]:
+    """Every subset that keeps the terms under its interactions. Wide terms go first, while the models are few."""
+    masks, decided = np.zeros(1, dtype=np.int64), 0
+    for bit in sorted(range(len(scope.free)), key=lambda bit: -len(scope.free_columns[bit])):
+        without = (masks & scope.needed_by[bit]) == 0
+        including = (~masks & (scope.needs[bit] & decided)) == 0
+        masks = np.concatenate([masks[without], masks[including] | 1 << bit])
+        decided |= 1 << bit
+        yield Fork(bit, without, including, masks)
 
 
 def _read_terms(fit: Fit, texts: Iterable[str], argument: str) -> list[Term]:

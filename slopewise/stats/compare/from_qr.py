@@ -1,0 +1,146 @@
+"""Least-squares submodels from one QR factor a part, so that their cost does not grow with the rows.
+
+With R the QR factor of [X y] and v = (−β, 1), RSS = ‖Rv‖². The test rows' R gives their error from the same v.
+The exception is a curved response, whose predictions have to be taken back to its own units row by row.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from slopewise.once import once
+from slopewise.stats.compare.errors import SubmodelErrors, squared_errors
+from slopewise.stats.compare.qr_updates import after_moves, of_every_subset, residual_vector, sums_of_squares
+from slopewise.stats.linalg.qr import QRFactor, merge, reduce_rows
+from slopewise.stats.linalg.row_blocks import map_row_blocks, together
+from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.spec import ModelSpec
+from slopewise.tables.memory import require_memory
+from slopewise.tables.values import ALL_ROWS, Rows
+
+if TYPE_CHECKING:
+    from slopewise.stats.selection.scope import Fork, Scope
+
+
+@dataclass(frozen=True, eq=False)
+class FromQR:
+    fit: Estimate
+    qr: QRFactor
+    nobs: int
+    parts: tuple[Rows, ...]
+    observed: np.ndarray | None = None
+    """A shuffled response, in its own units and on all of the fit's rows. Only a curved one needs it."""
+
+    @staticmethod
+    def suits(model: ModelSpec) -> bool:
+        return True
+
+    @classmethod
+    def of(cls, fit: Estimate) -> FromQR:
+        return cls(fit, fit.qr, fit.nobs, (ALL_ROWS,))
+
+    @property
+    def total_ss(self) -> float:
+        return float((self.qr.centred_norms if self.fit.formula.intercept else self.qr.raw_norms)[-1] ** 2)
+
+    @property
+    def bytes_a_part(self) -> int:
+        return self.qr.factor.nbytes
+
+    def divided(self, parts: Sequence[np.ndarray]) -> list[FromQR]:
+        fit = self.fit
+
+        def on(rows: np.ndarray) -> FromQR:
+            factor = reduce_rows(len(rows), len(fit.shift), lambda out, block: fit.fill_weighted(out, rows[block]))
+            return FromQR(fit, QRFactor(factor, fit.shift), len(rows), (rows,))
+
+        return together(fit.nobs, [partial(on, rows) for rows in parts])
+
+    def joined(self, others: Sequence[FromQR]) -> FromQR:
+        every = [self, *others]
+        qr = QRFactor(merge([each.qr.factor for each in every]), self.fit.shift)
+        parts = tuple(rows for each in every for rows in each.parts)
+        return FromQR(self.fit, qr, sum(each.nobs for each in every), parts, self.observed)
+
+    def shuffled(self, parts: Sequence[Rows], count: int, rng: np.random.Generator) -> Iterator[list[FromQR]]:
+        fit, width = self.fit, self.fit.design.width
+        # In a weighted model, it is the weighted values that are exchangeable.
+        roots = 1 if fit.frame.weights is None else np.sqrt(fit.frame.weights)
+        response = (fit.frame.y - fit.shift[-1]) * roots
+        shuffles = np.array([rng.permutation(response) for _ in range(count)])
+
+        def fill(part: Rows, out: np.ndarray, block: slice) -> None:
+            rows = block if isinstance(part, slice) else part[block]
+            fit.fill_weighted(out[: width + 1], rows)
+            out[width:] = shuffles[:, rows]
+
+        # One pass over the rows carries all the shuffles, as extra columns.
+        sizes = [len(fit.frame.y[part]) for part in parts]
+        joint = [reduce_rows(size, width + count, partial(fill, part)) for part, size in zip(parts, sizes, strict=True)]
+        for number, shuffle in enumerate(shuffles):
+            columns, transform = [*range(width), width + number], fit.response_transform
+            tested_by_row = transform.curved and len(parts) > 1
+            observed = transform.to_own(shuffle / roots + fit.shift[-1]) if tested_by_row else None
+            factors = (QRFactor(merge([r[:width, columns], r[width:, columns]]), fit.shift) for r in joint)
+            yield [FromQR(fit, qr, n, (part,), observed) for qr, n, part in zip(factors, sizes, parts, strict=True)]
+
+    def slopes(self, column_sets: Iterable[Iterable[int]]) -> np.ndarray:
+        return np.array([self.qr.solve(columns).slopes for columns in column_sets])
+
+    def score(self, column_sets: Iterable[Iterable[int]], test: FromQR | None) -> SubmodelErrors:
+        # A factor with a column for every level becomes a constant and contrasts, or an unseen level would predict 0.
+        firsts = {t.columns.start for t in self.fit.design.terms if [part.first_level for part in t.parts] == [0]}
+        solutions = [self.qr.solve({0 if c in firsts else c for c in columns}) for columns in column_sets]
+        vectors = np.array(list(map(residual_vector, solutions)))
+        return self._errors(vectors, np.array([solution.rank for solution in solutions]), test)
+
+    def score_moves(self, scope: Scope, masks: Sequence[int], test: FromQR | None) -> SubmodelErrors:
+        return self._errors(*after_moves(scope, self.qr, masks), test)
+
+    def score_subsets(self, scope: Scope, tree: Sequence[Fork], test: FromQR | None) -> SubmodelErrors:
+        if test is not None and self.fit.response_transform.curved:
+            require_memory(48 * (len(tree[-1].masks) if tree else 1) * self.fit.design.width, "This search")
+            rss, rank, vectors = of_every_subset(scope, tree, self.qr, None)
+            return SubmodelErrors(rss, rank, test._squared_errors(vectors))
+        rss, rank, tested = of_every_subset(scope, tree, self.qr, test.qr.factor if test else self.qr.factor[:0])
+        return SubmodelErrors(rss, rank, sums_of_squares(tested) * self.fit.stretch**2)
+
+    def search_work(self, scope: Scope, tree: Sequence[Fork] | None, folds: int) -> float:
+        fit, terms, width = self.fit, len(scope.free), self.fit.design.width + 1
+        if tree is None:
+            step = 3e5 + 2e4 * width + 0.6 * width**3
+            on_factors = (terms + 1) * step * (1 + terms / 4 * bool(fit.solution.aliased))
+            passes, models = terms + 1, terms * (terms + 3) / 2
+        else:
+            on_factors, to_come, passes, models = 2e5 * terms, width, 1, 1
+            for fork in tree:
+                columns, models = len(scope.free_columns[fork.bit]), len(fork.masks)
+                on_factors += models * (100 + 4 * columns * to_come * min(width, to_come + 12))
+                to_come = max(to_come - columns, 2)
+        on_rows = fit.nobs * (2 * passes * fit.design.width + models * (3 + fit.design.width / 16))
+        return on_factors * (folds + 1) + (on_rows if folds and fit.response_transform.curved else 0)
+
+    def _errors(self, vectors: np.ndarray, rank: np.ndarray, test: FromQR | None) -> SubmodelErrors:
+        held_out = test._squared_errors(vectors) if test else np.zeros(len(vectors))
+        return SubmodelErrors(sums_of_squares(vectors @ self.qr.factor.T), rank, held_out)
+
+    @once
+    def _rows(self) -> np.ndarray:
+        return np.concatenate([np.arange(self.fit.nobs)[p] if isinstance(p, slice) else p for p in self.parts])
+
+    def _squared_errors(self, vectors: np.ndarray) -> np.ndarray:
+        """On these rows, in the response's own units. `vectors` is (models, p + 1)."""
+        fit = self.fit
+        if not fit.response_transform.curved:
+            return sums_of_squares(vectors @ self.qr.factor.T) * fit.stretch**2
+        observed = fit.response_transform.values if self.observed is None else self.observed
+        slopes, rows = -vectors[:, :-1], self._rows
+
+        def on(block: np.ndarray) -> np.ndarray:
+            weights = None if fit.frame.weights is None else fit.frame.weights[block]
+            return squared_errors(fit, slopes, fit.centred(block)[:-1], observed[block], weights)
+
+        return np.concatenate(map_row_blocks(self.nobs, lambda blocks: [on(rows[b]) for b in blocks])).sum(axis=0)
