@@ -143,7 +143,7 @@ class Top:
 
 @dataclass(frozen=True)
 class Exclude:
-    """Rows by their numbers, which `Table.row_ids` describes."""
+    """Rows by their ids, which `Table` describes."""
 
     ids: tuple[int, ...]
 

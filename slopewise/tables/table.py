@@ -24,12 +24,15 @@ Kind = Literal["number", "date", "category", "label"]
 class Table:
     """Columns are converted once, when first asked for.
 
+    A position is a row's place in this table, from 0, so a step that drops rows changes it. A row id is the number
+    that the address holds: the row's place, from 1, as the table was loaded or last summarised.
+
     The frame's `attrs` may hold `title`, `source`, `noun` and `nouns` (what a row is), `labels`, `units` and
     `level_labels` (each by column), `row_label` (the column that names rows), `identifiers` (columns that are never
     predictors), `doubts` (the reader's open questions, by column) and `formula` (a first model).
     """
 
-    def __init__(self, frame: pd.DataFrame, numbers: np.ndarray | None = None) -> None:
+    def __init__(self, frame: pd.DataFrame, ids: np.ndarray | None = None) -> None:
         if not isinstance(frame, pd.DataFrame):
             raise SlopewiseError(f"The data must be a DataFrame, not a {type(frame).__name__}. sw.load() reads one.")
         if len(frame) > MAX_ROWS:
@@ -47,7 +50,7 @@ class Table:
             for name, doubt in self.about.get("doubts", {}).items()
             if name in self._places and name not in self.repeated and self.series(name).dtype == "str"
         }
-        self._numbers = numbers
+        self._ids = ids
         self._columns: dict[str, Value] = {}
         self._kinds: dict[str, Kind] = {}
         self._group_counts: dict[str, int] = {}
@@ -153,18 +156,18 @@ class Table:
         return np.arange(len(self))
 
     def row_ids(self, positions: Sequence[int] | np.ndarray) -> np.ndarray:
-        """Each row's number, from 1, in the table as it was loaded. Filtering steps do not change it."""
+        """The ids of the rows at these positions. A step that only drops rows leaves the others their ids."""
         positions = np.asarray(positions, dtype=int)
-        return positions + 1 if self._numbers is None else self._numbers[positions]
+        return positions + 1 if self._ids is None else self._ids[positions]
 
     def positions_of(self, ids: Sequence[int]) -> tuple[int, ...]:
-        """Where these rows are now, leaving out any that a step has removed."""
-        if self._numbers is None:
+        """The positions of the rows with these ids, leaving out any that a step has removed."""
+        if self._ids is None:
             return tuple(row_id - 1 for row_id in ids)
-        return tuple(np.flatnonzero(np.isin(self._numbers, ids)).tolist()) if ids else ()
+        return tuple(np.flatnonzero(np.isin(self._ids, ids)).tolist()) if ids else ()
 
     def row_names(self, positions: np.ndarray) -> list[str]:
-        """What to call these rows: their label where they have one, and otherwise their number."""
+        """What to call these rows: their label where they have one, and otherwise their id."""
         numbers = [f"row {row_id}" for row_id in self.row_ids(positions).tolist()]
         if self._row_labels is None:
             return numbers

@@ -27,7 +27,7 @@ class Column:
 
 
 class CleanTable:
-    """The first column numbers the rows as the page does. A level that none of its rows has is left out."""
+    """The first column holds the row ids, as the address does. A level that none of its rows has is left out."""
 
     def __init__(self, plan: Plan) -> None:
         table = plan.source
@@ -35,7 +35,7 @@ class CleanTable:
         self._taken = {*table.names, *(name for stage in plan.stages for name in stage.table.names), *plan.table.names}
         self._cells: dict[str, object] = {}
         self.columns: list[Column] = []
-        self.numbers = self._add_own("row", table.row_ids(table.positions[plan.rows]), "number")
+        self.id_column = self._add_own("row", table.row_ids(table.positions[plan.rows]), "number")
         for name in plan.columns:
             self._add(name)
         shared = np.isin(table.positions, plan.fit.frame.positions) if plan.narrowed and plan.all_rows else None
@@ -61,6 +61,10 @@ class CleanTable:
         moments = pd.to_datetime(self._table.series(name).iloc[self._rows], utc=True) if value.kind == "date" else None
         self._cells[name] = to_array(value) if moments is None else pd.DatetimeIndex(moments).tz_localize(None)
         self.columns.append(Column(name, value.kind))
+
+    @property
+    def guarded(self) -> bool:
+        return any(column.guarded for column in self.columns)
 
     @property
     def plain_header(self) -> bool:

@@ -1,12 +1,10 @@
 """What a script has to do, whatever its language."""
 
-import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.formula.bases.definition import Learnt, Levels
 from slopewise.formula.parser import parse
@@ -19,7 +17,6 @@ from slopewise.tables.table import Table
 from slopewise.tables.values import ALL_ROWS, Rows
 from slopewise.views.kit.context import Context
 
-WIDTH = 100
 SHARING = "Keep the rows that this model shares with those that it was compared with"
 
 
@@ -32,7 +29,7 @@ class Stage:
 
 
 class Plan:
-    """A script starts from `rows` of `source`, and applies `stages`.
+    """A script starts from the positions `rows` of `source`, and applies `stages`.
 
     Those are the rows that the steps, the filter and the exclusions leave, and there are no stages. Only with
     `all_rows` does it start from the table as it was loaded.
@@ -85,47 +82,12 @@ class Plan:
         return tuple(dict.fromkeys((self.fit.formula.response, *self.fit.formula.variables)))
 
     @property
-    def least_independence(self) -> float:
-        """The smallest share of any kept column that the earlier ones leave of it. R drops a column below 1e-7."""
-        solution = self.fit.solution
-        return float(np.min(np.abs(np.diag(solution.factor)) / self.fit.qr.raw_norms[solution.kept]))
-
-    def heading(self, needs: str) -> Iterator[str]:
-        # Python looks for an encoding in the first two lines, so nothing of the user's may stand in them.
-        yield f"# Written by Slopewise. {needs}\n#"
-        yield comment(f"Data: {self.table.title}")
-        yield comment(f"Model: {self.fit.formula.text}")
-        if self.searched:
-            yield comment("A search chose this model from the same rows, so its p-values are optimistic.")
-        done = [step.wording for step in self.steps] + [SHARING] * self.narrowed
-        if done and self.all_rows:
-            yield "#\n" + comment(f"The CSV file has all {counted(len(self.source), 'row')}, as they were loaded.")
-        elif done:
-            yield "#\n" + comment("The CSV file holds the table as it was after these steps:")
-            yield from (comment(f"{place}. {wording}") for place, wording in enumerate(done, 1))
+    def preparation(self) -> list[str]:
+        """In words, all that was done to the table before the fit."""
+        return [step.wording for step in self.steps] + [SHARING] * self.narrowed
 
 
 def _stages(table: Table, steps: Iterable[Step]) -> Iterator[Stage]:
     for step in steps:
         yield Stage(step, table)
         table = step.apply(table)
-
-
-def comment(text: str) -> str:
-    """Nothing that could end a line gets through, so the text cannot leave its comment."""
-    printable = "".join(sign if sign.isprintable() else " " for sign in text)
-    return textwrap.fill(printable, WIDTH, initial_indent="# ", subsequent_indent="#   ")
-
-
-def bracketed(opening: str, items: Iterable[str], closing: str, indent: str) -> str:
-    """On one line if it fits, and otherwise with as many items on each line as do."""
-    items = list(items)
-    if len(line := f"{opening}{', '.join(items)}{closing}") <= WIDTH:
-        return line
-    lines: list[str] = []
-    for item in items:
-        if lines and len(lines[-1]) + len(item) + 3 <= WIDTH:
-            lines[-1] += f", {item}"
-        else:
-            lines.append(indent + item)
-    return "\n".join([opening, ",\n".join(lines), closing])

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 from slopewise.export.scripts.clean_table import GUARD_NOTE, CleanTable
-from slopewise.export.scripts.plan import SHARING, Plan, Stage, bracketed, comment
+from slopewise.export.scripts.plan import SHARING, Plan, Stage
 from slopewise.export.scripts.r_code import R, helper_sources, string, strings, symbol, usable
+from slopewise.export.scripts.templating import bracketed, comment, environment
 from slopewise.formula.parser import parse, summands
 from slopewise.formula.terms import write_formula
 from slopewise.formula.tree import Literal, Node, Operation
@@ -14,61 +16,34 @@ from slopewise.tables.steps import Compute, Exclude, Filter, Summarise, Summary,
 
 _INDENT = "  "
 _CLASSES = {"number": "numeric", "logical": "logical", "date": "character", "category": "character"}
-_CLASSICAL = "print(summary(fit))\ncoefficients <- coef(summary(fit))"
-_ROBUST = """# {name} standard errors
-kept <- seq_len(fit$rank)
-basis <- qr.Q(fit$qr)[, kept, drop = FALSE]
-scores <- {r_scores}
-error <- sqrt(rowSums(backsolve(qr.R(fit$qr), t(scores), k = fit$rank)^2))
-estimate <- coef(fit, complete = FALSE)
-coefficients <- cbind(
-  Estimate = estimate, `Std. Error` = error, `t value` = estimate / error,
-  `Pr(>|t|)` = 2 * pt(-abs(estimate / error), df.residual(fit))
-)
-printCoefmat(coefficients)
-cat(nobs(fit), "rows, adjusted R-squared", summary(fit)$adj.r.squared, "and sigma", sigma(fit), "\\n")"""
-_PLOTS = "# Diagnostic plots. Under Rscript they go to Rplots.pdf.\npar(mfrow = c(2, 2))\nplot(fit)"
+_TEMPLATES = environment(string=string, symbol=symbol)
 
 
 def r_script(plan: Plan, table: CleanTable, data_file: str) -> str:
-    helpers: set[str] = set()
-    r = R(plan.evaluator, helpers)
-    paragraphs = [
-        _loading(table, data_file, r),
-        *(_step(stage, helpers) for stage in plan.stages),
-        _shared_rows(table),
-        _fitting(plan, r),
-    ]
-    body = [text for lines in paragraphs if (text := "\n".join(lines))]
-    covariance = plan.fit.model.covariance
-    body += [_ROBUST.format_map(vars(covariance)) if covariance.r_scores else _CLASSICAL] + [_PLOTS] * (
-        not plan.fit.exact
-    )
-    heading = "\n".join(plan.heading("It needs only base R. Run it in the folder that holds the CSV file."))
-    return (
-        "\n\n".join([heading, *(source for name, source in helper_sources().items() if name in helpers), *body]) + "\n"
+    fit, r = plan.fit, R(plan.evaluator, helpers=set())
+    intercept = int(fit.formula.intercept)
+    return _TEMPLATES.get_template("script.R.jinja").render(
+        plan=plan,
+        fit=fit,
+        table=table,
+        data_file=data_file,
+        r=r,
+        types=[f'{symbol(column.name)} = "{_CLASSES[column.kind]}"' for column in table.columns],
+        steps=[_step(stage, r.helpers) for stage in plan.stages],
+        formula=_formula(plan, r),
+        tolerance=_tolerance(fit.least_independence),
+        # R counts from 1, and lm() adds the intercept back. The design's column 0 is the intercept's, used or not.
+        dropped=[1] * intercept + [column + intercept for column in fit.aliased],
+        helper_sources=helper_sources(),
+        bracketed=partial(bracketed, indent=_INDENT),
+        GUARD_NOTE=GUARD_NOTE,
+        SHARING=SHARING,
     )
 
 
-def _loading(table: CleanTable, data_file: str, r: R) -> Iterator[str]:
-    kinds = (f'{symbol(column.name)} = "{_CLASSES[column.kind]}"' for column in table.columns)
-    yield bracketed("types <- list(", kinds, ")", _INDENT)
-    yield "data <- read.csv("
-    yield f"  {string(data_file)}, col.names = names(types), colClasses = unlist(types),"
-    yield '  row.names = 1, check.names = FALSE, na.strings = ""'
-    yield ")"
-    if any(column.guarded for column in table.columns):
-        yield comment(GUARD_NOTE)
-    for column in table.columns:
-        cells = f"data${symbol(column.name)}"
-        if column.guarded:
-            yield f"""{cells} <- sub("^'", "", {cells})"""
-        if column.kind == "date":
-            yield f"{cells} <- {r.helper('days', cells)}"
-        elif column.ranks:
-            yield f"{cells} <- factor({cells}, unique({cells}[order(data${symbol(column.ranks)})]))"
-        elif column.kind == "category":
-            yield bracketed(f"{cells} <- factor({cells}, c(", map(string, column.levels), "))", _INDENT)
+def _tolerance(least_independence: float) -> str:
+    """Empty where lm()'s own, 1e-7, keeps every column that has an estimate."""
+    return "" if least_independence > 1e-6 else f"1e{math.floor(math.log10(least_independence)) - 2}"
 
 
 def _step(stage: Stage, helpers: set[str]) -> Iterator[str]:
@@ -106,12 +81,6 @@ def _summary(summary: Summary, r: R) -> str:
     return f"{symbol(summary.name)} = {call}"
 
 
-def _shared_rows(table: CleanTable) -> Iterator[str]:
-    if table.shared:
-        yield comment(SHARING)
-        yield f"data <- subset(data, {symbol(table.shared)})"
-
-
 def _formula(plan: Plan, r: R) -> str:
     """As it was typed, unless it names more than it uses: R would leave out the rows with gaps in those too."""
     formula = plan.fit.formula
@@ -137,23 +106,3 @@ def _formula(plan: Plan, r: R) -> str:
     except ValueError:
         terms = (":".join(map(variable, term)) for term in formula.terms)
         return write_formula(variable(formula.response), terms, formula.intercept)
-
-
-def _fitting(plan: Plan, r: R) -> Iterator[str]:
-    fit, weights = plan.fit, plan.weights
-    arguments = [_formula(plan, r), "data"]
-    arguments += [f"weights = {r.numeric(weights)}"] if weights else []
-    arguments += [f"subset = {r.code(weights)} > 0"] if weights and fit.frame.account.zero_weight else []
-    if plan.least_independence > 1e-6:
-        yield f"fit <- lm({', '.join(arguments)})"
-        return
-    tolerance = f"tol = 1e{math.floor(math.log10(plan.least_independence)) - 2}"
-    yield comment("At its usual tolerance, lm() could drop a column that is close to the others but can be estimated")
-    yield f"fit <- lm({', '.join([*arguments, tolerance])})"
-    if fit.solution.aliased:
-        dropped = [0] * fit.formula.intercept + list(fit.solution.aliased)
-        places = ", ".join(str(column + fit.formula.intercept) for column in dropped)
-        yield comment("So the columns that really are combinations of earlier ones are dropped by position")
-        yield f"X <- model.matrix(fit)[, -c({places}), drop = FALSE]"
-        yield "y <- model.response(model.frame(fit))"
-        yield f"fit <- lm(y ~ {'X' if fit.formula.intercept else '0 + X'}, weights = weights(fit), {tolerance})"

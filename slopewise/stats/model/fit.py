@@ -49,6 +49,14 @@ class LeastSquaresFit(Estimate):
     def cancellation(self) -> float:
         return float(np.abs(self.coefficients * self.qr.raw_norms[self.estimated]).max() / self.qr.centred_norms[-1])
 
+    @property
+    def least_independence(self) -> float:
+        return float(np.min(np.abs(np.diag(self.solution.factor)) / self.qr.raw_norms[self.estimated]))
+
+    @property
+    def condition_number(self) -> float:
+        return float(np.linalg.cond(self.qr.uncentred[:, self.estimated]))
+
     def coefficient_columns(self, level: float = 0.95) -> dict[str, np.ndarray]:
         return inference.coefficient_columns(self, level)
 

@@ -83,6 +83,14 @@ class Fit(Protocol):
     def cancellation(self) -> float:
         """The size of the equation's largest term over the response's spread. Where it is large, terms cancel."""
 
+    @property
+    def least_independence(self) -> float:
+        """The least share of an estimated column's norm that is orthogonal to the earlier ones: R's `tol` tests it."""
+
+    @property
+    def condition_number(self) -> float:
+        """Of the estimated columns of the weighted model matrix, neither centred nor scaled."""
+
     def coefficient_columns(self, level: float = 0.95) -> dict[str, np.ndarray]:
         """The columns of `tidy`, as arrays."""
 
