@@ -115,13 +115,13 @@ class Support:
     def common_place(self, names: Sequence[str], cells: np.ndarray, shape: tuple[int, int], rows: Rows) -> Place:
         """Values of these predictors that leave the most to compare, and are typical where that loses nothing.
 
-        `cells` has each row's position in a flattened table of this `shape`. Cells are compared along its lines.
+        `cells` has each row's position in a flattened table of this `shape`. Cells are compared within its rows.
         """
         size, values = shape[0] * shape[1], Values()
 
         def comparisons(candidates: np.ndarray) -> np.ndarray:
-            in_line = candidates.reshape(-1, *shape).sum(axis=2)
-            return np.maximum(in_line - (shape[1] > 1), 0).sum(axis=1)
+            in_row = candidates.reshape(-1, *shape).sum(axis=2)
+            return np.maximum(in_row - (shape[1] > 1), 0).sum(axis=1)
 
         for name in names:
             if groups := self.groups(name):

@@ -9,7 +9,7 @@ from slopewise.figures.cloud import Groups, Plotted, cloud, jitter, largest
 from slopewise.figures.frame import Axis, figure, inert
 from slopewise.figures.marks import labels, level_line, line
 from slopewise.figures.model_plot import model_plot
-from slopewise.figures.residuals import fitted_title, residual_title, residuals_against
+from slopewise.figures.residuals import fitted_title, plotted_fitted, residual_title, residuals_against
 from slopewise.figures.scene import MAX_STRIPS, NO_COLOUR, Scene
 from slopewise.figures.theme import ACCENT, WARNING, Figure, Trace
 from slopewise.formula.tree import Name
@@ -38,8 +38,7 @@ def _taken(groups: Groups | None, kept: np.ndarray | slice) -> Groups | None:
 
 def scale_location(fit: Fit, rows: Plotted, groups: Groups | None) -> Figure:
     rows, kept = _known(rows, fit.leverage < 1)
-    flat = np.ptp(fit.fitted) <= 1e-9 * np.ptp(fit.frame.y)
-    xs = (np.full(fit.nobs, fit.fitted[0]) if flat else fit.fitted)[kept]
+    xs = plotted_fitted(fit)[kept]
     ys = np.sqrt(np.abs(fit.std_residuals[kept]))
     x, y = Axis.around(fitted_title(fit), xs), Axis.around("√|std. residual|", ys, [0])
     return figure(residuals_against(xs, ys, x, y, rows, _taken(groups, kept), cells=110), x, y)
@@ -123,7 +122,7 @@ def partial_residuals(fit: Fit, rows: Plotted, name: str) -> Figure:
 
 
 def added_variable_plot(fit: Fit, rows: Plotted, place: int) -> Figure:
-    """The slope of its line is the kept coefficient at `place`."""
+    """The slope of its line is the coefficient at `place`."""
     xs, ys = added_variable(fit, place)
     x = Axis.around(f"{unquoted(fit.design.names[fit.estimated[place]])}, given the rest", xs)
     y = Axis.around(f"{unquoted(str(fit.formula.response))}, given the rest", ys)

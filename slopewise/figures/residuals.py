@@ -8,6 +8,7 @@ from slopewise.figures.cloud import Groups, Plotted, cloud, jitter, largest, wit
 from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import level_line, line, ribbon
 from slopewise.figures.theme import FAINT, POINT, Figure, Trace
+from slopewise.stats.diagnostics.describing import fitted_values_vary
 from slopewise.stats.diagnostics.smoothing import few_values, smooth
 from slopewise.stats.model.protocol import Fit
 
@@ -21,6 +22,11 @@ def residual_title(fit: Fit) -> str:
 
 def fitted_title(fit: Fit) -> str:
     return titled("Fitted", unit_of(fit.table, fit.formula.response))
+
+
+def plotted_fitted(fit: Fit) -> np.ndarray:
+    """Fitted values that differ only by rounding are drawn as one."""
+    return fit.fitted if fitted_values_vary(fit) else np.full(fit.nobs, fit.fitted[0])
 
 
 def residuals_against(
@@ -37,8 +43,7 @@ def residuals_against(
 
 
 def residuals_vs_fitted(fit: Fit, rows: Plotted, groups: Groups | None = None) -> Figure:
-    spread = np.ptp(fit.fitted) > 1e-9 * np.ptp(fit.frame.y)
-    fitted = fit.fitted if spread else np.full(fit.nobs, fit.fitted[0])
+    fitted = plotted_fitted(fit)
     x = Axis.around(fitted_title(fit), fitted)
     y = Axis.around(residual_title(fit), fit.sorted_residuals[[0, -1]], pad=0.07)
     return figure([level_line(0, x, y), *residuals_against(fitted, fit.weighted_residuals, x, y, rows, groups)], x, y)

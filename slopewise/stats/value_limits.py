@@ -14,16 +14,16 @@ from slopewise.tables.magnitudes import LARGEST_VALUE, LARGEST_WEIGHT, magnitude
 from slopewise.tables.values import Numbers, Value
 
 
-def require_workable(frame: ModelFrame, triangle: QRFactor, weights: str) -> None:
+def require_workable(frame: ModelFrame, qr: QRFactor, weights: str) -> None:
     """The factor tells each column's size, to within the root of the number of rows, so no row need be read."""
-    root_weight = abs(triangle.factor[0, 0])
+    root_weight = abs(qr.factor[0, 0])
     if frame.weights is not None and not _within(root_weight**2 / len(frame), LARGEST_WEIGHT):
         raise SlopewiseError(
             f"The weights {weights} are {_beyond(frame.weights.max() > 1, LARGEST_WEIGHT)} "
             "Only their ratios matter, so divide them all by the largest.",
             remedies=[UNWEIGHTED],
         )
-    sizes = np.maximum(np.abs(triangle.factor).max(axis=0) / root_weight, np.abs(triangle.shift))
+    sizes = np.maximum(np.abs(qr.factor).max(axis=0) / root_weight, np.abs(qr.shift))
     # An overflow spoils the later columns too, so the first is the cause.
     for column in np.flatnonzero(~_within(sizes, LARGEST_VALUE)).tolist():
         large = not sizes[column] < 1

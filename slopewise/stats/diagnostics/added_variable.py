@@ -12,19 +12,22 @@ _BINS = 6
 
 
 def added_variable(fit: Fit, place: int) -> tuple[np.ndarray, np.ndarray]:
-    """What the other columns leave of the kept column at `place`, and of the response. Both are weighted."""
+    """The estimated column at `place` and the response, each residualised on the other columns: weighted, (n,).
+
+    The slope of one on the other is the coefficient (Frisch, Waugh and Lovell).
+    """
     direction = fit.working.solution.coefficient_coordinates[place]
-    mixer = np.append(fit.working.solution.to_q @ direction / (direction @ direction), 0)
-    left = np.empty(fit.nobs)
+    combination = np.append(fit.working.solution.to_q @ direction / (direction @ direction), 0)
+    x_residuals = np.empty(fit.nobs)
 
     def work(blocks: list[slice]) -> None:
         for block in blocks:
-            left[block] = mixer @ fit.working.centred(block)
+            x_residuals[block] = combination @ fit.working.centred(block)
 
     map_row_blocks(fit.nobs, work)
     if fit.frame.weights is not None:
-        left *= np.sqrt(fit.frame.weights)
-    return left, fit.coefficients[place] * left + fit.weighted_residuals
+        x_residuals *= np.sqrt(fit.frame.weights)
+    return x_residuals, fit.coefficients[place] * x_residuals + fit.weighted_residuals
 
 
 def unused_columns(fit: Fit) -> dict[str, float]:
@@ -43,6 +46,7 @@ def unused_columns(fit: Fit) -> dict[str, float]:
 
 
 def _share(column: Value, residuals: np.ndarray) -> float:
+    """The adjusted R² of a one-way ANOVA of the residuals."""
     known = ~column.missing if isinstance(column, Category) else np.isfinite(column.values)
     if np.count_nonzero(known) < 3:
         return np.nan

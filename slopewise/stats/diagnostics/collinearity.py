@@ -43,8 +43,8 @@ def inflations(fit: Fit) -> list[Inflation]:
         below = [c for other, theirs, at in others if theirs <= held and at < rank for c in columns[other]]
         above = [c for other, theirs, at in others if theirs >= held and at > rank for c in columns[other]]
         own, df = columns[term], len(columns[term])
-        plain = _log_volume(centred, own, []) + _log_volume(inverse, own, [])
-        net = _log_volume(centred, own, below) + _log_volume(inverse, own, above) if below or above else plain
+        plain = _log_det(centred, own, []) + _log_det(inverse, own, [])
+        net = _log_det(centred, own, below) + _log_det(inverse, own, above) if below or above else plain
         with np.errstate(over="ignore"):
             factors = np.exp(np.maximum([plain, net, plain / (2 * df), net / (2 * df)], 0))
         found.append(Inflation(term, df, *factors.tolist()))
@@ -56,7 +56,7 @@ def _length(term: Term) -> int:
     return sum(len(str(variable)) for variable in term)
 
 
-def _log_volume(matrix: np.ndarray, columns: list[int], given: list[int]) -> float:
-    """The log determinant of the cross-products of what the `given` columns leave of `columns`."""
+def _log_det(matrix: np.ndarray, columns: list[int], given: list[int]) -> float:
+    """log det(A′A), where A is `columns` residualised on the `given` ones."""
     diagonal = np.diag(np.linalg.qr(matrix[:, given + columns], mode="r"))[len(given) :]
     return 2 * float(np.log(np.maximum(np.abs(diagonal), 1e-300)).sum())

@@ -1,9 +1,11 @@
-"""A quick description of one column."""
+"""Quick descriptions of one column of values."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.magnitudes import in_workable_units
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
@@ -33,6 +35,11 @@ def describe(column: Value) -> Description:
     places = (in_workable_units(values) - start) * ((_BARS - 1e-6) / ((end - start) or 1))
     bins = places.astype(np.intp).clip(0, _BARS - 1)
     return Description(missing, np.bincount(bins, minlength=_BARS), range=(low, high))
+
+
+def fitted_values_vary(fit: Fit | Estimate) -> bool:
+    """By more than rounding."""
+    return bool(np.ptp(fit.fitted) > 1e-9 * np.ptp(fit.frame.y))
 
 
 def correlation(column: Numbers, y: np.ndarray) -> float:

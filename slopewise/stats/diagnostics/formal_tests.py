@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr
 
+from slopewise.stats.diagnostics.describing import fitted_values_vary
 from slopewise.stats.linalg.qr import QRFactor, Solution, reduce_rows
 from slopewise.stats.model.estimate import Estimate
 from slopewise.stats.model.protocol import Fit
@@ -34,24 +35,21 @@ def formal_tests(fit: Fit, times: np.ndarray | None = None) -> list[FormalTest]:
 
 
 def _regress(fit: Estimate, response: np.ndarray, extra: Sequence[np.ndarray] = (), weighted: bool = True) -> Solution:
-    """Another response on the model's columns and some more. Unweighted, it always has an intercept."""
-    width, lines = fit.design.width, [*extra, response]
+    """An auxiliary regression on the model's columns and some more. Unweighted, it always has an intercept."""
+    width, added = fit.design.width, [*extra, response]
 
     def fill(out: np.ndarray, block: slice) -> None:
         (fit.fill_weighted if weighted else fit.fill_centred)(out[: width + 1], block)
-        out[width:] = [line[block] for line in lines]
+        out[width:] = [column[block] for column in added]
 
-    shift = np.append(fit.shift[:-1], np.zeros(len(lines)))
-    triangle = QRFactor(reduce_rows(fit.nobs, len(shift), fill), shift)
-    return triangle.solve(range(fit.design.columns.start if weighted else 0, len(shift) - 1))
-
-
-def _varies(fit: Estimate) -> bool:
-    return bool(np.ptp(fit.fitted) > 1e-9 * np.ptp(fit.frame.y))
+    shift = np.append(fit.shift[:-1], np.zeros(len(added)))
+    qr = QRFactor(reduce_rows(fit.nobs, len(shift), fill), shift)
+    return qr.solve(range(fit.design.columns.start if weighted else 0, len(shift) - 1))
 
 
 def _reset(fit: Estimate) -> list[FormalTest]:
-    if not _varies(fit):
+    """Ramsey (1969), with the square and the cube of the fitted values."""
+    if not fitted_values_vary(fit):
         return []
     scaled = (fit.fitted - fit.formula.intercept * fit.fitted.mean()) / fit.fitted.std()
     square = scaled**2 * (1 if fit.frame.weights is None else np.sqrt(fit.frame.weights))
@@ -64,13 +62,14 @@ def _reset(fit: Estimate) -> list[FormalTest]:
 
 
 def _variance(fit: Estimate) -> list[FormalTest]:
-    if not _varies(fit):
+    """Koenker's (1981) studentised Breusch-Pagan test, and Cook and Weisberg's (1983) score test."""
+    if not fitted_values_vary(fit):
         return []
     squares = fit.weighted_residuals**2 / (fit.rss / fit.nobs) - 1
-    helper = _regress(fit, squares, weighted=False)
+    auxiliary = _regress(fit, squares, weighted=False)
     centred = fit.fitted - fit.fitted.mean()
     found = (
-        ("Breusch-Pagan", "the predictors", fit.nobs * (1 - helper.rss / (squares @ squares)), helper.rank - 1),
+        ("Breusch-Pagan", "the predictors", fit.nobs * (1 - auxiliary.rss / (squares @ squares)), auxiliary.rank - 1),
         ("Cook-Weisberg", "the fitted values", (centred @ squares) ** 2 / (centred @ centred) / 2, 1),
     )
     return [

@@ -11,13 +11,16 @@ _SINGULAR = 1e-9
 
 
 def coordinates(fit: Estimate, rows: Rows) -> np.ndarray:
-    """Some used rows, weighted, in an orthonormal basis of the model: a row a line."""
+    """k used rows of Q, (k, rank), where QR is the weighted model matrix."""
     found = fit.centred(rows)[:-1].T @ fit.solution.to_q
     return found if fit.frame.weights is None else found * np.sqrt(fit.frame.weights[rows])[:, None]
 
 
 class Deletion:
-    """The fit without `rows`, which count among the used rows. What only they could estimate stays as it was."""
+    """The fit without `rows`, which count among the used rows. What only they could estimate stays as it was.
+
+    With Qₛ and eₛ their rows of Q and their residuals, Q′y changes by −(I − Qₛ′Qₛ)⁺Qₛ′eₛ (Cook and Weisberg, 1982).
+    """
 
     def __init__(self, fit: Estimate, rows: np.ndarray) -> None:
         self.fit, self.rows = fit, rows
@@ -28,8 +31,8 @@ class Deletion:
         shared = remaining > _SINGULAR
         self.loses_a_coefficient = not shared.all()
         self._directions, self._remaining = directions[shared], remaining[shared]
-        pull = self._directions @ (residuals[rows] @ self._basis)
-        self.shift = -(pull / self._remaining) @ self._directions
+        score = self._directions @ (residuals[rows] @ self._basis)
+        self.shift = -(score / self._remaining) @ self._directions
         """The change in `solution.qty`."""
         self.residuals = residuals[rows] - self._basis @ self.shift
         """How far these rows lie from the fit without them, weighted."""
@@ -37,7 +40,7 @@ class Deletion:
         if before < 1e-3 * fit.rss:
             # These rows hold so much of the sum that subtracting theirs would leave mostly rounding.
             before = float(np.sum(np.delete(residuals, rows) ** 2))
-        self.rss = max(before - float(pull**2 @ (1 / self._remaining)), 1e-14 * before, 1e-28 * fit.rss)
+        self.rss = max(before - float(score**2 @ (1 / self._remaining)), 1e-14 * before, 1e-28 * fit.rss)
         self.df_residual = fit.df_residual - len(rows) + int((~shared).sum())
         self.sigma = float(np.sqrt(self.rss / self.df_residual)) if self.df_residual > 0 else np.nan
 

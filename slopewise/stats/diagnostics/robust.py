@@ -1,4 +1,4 @@
-"""Least trimmed squares: the fit that suits the best seven tenths of the rows, whatever the others do."""
+"""Least trimmed squares on 70% of the rows, by the concentration steps of Rousseeuw and Van Driessen (2006)."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ _RIDGE = 1e-9
 
 
 def trimmed_fit(basis: np.ndarray, residuals: np.ndarray, orders: Iterable[np.ndarray]) -> tuple[np.ndarray, float]:
-    """The step from least squares along the orthonormal `basis`, and the scale of what is then left.
+    """The change in the coefficients of the orthonormal `basis`, (n, rank), and a robust scale of the residuals.
 
     One search starts from the lowest rows of each of `orders`, so the result depends on no random draw.
     The first search stands unless another does clearly better, since a tight cluster of bad rows fits well too.
@@ -23,8 +23,8 @@ def trimmed_fit(basis: np.ndarray, residuals: np.ndarray, orders: Iterable[np.nd
 
     def step_without(order: np.ndarray) -> np.ndarray:
         trimmed = np.argpartition(order, kept)[kept:]
-        lines = basis[trimmed]
-        return np.linalg.solve((1 + _RIDGE) * np.eye(rank) - lines.T @ lines, -residuals[trimmed] @ lines)
+        rows = basis[trimmed]
+        return np.linalg.solve((1 + _RIDGE) * np.eye(rank) - rows.T @ rows, -residuals[trimmed] @ rows)
 
     def search(order: np.ndarray) -> tuple[float, np.ndarray]:
         for _ in range(_STEPS):
@@ -35,5 +35,5 @@ def trimmed_fit(basis: np.ndarray, residuals: np.ndarray, orders: Iterable[np.nd
     first, *others = map(search, orders)
     mean_square, step = min([first, *(f for f in others if f[0] < _CLEARLY_BETTER * first[0])], key=lambda f: f[0])
     edge = ndtri((1 + kept / count) / 2)
-    of_normal = 1 - 2 * edge * np.exp(-(edge**2) / 2) / np.sqrt(2 * np.pi) * count / kept
-    return step, float(np.sqrt(mean_square / of_normal * kept / max(kept - rank, 1)))
+    trimmed_normal_variance = 1 - 2 * edge * np.exp(-(edge**2) / 2) / np.sqrt(2 * np.pi) * count / kept
+    return step, float(np.sqrt(mean_square / trimmed_normal_variance * kept / max(kept - rank, 1)))

@@ -55,26 +55,26 @@ def add_noise(fit: Fit, seed: int) -> NoiseTrial:
 
 
 def _one_draw(fit: Estimate, rows: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """RSS, total sum of squares, residual degrees of freedom and test RMSE, with 0, 1, 2... lines of `noise`.
+    """RSS, total sum of squares, residual degrees of freedom and test RMSE, with 0, 1, 2... columns of noise.
 
-    `noise` covers the first of `rows`, which are for training.
+    `noise` is (count, size), and covers the first `size` of `rows`, which are for training.
     """
     (count, size), width = noise.shape, fit.design.width
     weights = np.ones(len(rows)) if fit.frame.weights is None else fit.frame.weights[rows]
     weights = weights / weights.mean()
-    lines = fit.centred(rows)
-    training = np.vstack([lines[:-1, :size], noise, lines[-1, :size]]) * np.sqrt(weights[:size])
+    columns = fit.centred(rows)
+    training = np.vstack([columns[:-1, :size], noise, columns[-1, :size]]) * np.sqrt(weights[:size])
     factor = reduce_rows(size, len(training), lambda out, block: np.copyto(out, training[:, block]))
-    triangle = QRFactor(factor, np.insert(fit.shift, -1, np.zeros(count)))
-    full = triangle.solve([*fit.design.columns, *range(width, width + count)])
+    qr = QRFactor(factor, np.insert(fit.shift, -1, np.zeros(count)))
+    full = qr.solve([*fit.design.columns, *range(width, width + count)])
     ranks = np.searchsorted(full.kept, width + np.arange(count + 1))
-    # Each smaller model is the full one without its last effects.
+    # Each smaller model is the full one without the last entries of Q′y.
     dropped = full.qty[:, None] * (np.arange(full.rank)[:, None] >= ranks)
     slopes = full.slopes[:, None] - full.to_q @ dropped
-    misses = slopes[:width].T @ lines[:-1, size:] - lines[-1, size:]
+    misses = slopes[:width].T @ columns[:-1, size:] - columns[-1, size:]
     # A test row's own noise is independent with variance 1, so on average it adds the squares of its coefficients.
     squares = misses**2 + (slopes[width:] ** 2).sum(axis=0)[:, None]
-    total = (triangle.centred_norms if fit.formula.intercept else triangle.raw_norms)[-1] ** 2
+    total = (qr.centred_norms if fit.formula.intercept else qr.raw_norms)[-1] ** 2
     rss, test_error = full.rss + (dropped**2).sum(axis=0), np.sqrt((squares * weights[size:]).mean(axis=1))
     return np.array([rss, np.full(count + 1, total), size - ranks, test_error])
 
@@ -84,9 +84,9 @@ def null_residuals(fit: Fit, count: int, seed: int) -> np.ndarray:
     noise = np.random.default_rng(seed).standard_normal((count, fit.nobs), dtype=np.float32)
 
     def coordinates(block: slice) -> np.ndarray:
-        lines = np.empty((fit.design.width + 1, block.stop - block.start))
-        fit.working.fill_weighted(lines, block)
-        return fit.working.solution.to_q.T @ lines[:-1]
+        columns = np.empty((fit.design.width + 1, block.stop - block.start))
+        fit.working.fill_weighted(columns, block)
+        return fit.working.solution.to_q.T @ columns[:-1]
 
     shares = map_row_blocks(fit.nobs, lambda blocks: np.sum([noise[:, b] @ coordinates(b).T for b in blocks], axis=0))
     explained = np.sum(shares, axis=0)

@@ -1,7 +1,9 @@
 """Least squares by centred, blocked QR.
 
 The rows are reduced once, to the triangular factor R of the weighted matrix [1, X - shift, y - shift].
-Any model on a subset of those columns is then solved from R alone.
+Any model on a subset of those columns is then solved from R alone. This is the TSQR of Demmel et al. (2012).
+
+Blocks are held transposed, as (columns, rows), so that each column of the matrix is contiguous.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -24,7 +26,7 @@ _QR_WORK = 0.14
 
 
 def reduce_rows(count: int, width: int, fill: Callable[[np.ndarray, slice], None]) -> np.ndarray:
-    """R of a matrix with `count` rows. `fill(out, block)` writes a block of them into `out`, a line a column."""
+    """R, (width, width), of a matrix with `count` rows. `fill(out, block)` writes k of them into `out`, (width, k)."""
 
     def reduce_share(blocks: list[slice]) -> np.ndarray:
         factor = np.zeros((width, width))
@@ -43,7 +45,7 @@ def reduce_rows(count: int, width: int, fill: Callable[[np.ndarray, slice], None
 
 
 def merge(factors: Sequence[np.ndarray]) -> np.ndarray:
-    """R of all the rows behind several factors."""
+    """R of several sets of rows together, from the R of each."""
     return factors[0] if len(factors) == 1 else _triangular(np.asfortranarray(np.vstack(factors)))
 
 
@@ -65,13 +67,15 @@ def _triangular(tall: np.ndarray) -> np.ndarray:
 class Solution:
     """A solved model. For a centred row z, the fitted value is `z @ slopes + shift[-1]`.
 
-    `z @ to_q` gives the row's coordinates in an orthonormal basis of the model, where the estimates are `qty`.
+    `z @ to_q` gives the row's coordinates in an orthonormal basis Q of the model, where the estimates are `qty`, Q′y.
     """
 
     kept: np.ndarray
+    """The columns that have an estimate, (rank,)."""
     aliased: tuple[int, ...]
     shift: np.ndarray
     factor: np.ndarray
+    """R of the kept columns, (rank, rank)."""
     qty: np.ndarray
     rss: float
     intercept: bool
@@ -97,10 +101,12 @@ class Solution:
 
     @once
     def to_q(self) -> np.ndarray:
+        """R⁻¹, as (width, rank), with zeros for the columns that are not kept."""
         return self._on_centred_rows(self._inverse)
 
     @once
     def slopes(self) -> np.ndarray:
+        """The coefficients of the centred columns, (width,)."""
         slopes = self._on_centred_rows(self._solved)
         if not self.intercept:
             slopes[0] -= self.shift[-1]
@@ -116,7 +122,7 @@ class Solution:
 
     @once
     def coefficient_coordinates(self) -> np.ndarray:
-        """Each coefficient as a combination of `qty`."""
+        """Each coefficient's weights on Q′y, (rank, rank): R⁻¹ of the uncentred columns."""
         coordinates = self._inverse.copy()
         if self.intercept:
             coordinates[0] -= self.shift[self.kept] @ self._inverse
@@ -132,10 +138,12 @@ class QRFactor:
 
     @once
     def uncentred(self) -> np.ndarray:
+        """R of [1, X, y]."""
         return self.factor + np.outer(self.factor[:, 0], self.shift)
 
     @once
     def centred_norms(self) -> np.ndarray:
+        """Each column's norm about its weighted mean."""
         return np.linalg.norm(self.factor[1:], axis=0)
 
     @once
@@ -144,7 +152,7 @@ class QRFactor:
 
     @once
     def aliasing_floor(self) -> np.ndarray:
-        """A column is aliased when the others leave no more of it than this."""
+        """A column is aliased when its residual on the earlier ones has a norm no greater than this."""
         # A column that is zero in all of a fold's rows has no norm of its own, only what its shift rounds to.
         of_shift = _SHIFT_ROUNDING * np.abs(self.factor[0])
         return np.max([ALIASED_BELOW * self.centred_norms, ROUNDING * self.raw_norms, of_shift], axis=0)
@@ -162,17 +170,18 @@ class QRFactor:
         kept: list[int] = []
         aliased = []
         for position, column in enumerate(wanted):
-            # The factor is triangular, so this is all that the earlier columns leave of this one.
-            left = work[len(kept) : column + 1, position:]
-            norm = abs(left[0, 0]) if len(left) == 1 else float(np.linalg.norm(left[:, 0]))
+            # R is triangular, so this column's residual on the kept ones lies in these rows alone.
+            remaining = work[len(kept) : column + 1, position:]
+            norm = abs(remaining[0, 0]) if len(remaining) == 1 else float(np.linalg.norm(remaining[:, 0]))
             if norm <= self.aliasing_floor[column]:
                 aliased.append(column)
                 continue
-            if len(left) > 1:
+            if len(remaining) > 1:
                 checkpoint()
-                mirror = left[:, 0].copy()
-                mirror[0] += np.copysign(norm, mirror[0])
-                left -= np.outer(mirror, (mirror @ left) * (2 / (mirror @ mirror)))
+                # A Householder reflection makes R triangular again, after a column was left out.
+                reflector = remaining[:, 0].copy()
+                reflector[0] += np.copysign(norm, reflector[0])
+                remaining -= np.outer(reflector, (reflector @ remaining) * (2 / (reflector @ reflector)))
             kept.append(position)
         rank, unexplained = len(kept), work[len(kept) :, -1]
         return Solution(

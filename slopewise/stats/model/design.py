@@ -19,13 +19,14 @@ INTERCEPT = "(Intercept)"
 
 @dataclass(frozen=True)
 class Part:
-    """One variable's share in a term: the lines of a number, or indicators for the levels from `first_level` on."""
+    """One variable's share in a term: the columns of a number, or indicators for the levels from `first_level` on."""
 
     variable: Node
     suffixes: tuple[str, ...]
     first_level: int | None = None
 
-    def lines(self, value: Value, rows: Rows) -> np.ndarray:
+    def columns_at(self, value: Value, rows: Rows) -> np.ndarray:
+        """As (columns, rows)."""
         if isinstance(value, Category):
             codes = value.codes[rows]
             return np.arange(self.first_level or 0, len(value.levels), dtype=codes.dtype)[:, None] == codes
@@ -79,14 +80,14 @@ class Design:
         return tuple(names)
 
     def fill(self, out: np.ndarray, values: Mapping[Node, Value], rows: Rows) -> None:
-        """Write these rows into `out`, which has one line for each column of the matrix."""
+        """Write k rows of the model matrix into `out`, transposed: (width, k)."""
         out[0] = 1
-        lines: dict[int, np.ndarray] = {}
+        built: dict[int, np.ndarray] = {}
         for term in self.terms:
             for part in term.parts:
-                if id(part) not in lines:
-                    lines[id(part)] = np.asarray(part.lines(values[part.variable], rows), dtype=float)
-            block, *others = (lines[id(part)] for part in term.parts)
+                if id(part) not in built:
+                    built[id(part)] = np.asarray(part.columns_at(values[part.variable], rows), dtype=float)
+            block, *others = (built[id(part)] for part in term.parts)
             for other in others[:-1]:
                 block = (other[:, None] * block).reshape(len(other) * len(block), -1)
             target = out[term.columns.start : term.columns.stop]

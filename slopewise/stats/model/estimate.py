@@ -1,4 +1,4 @@
-"""A least-squares estimate: the solution, its uncertainty, and what it leaves on each row."""
+"""One weighted least-squares step: the solution, its covariance, and each row's residual and leverage."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ class Estimate:
                 remedies=[Remedy("Use classical standard errors", {"se": CLASSICAL.name})],
             )
         self.effects_cov_root = model.covariance.root(self)
-        """A square root of the covariance of Q′y."""
+        """L, (rank, rank), where LL′ is the covariance of Q′y."""
 
     def _find_shift(self) -> np.ndarray:
         """Means over rows spread through the table. The column of ones makes the centring exact."""
@@ -65,18 +65,19 @@ class Estimate:
         return shift
 
     def fill_centred(self, out: np.ndarray, rows: Rows) -> None:
-        """Write some used rows of [1, X - shift, y - shift] into `out`, a line a column."""
+        """Write k used rows of [1, X − shift, y − shift] into `out`, (width + 1, k)."""
         self.design.fill(out, self.frame.values, rows)
         out[-1] = self.frame.y[rows]
         out -= self.shift[:, None]
 
     def fill_weighted(self, out: np.ndarray, rows: Rows) -> None:
+        """The same, times √w."""
         self.fill_centred(out, rows)
         if self._root_weights is not None:
             out *= self._root_weights[rows]
 
     def centred(self, rows: Rows) -> np.ndarray:
-        """Some used rows of [1, X - shift, y - shift], a line a column."""
+        """k used rows of [1, X − shift, y − shift], unweighted, as (width + 1, k)."""
         out = np.empty((len(self.shift), len(self.frame.y[rows])))
         self.fill_centred(out, rows)
         return out
@@ -141,16 +142,16 @@ class Estimate:
     def _row_results(self) -> _RowResults:
         fitted, residuals, leverage = (np.empty(self.nobs) for _ in range(3))
         # One product gives each row's orthonormal coordinates and, last, its residual.
-        mixer = np.zeros((self.solution.rank + 1, len(self.shift)))
-        mixer[:-1, :-1] = self.solution.to_q.T
-        mixer[-1] = np.append(-self.solution.slopes, 1)
+        projection = np.zeros((self.solution.rank + 1, len(self.shift)))
+        projection[:-1, :-1] = self.solution.to_q.T
+        projection[-1] = np.append(-self.solution.slopes, 1)
 
         def work(blocks: list[slice]) -> None:
             for block in blocks:
-                mixed = mixer @ self.centred(block)
-                residuals[block] = mixed[-1]
-                np.subtract(self.frame.y[block], mixed[-1], out=fitted[block])
-                np.einsum("ij,ij->j", mixed[:-1], mixed[:-1], out=leverage[block])
+                projected = projection @ self.centred(block)
+                residuals[block] = projected[-1]
+                np.subtract(self.frame.y[block], projected[-1], out=fitted[block])
+                np.einsum("ij,ij->j", projected[:-1], projected[:-1], out=leverage[block])
 
         map_row_blocks(self.nobs, work)
         if self.frame.weights is not None:
@@ -172,7 +173,7 @@ class Estimate:
 
     @once
     def weighted_residuals(self) -> np.ndarray:
-        """Residuals that share one variance, if the weights are right."""
+        """Pearson residuals, e√w, which share one variance if the weights are right."""
         return self.residuals if self._root_weights is None else self.residuals * self._root_weights
 
     @once
@@ -180,7 +181,7 @@ class Estimate:
         return np.sort(self.weighted_residuals)
 
     def _by_row(self, compute: Callable[[slice], np.ndarray]) -> np.ndarray:
-        """Block by block, so that the steps between need no memory to speak of."""
+        """An (n,) array, computed block by block so that temporaries stay small."""
         result = np.empty(self.nobs)
 
         def work(blocks: list[slice]) -> None:

@@ -78,7 +78,7 @@ class FTest:
 
 
 def joint_test(fit: Estimate, columns: Iterable[int], absent: Iterable[int] = ()) -> FTest:
-    """Test that `columns` add nothing to the model without `absent`. Under HC3 it is a Wald test, as in R's car."""
+    """Test that `columns` add nothing to the model without `absent`. A Wald test, as in R's car."""
     absent = list(absent)
     with_both, without = _wald(fit, [*columns, *absent]), _wald(fit, absent)
     df = with_both[0] - without[0]
@@ -95,7 +95,7 @@ def _wald(fit: Estimate, columns: list[int]) -> tuple[int, float, float]:
 
 
 def _directions(fit: Estimate, tested: np.ndarray) -> np.ndarray:
-    """An orthonormal basis of what some of the kept columns add to the others."""
+    """An orthonormal basis, (rank, q), of the `tested` columns residualised on the others, in Q's coordinates."""
     return np.linalg.qr(fit.solution.coefficient_coordinates[tested].T).Q
 
 
@@ -112,12 +112,12 @@ def dependence_test(fit: Estimate, *names: str) -> FTest:
     staying = [[column] for column in fit.solution.aliased if column not in columns]
     staying += [pooled for term in terms for pooled in _pooled_columns(term, set(names))]
     if staying and tested.any():
-        triangle = fit.qr
-        source = triangle.factor if fit.formula.intercept else triangle.uncentred
+        qr = fit.qr
+        source = qr.factor if fit.formula.intercept else qr.uncentred
         # In units of the aliasing floor, so that a singular value over 1 is more than rounding.
-        sums = np.array([source[:, c].sum(axis=1) / (triangle.aliasing_floor[c].sum() or 1) for c in staying])
-        turned, lengths, _ = svd((sums @ (triangle.factor[:, :-1] @ (fit.solution.to_q @ directions))).T, full=True)
-        directions = directions @ turned[:, np.count_nonzero(lengths > 1) :]
+        sums = np.array([source[:, c].sum(axis=1) / (qr.aliasing_floor[c].sum() or 1) for c in staying])
+        rotation, singular_values, _ = svd((sums @ (qr.factor[:, :-1] @ (fit.solution.to_q @ directions))).T, full=True)
+        directions = directions @ rotation[:, np.count_nonzero(singular_values > 1) :]
     return wald_test(fit, directions, about_zero=False) if directions.size else FTest(0, 0.0, np.nan, np.nan)
 
 
@@ -140,12 +140,13 @@ def wald_test(fit: Estimate, directions: np.ndarray, about_zero: bool) -> FTest:
     return FTest(df, sum_sq, chi_squared / df, float(fdtrc(df, fit.df_residual, chi_squared / df)))
 
 
-def _wald_along(fit: Estimate, directions: np.ndarray, all_effects: np.ndarray) -> tuple[int, float, float]:
-    effects = all_effects @ directions
+def _wald_along(fit: Estimate, directions: np.ndarray, qty: np.ndarray) -> tuple[int, float, float]:
+    """With z = D′Q′y for the directions D, and V its covariance: the count of z, z′z and z′V⁻¹z."""
+    effects = qty @ directions
     if fit.exact:
         return len(effects), float(effects @ effects), np.nan
-    spread = np.linalg.qr(fit.effects_cov_root.T @ directions).R
-    whitened = np.linalg.lstsq(spread.T, effects)[0]
+    cov_root = np.linalg.qr(fit.effects_cov_root.T @ directions).R
+    whitened = np.linalg.lstsq(cov_root.T, effects)[0]
     return len(effects), float(effects @ effects), float(whitened @ whitened)
 
 
@@ -166,17 +167,15 @@ def term_tests(fit: Estimate, kind: int = 2) -> dict[str, FTest]:
 
 def aliased_with(fit: Estimate) -> dict[str, dict[str, float]]:
     """For each aliased column, the multiples of earlier columns that add up to it."""
-    triangle, names, found = fit.qr, fit.design.names, {}
+    qr, names, found = fit.qr, fit.design.names, {}
     for column in fit.solution.aliased:
         # The kept columns are in order, so those before this one have the leading block of the factor.
         count = int(np.searchsorted(fit.solution.kept, column))
         earlier = fit.solution.kept[:count]
         to_q = fit.solution.to_q[:, :count]
-        overlap = (triangle.factor[:, :-1] @ to_q).T @ triangle.uncentred[:, column]
+        overlap = (qr.factor[:, :-1] @ to_q).T @ qr.uncentred[:, column]
         multiples = fit.solution.coefficient_coordinates[:count, :count] @ overlap
-        sizes = np.where(earlier == 0, triangle.raw_norms[0], triangle.centred_norms[earlier])
-        matters = np.abs(multiples) * sizes > max(
-            1e-6 * triangle.centred_norms[column], 1e-9 * triangle.raw_norms[column]
-        )
+        sizes = np.where(earlier == 0, qr.raw_norms[0], qr.centred_norms[earlier])
+        matters = np.abs(multiples) * sizes > max(1e-6 * qr.centred_norms[column], 1e-9 * qr.raw_norms[column])
         found[names[column]] = {names[c]: float(m) for c, m in zip(earlier[matters], multiples[matters], strict=True)}
     return found

@@ -44,12 +44,12 @@ class Forecast:
 
     @once
     def mean(self) -> np.ndarray:
-        """Under a curved transform the prediction is a median. Duan's smearing averages over the residuals."""
+        """Under a curved transform the prediction is a median. Duan's (1983) smearing averages over the residuals."""
         if not self.fit.predicts_median:
             return self.confidence.fit
         with np.errstate(all="ignore"):
             middle, spread = self._mean_band.fit, 1 / np.sqrt(self.weights)
-            points = zip(*_stand_ins(self.fit.weighted_residuals), strict=True)
+            points = zip(*_quadrature(self.fit.weighted_residuals), strict=True)
             mean = np.sum(
                 [share * self.fit.response_transform.to_own(middle + spread * point) for point, share in points], axis=0
             )
@@ -114,8 +114,8 @@ def forecast_at(fit: Fit, settings: Mapping[str, Setting]) -> Forecast:
     return Forecast(fit, columns, fit.profile.rows(settings), weights)
 
 
-def _stand_ins(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A few weighted points with the same first 31 moments as the residuals: their Gaussian quadrature."""
+def _quadrature(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Nodes and weights with the residuals' first 31 moments: Gaussian quadrature (Golub and Welsch, 1969)."""
     if not has_distinct(residuals, 4 * _SMEARING_POINTS):
         points, counts = np.unique(residuals, return_counts=True)
         return points, counts / len(residuals)

@@ -76,15 +76,15 @@ def new_rows(fit: Fit, columns: Columns, count: int) -> NewRows:
 
 
 def estimable(fit: Estimate, centred: np.ndarray) -> np.ndarray:
-    """False where a row breaks a relation that made a column aliased, so that the data say nothing about it."""
+    """Whether each row, of (k, width), is in the row space of X: its aliased columns are what the others imply."""
     aliased = list(fit.solution.aliased)
     if not aliased:
         return np.ones(len(centred), dtype=bool)
-    triangle, to_q = fit.qr, fit.solution.to_q
-    source = triangle.factor if fit.formula.intercept else triangle.uncentred
-    implied = centred @ to_q @ ((triangle.factor[:, :-1] @ to_q).T @ source[:, aliased])
+    qr, to_q = fit.qr, fit.solution.to_q
+    source = qr.factor if fit.formula.intercept else qr.uncentred
+    implied = centred @ to_q @ ((qr.factor[:, :-1] @ to_q).T @ source[:, aliased])
     actual = centred[:, aliased] + (0 if fit.formula.intercept else centred[:, :1] * fit.shift[aliased])
-    typical = (triangle.centred_norms[aliased] + 1e-6 * triangle.raw_norms[aliased]) / triangle.raw_norms[0]
+    typical = (qr.centred_norms[aliased] + 1e-6 * qr.raw_norms[aliased]) / qr.raw_norms[0]
     return ~(np.abs(implied - actual) > 1e-6 * (typical + np.abs(actual))).any(axis=1)
 
 

@@ -1,0 +1,84 @@
+"""What every kind of standard error must do, and that a new one reaches every interval by being listed."""
+
+import ast
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import slopewise as sw
+from slopewise.stats.model.covariance import CLASSICAL, COVARIANCES
+
+FORMULA = "mpg ~ wt + hp + factor(cyl)"
+
+
+@pytest.fixture(params=COVARIANCES)
+def se(request):
+    return request.param
+
+
+def test_it_is_listed_under_its_own_name_and_spellings(se):
+    own, others = COVARIANCES[se], [other for name, other in COVARIANCES.items() if name != se]
+    assert own.name == se
+    for field in ("label", "python", "r_scores", "adjective"):
+        assert getattr(own, field) not in [getattr(other, field) for other in others]
+
+
+@pytest.mark.parametrize("weights", [None, "qsec"])
+def test_it_changes_the_errors_and_never_the_estimates(se, weights, bundled):
+    plain = sw.fit(FORMULA, bundled("mtcars"), weights=weights)
+    fit = plain.refit(se=se)
+    root = fit.model.covariance.root(fit.working)
+    assert root.shape == (fit.rank, fit.rank) and np.linalg.matrix_rank(root) == fit.rank
+    assert np.array_equal(fit.coefficients, plain.coefficients)
+    assert np.allclose(fit.tidy().std_error, plain.classical_errors) == (se == CLASSICAL.name)
+
+
+@pytest.mark.parametrize("weights", [None, "qsec"])
+def test_its_python_spelling_gives_statsmodels_the_same_tests(se, weights, bundled):
+    import statsmodels.api as sm
+
+    cars = bundled("mtcars")
+    model = sm.WLS(cars.mpg, sm.add_constant(cars[["wt", "hp"]]), weights=cars[weights] if weights else 1.0)
+    call = ast.parse(f"fit({COVARIANCES[se].python})", mode="eval").body
+    theirs = model.fit(**{keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords})
+    ours = sw.fit("mpg ~ wt + hp", cars, weights=weights, se=se).tidy()
+    assert np.allclose(ours.std_error, theirs.bse, rtol=1e-9, atol=0)
+    assert np.allclose(ours.p_value, theirs.pvalues, rtol=1e-7, atol=0)
+
+
+def test_errors_follow_the_units_and_ignore_the_scale_of_the_weights(se, bundled):
+    cars = bundled("mtcars")
+    before = sw.fit("mpg ~ wt + hp", cars, weights="qsec", se=se).tidy().std_error
+    changed = cars.assign(mpg=3 * cars.mpg + 100, wt=cars.wt / 10, qsec=7 * cars.qsec)
+    after = sw.fit("mpg ~ wt + hp", changed, weights="qsec", se=se).tidy().std_error
+    assert np.allclose(after, before * [3, 30, 3])
+
+
+def test_a_term_of_one_column_is_tested_as_its_coefficient_is(se, bundled):
+    fit = sw.fit(FORMULA, bundled("mtcars"), se=se)
+    assert fit.term_tests()["hp"].statistic == pytest.approx(fit.tidy().set_index("term").statistic["hp"] ** 2)
+
+
+def test_it_gives_finite_errors_or_names_the_row_that_prevents_them(se):
+    lone = pd.DataFrame({"y": [1.0, 3, 2, 5, 9], "g": list("aabbc")})
+    if COVARIANCES[se].why_undefined(sw.fit("y ~ g", lone).working):
+        with pytest.raises(sw.SlopewiseError, match=f"{se} standard errors are undefined, because .*5"):
+            sw.fit("y ~ g", lone, se=se)
+    else:
+        assert np.isfinite(sw.fit("y ~ g", lone, se=se).tidy().std_error).all()
+
+
+def test_each_contrast_takes_its_own_degrees_of_freedom(bundled, monkeypatch):
+    # A difference of predictions has no weight on the first entry of Q′y, which is the mean's.
+    toy = replace(CLASSICAL, name="toy", df=lambda fit, weights: np.where(np.abs(weights[:, 0]) < 1e-9, 3.0, 7.0))
+    monkeypatch.setitem(COVARIANCES, "toy", toy)
+    fit = sw.fit("mpg ~ wt", bundled("mtcars"), se="toy")
+    table, t = fit.tidy(), stats.t([7, 3])
+    assert np.allclose(table.conf_high - table.estimate, t.ppf(0.975) * table.std_error)
+    assert np.allclose(table.p_value, 2 * t.sf(table.statistic.abs()))
+    at_zero = fit.predict(pd.DataFrame({"wt": np.zeros(20_000)}), interval="confidence")
+    assert np.allclose(at_zero.upper, table.conf_high[0])
+    assert f"{-table.conf_high[1]:.1f} to {-table.conf_low[1]:.1f}" in sw.explain(fit)[0]
