@@ -12,7 +12,7 @@ from slopewise.formula.editing import forms_of, reshaped, terms_of, written
 from slopewise.formula.tree import Name, column_names
 from slopewise.stats.compare.close_calls import CLOSE_SHARE
 from slopewise.stats.diagnostics.collinearity import Inflation, inflations
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 
 # The usual variance inflation of 10, as a factor on a standard error.
 WIDEST = float(np.sqrt(10))
@@ -37,7 +37,7 @@ def examine(context: CheckContext) -> Verdict:
 
 def _partners(fit: Fit, found: list[Inflation], worst: Inflation) -> list[Inflation]:
     """The terms whose estimates are most correlated with this one's."""
-    to_q, own = fit.solution.to_q, set(column_names(*worst.term.term))
+    to_q, own = fit.working.solution.to_q, set(column_names(*worst.term.term))
     units = to_q / np.maximum(np.linalg.norm(to_q, axis=1, keepdims=True), 1e-300)
     correlations = np.abs(units @ units[worst.term.columns].T).max(axis=1)
     others = [other for other in found if not own <= set(column_names(*other.term.term))]
@@ -71,7 +71,7 @@ def _dropping(context: CheckContext, overlapping: list[Inflation]) -> list[Fix]:
         parts = set(map(str, dropped.term.term))
         text = written(formula, [term for term in terms_of(formula) if not parts <= set(term)])
         if trial := context.trial(formula=text):
-            options.append((trial.fit.rss, dropped.term.label, staying, text, trial.fit))
+            options.append((trial.fit.deviance, dropped.term.label, staying, text, trial.fit))
     for _, label, staying, text, fit in sorted(options, key=lambda option: option[0])[:1]:
         for after in inflations(fit):
             if set(after.term.term) == set(staying.term.term) and after.net < staying.net / 1.5:
@@ -92,7 +92,7 @@ def _centring(context: CheckContext, found: list[Inflation]) -> list[Fix]:
             forms[predictor.name] = [f"center({x})"]
     text = reshaped(fit.formula, forms)
     trial = context.trial(formula=text) if forms else None
-    if trial is None or not np.isclose(trial.fit.rss, context.sample.rss, rtol=1e-6, atol=0):
+    if trial is None or not np.isclose(trial.fit.deviance, context.sample.deviance, rtol=1e-6, atol=0):
         return []
     before, after = (max(inflation.gvif for inflation in each) for each in (found, inflations(trial.fit)))
     if after > before / 2:

@@ -11,7 +11,7 @@ from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, 
 from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import fixed, number
 from slopewise.formula.tree import column_names
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import ALL_ROWS, Numbers, Rows
 
 ALPHA = 0.003
@@ -70,7 +70,7 @@ def examine(context: CheckContext) -> Verdict:
     if distinct < _FEWEST_TIMES:
         return unknown(f"There are too few different values of {name} to follow the residuals along it.")
     # Fitting a smooth trend leaves residuals that alternate a little.
-    debiased = correlation + (1 if correlation > 0 else fit.solution.rank) / count
+    debiased = correlation + (1 if correlation > 0 else fit.rank) / count
     p_value = 2 * ndtr(-max(debiased * np.sign(correlation), 0) * np.sqrt(count))
     if p_value < ALPHA and correlation >= SMALLEST_SHARED and narrowing >= _SMALLEST_NARROWING:
         return Concern(_gain(fit.nobs, correlation, count), lambda: _describe_tied(order, correlation, narrowing))

@@ -9,7 +9,7 @@ from slopewise.checks.core.verdict import FEWEST_SPARE_ROWS, Check, Concern, Fin
 from slopewise.checks.core.wording import named_rows, pair, sentence
 from slopewise.explain.numbers import fixed, number
 from slopewise.stats.diagnostics.influence import Deletion, coordinates
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import Category
 
 ALPHA = 0.004
@@ -26,7 +26,7 @@ def examine(context: CheckContext) -> Verdict:
         return unknown("The model passes through every row, so each one sets a coefficient.")
     high = np.flatnonzero(fit.leverage > _HIGH_LEVERAGE)
     # Among barely more rows than coefficients, all have high leverage, and that is another finding.
-    roomy = fit.nobs >= 3 * fit.solution.rank
+    roomy = fit.nobs >= 3 * fit.rank
     alone = high[fit.leverage[high] >= (NEARLY_ALONE if roomy else 1)]
     if len(alone):
         lone_levels = _in_lone_levels(fit, alone)
@@ -36,12 +36,12 @@ def examine(context: CheckContext) -> Verdict:
     if fit.exact or fit.df_residual < FEWEST_SPARE_ROWS:
         return unknown("The residuals are too few, or only rounding, so no row's pull can be measured.")
     # At a lower leverage, only a residual this large can reach that Cook's distance.
-    reach = fit.sigma * (1 - _HIGH_LEVERAGE) * np.sqrt(SMALLEST_COOKS * fit.solution.rank / _HIGH_LEVERAGE)
+    reach = fit.sigma * (1 - _HIGH_LEVERAGE) * np.sqrt(SMALLEST_COOKS * fit.rank / _HIGH_LEVERAGE)
     searched, residuals = len(high), fit.weighted_residuals
     high = np.flatnonzero((fit.leverage > _HIGH_LEVERAGE) | (residuals >= reach) | (residuals <= -reach))
     leverage = fit.leverage[high]
     std_squares = residuals[high] ** 2 / (fit.sigma**2 * (1 - leverage))
-    cooks = std_squares * leverage / (1 - leverage) / fit.solution.rank
+    cooks = std_squares * leverage / (1 - leverage) / fit.rank
     high, leverage, std_squares, cooks = (
         values[cooks >= SMALLEST_COOKS] for values in (high, leverage, std_squares, cooks)
     )
@@ -49,7 +49,7 @@ def examine(context: CheckContext) -> Verdict:
     bonferroni_p = 2 * stdtr(fit.df_residual - 1, -t_values) * np.where(leverage > _HIGH_LEVERAGE, searched, fit.nobs)
     pulling = bonferroni_p < ALPHA
     if not pulling.any():
-        message = "No row sets a coefficient alone, or pulls the fit further than bonferroni_p allows."
+        message = "No row sets a coefficient alone, or pulls the fit further than chance allows."
         return nothing_seen(context, "No single row steers the fit.", message)
     worst = int(np.where(pulling, cooks, 0).argmax())
     row = high[[worst]]
@@ -72,9 +72,11 @@ def _in_lone_levels(fit: Fit, rows: np.ndarray) -> np.ndarray:
 
 def _describe_alone(context: CheckContext, rows: np.ndarray) -> FindingText:
     fit, one = context.fit, len(rows) == 1
-    coefficients_in_q = fit.solution.coefficient_coordinates
-    shares = np.abs(coefficients_in_q @ coordinates(fit, rows[:1])[0]) / np.linalg.norm(coefficients_in_q, axis=1)
-    name = fit.design.names[fit.solution.kept[np.where(fit.solution.kept == 0, -1, shares).argmax()]]
+    coefficients_in_q = fit.working.solution.coefficient_coordinates
+    shares = np.abs(coefficients_in_q @ coordinates(fit.working, rows[:1])[0]) / np.linalg.norm(
+        coefficients_in_q, axis=1
+    )
+    name = fit.design.names[fit.estimated[np.where(fit.estimated == 0, -1, shares).argmax()]]
     leverage = fit.leverage[rows].min()
     how = "exactly" if leverage == 1 else "almost"
     shown = "1" if leverage == 1 else fixed(min(leverage, 0.999), 3)
@@ -87,13 +89,13 @@ def _describe_alone(context: CheckContext, rows: np.ndarray) -> FindingText:
         "Merge rare levels, or gather more rows like it."
         if _in_lone_levels(fit, rows).all()
         else f"Check {'it' if one else 'them'} at the source, and gather more rows nearby.",
-        lambda: without_rows(context, Deletion(fit, rows)) if leverage < 1 else [],
+        lambda: without_rows(context, Deletion(fit.working, rows)) if leverage < 1 else [],
     )
 
 
 def _describe_pull(context: CheckContext, row: np.ndarray, cooks: float) -> FindingText:
     fit = context.fit
-    deletion = Deletion(fit, row)
+    deletion = Deletion(fit.working, row)
     name, before, after = deletion.most_moved()
     with_it, without = pair(before, after)
     return FindingText(

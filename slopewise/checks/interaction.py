@@ -13,9 +13,8 @@ from slopewise.counting import counted
 from slopewise.explain.naming import value_text
 from slopewise.formula.editing import forms_of, terms_of, written
 from slopewise.formula.tree import Name, column_names
-from slopewise.stats.model.fit import Fit
 from slopewise.stats.model.profile import NumberPredictor, Predictor
-from slopewise.stats.predict.prediction import estimable
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import ALL_ROWS
 
 ALPHA = 0.007
@@ -34,8 +33,8 @@ def examine(context: CheckContext) -> Verdict:
     if not pairs:
         return Quiet("clear", "No pair is left out.", "The model already lets each pair of predictors interact.")
     # The sums of squares of products are fourth powers, which a float may not hold in the columns' own units.
-    sizes = sample.qr.raw_norms / sample.qr.raw_norms[0]
-    matrix = sample.centred(ALL_ROWS) / np.where(sizes > 0, sizes, 1)[:, None]
+    sizes = sample.working.qr.raw_norms / sample.working.qr.raw_norms[0]
+    matrix = sample.working.centred(ALL_ROWS) / np.where(sizes > 0, sizes, 1)[:, None]
     columns = {name: matrix[[c for term in context.main_terms[name] for c in term.columns]] for name in names}
     tried = []
     for first, second in pairs:
@@ -83,17 +82,18 @@ def _contrast(fit: Fit, first: str, second: str) -> str | None:
     """The step in `first` that differs most surely between two settings of `second`, in the model that has both."""
     steps, places = (_settings(fit.profile.predictors[name]) for name in (first, second))
     grid = list(product(steps, places))
-    rows = fit.profile.rows({first: [cell[0] for cell in grid], second: [cell[1] for cell in grid]}).centred(fit)
-    rows[~estimable(fit, rows)] = np.nan
+    rows = fit.model_rows(fit.profile.rows({first: [cell[0] for cell in grid], second: [cell[1] for cell in grid]}))
+    rows[~fit.estimable(rows)] = np.nan
     cells = rows.reshape(len(steps), len(places), -1)
     options = list(product(combinations(range(len(steps)), 2), combinations(range(len(places)), 2)))
     moves = np.array([cells[b, list(where)] - cells[a, list(where)] for (a, b), where in options])
     gaps = moves[:, 0] - moves[:, 1]
-    t_values = np.nan_to_num(np.abs(gaps @ fit.solution.slopes) / np.linalg.norm(gaps @ fit.solution.to_q, axis=1))
+    solution = fit.working.solution
+    t_values = np.nan_to_num(np.abs(gaps @ solution.slopes) / np.linalg.norm(gaps @ solution.to_q, axis=1))
     if not t_values.any():
         return None
     (a, b), where = options[int(t_values.argmax())]
-    sizes = moves[int(t_values.argmax())] @ fit.solution.slopes
+    sizes = moves[int(t_values.argmax())] @ solution.slopes
     here, there = (f"where {second} is {value_text(fit.table, second, places[place])}" for place in where)
     if isinstance(steps[a], float) and forms_of(fit.formula, first) == (str(Name(first)),):
         one, other = pair(*(sizes / (steps[b] - steps[a])))

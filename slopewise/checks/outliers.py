@@ -31,18 +31,18 @@ def examine(context: CheckContext) -> Verdict:
     while deletion is not None:
         count = len(deletion.rows)
         search = _log_sets_searched(context, deletion.rows, remoteness)
-        p_value = betainc(deletion.df_residual / 2, count / 2, min(deletion.rss / fit.rss, 1))
+        p_value = betainc(deletion.df_residual / 2, count / 2, min(deletion.rss / fit.working.rss, 1))
         if p_value == 0 or np.log(p_value) + search < np.log(ALPHA):
             break
         # The group as a whole could be chance, but its worst rows may not be.
-        deletion = Deletion(fit, deletion.rows[: count // 2]) if count > 1 else None
+        deletion = Deletion(fit.working, deletion.rows[: count // 2]) if count > 1 else None
     if deletion is None:
         return nothing_seen(context, "No row stands out.", "No row lies further from the rest than chance allows.")
     distances = np.abs(deletion.t_values)
     moves = np.abs(deletion.changes_in_errors).max() >= SMALLEST_MOVE
     if not (fit.sigma >= SMALLEST_WIDENING * deletion.sigma or moves or np.median(distances) >= GROSS):
         return nothing_seen(context, "No row matters much.", "The furthest rows are too few to change the fit much.")
-    gain = (fit.df_residual + 1) / 2 * np.log(fit.rss / deletion.rss)
+    gain = (fit.df_residual + 1) / 2 * np.log(fit.working.rss / deletion.rss)
     found, positions = deletion, fit.frame.positions[deletion.rows]
     return Concern(
         float(gain - search - _description_length(deletion)),
@@ -70,17 +70,17 @@ def _discordant(context: CheckContext, remoteness: np.ndarray) -> Deletion | Non
     residuals = sample.weighted_residuals
     step, scale = trimmed_fit(context.q, residuals, [remoteness.max(axis=0), sample.leverage, residuals**2])
     # Few rows are far out among the predictors, so one of those needs less to be beyond chance.
-    remote = fit.leverage > 2 * fit.solution.rank / fit.nobs
+    remote = fit.leverage > 2 * fit.rank / fit.nobs
     limit, remote_limit = -stdtrit(fit.df_residual - 1, ALPHA / np.array([fit.nobs, np.count_nonzero(remote) + 1]))
-    slopes = sample.solution.slopes + sample.solution.to_q @ step
+    slopes = sample.working.solution.slopes + sample.working.solution.to_q @ step
     # The sample is centred on its own means.
     residual_vector = np.append(-slopes, 1)
-    offset = residual_vector @ (fit.shift - sample.shift)
+    offset = residual_vector @ (fit.working.shift - sample.working.shift)
     distances = np.empty(fit.nobs)
 
     def measure(blocks: list[slice]) -> None:
         for block in blocks:
-            np.abs(residual_vector @ fit.centred(block) + offset, out=distances[block])
+            np.abs(residual_vector @ fit.working.centred(block) + offset, out=distances[block])
 
     map_row_blocks(fit.nobs, measure)
     if fit.frame.weights is not None:
@@ -92,13 +92,13 @@ def _discordant(context: CheckContext, remoteness: np.ndarray) -> Deletion | Non
     for _ in range(_MOST_ROUNDS):
         if not len(rows):
             return None
-        deletion = Deletion(fit, rows)
+        deletion = Deletion(fit.working, rows)
         far = np.abs(deletion.t_values)
         beyond = far > np.where(remote[rows], remote_limit, limit)
         rows, far = rows[beyond], far[beyond]
         if beyond.all():
             break
-    return Deletion(fit, rows[np.argsort(-far)]) if len(rows) else None
+    return Deletion(fit.working, rows[np.argsort(-far)]) if len(rows) else None
 
 
 def _in_sample(context: CheckContext, rows: np.ndarray) -> np.ndarray:

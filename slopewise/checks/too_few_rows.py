@@ -16,8 +16,8 @@ _GAIN = 6.0
 
 def examine(context: CheckContext) -> Verdict:
     fit = context.fit
-    counts = f"The model estimates {counted(fit.solution.rank, 'coefficient')} from {counted(fit.nobs, 'row')}"
-    if fit.df_residual >= FEWEST_SPARE_ROWS and fit.nobs >= FEWEST_ROWS_A_COEFFICIENT * fit.solution.rank:
+    counts = f"The model estimates {counted(fit.rank, 'coefficient')} from {counted(fit.nobs, 'row')}"
+    if fit.df_residual >= FEWEST_SPARE_ROWS and fit.nobs >= FEWEST_ROWS_A_COEFFICIENT * fit.rank:
         return Quiet("clear", "The rows outnumber the coefficients.", f"{counts}.")
     gain = np.inf if fit.df_residual < FEWEST_SPARE_ROWS else _GAIN
     return Concern(gain, lambda: _describe(context, counts))

@@ -50,7 +50,7 @@ def examine(context: CheckContext) -> Verdict:
     best, gain = max(passing, key=lambda entry: entry[1])
     # Weighting also moves the line, which counts towards the rank but not towards the evidence.
     weighted = _weighted(context, [best], best).fit
-    moved = count / 2 * np.log(weighted.frame.weights @ context.sample.residuals**2 / weighted.rss)
+    moved = count / 2 * np.log(weighted.frame.weights @ context.sample.residuals**2 / weighted.working.rss)
     return Concern(
         gain + moved,
         lambda: _describe(context, best, gain),

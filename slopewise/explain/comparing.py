@@ -8,7 +8,7 @@ from slopewise.explain.numbers import alike, listed, number, with_unit
 from slopewise.stats.compare.close_calls import CLEAR_FROM, CLOSE_AIC
 from slopewise.stats.compare.comparison import Comparison
 from slopewise.stats.compare.nesting import SlopeShift
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 
 SEARCHED = "A search chose one of these models on the same rows, so its scores and p-values are optimistic."
 COMPUTED = "Only rounding is left, so the response was probably computed from these predictors, or one of them from it."
@@ -32,7 +32,7 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
     spread = with_unit(number(error, 2), unit)
     misses = f"On {nouns} that it has not seen, its {error_name(fit)} is {own}, against {others} for {names[other]}."
     if other in comparison.close:
-        ranks = [comparison.entries[place].fit.solution.rank for place in (preferred, other)]
+        ranks = [comparison.entries[place].fit.rank for place in (preferred, other)]
         advice = f"prefer the simpler, {names[preferred]}" if ranks[0] < ranks[1] else f"{names[preferred]} will do"
         why = f"within its standard error of {spread}" if error and abs(gap) <= error else "too small to matter"
         return f"Too close to call: {advice}.", f"{misses} The difference is {why}."

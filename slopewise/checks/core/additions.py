@@ -50,9 +50,9 @@ def additions(
     for df in sizes or [len(explained) - 1]:
         df_residual = fit.df_residual - df
         if 0 < df < len(explained) and df_residual >= _FEWEST_SPARE_ROWS:
-            rss = max(fit.rss - explained[df], 1e-14 * fit.rss)
+            rss = max(fit.working.rss - explained[df], 1e-14 * fit.working.rss)
             statistic = explained[df] / df / (rss / df_residual)
-            gain = (fit.df_residual + 1) / 2 * np.log(fit.rss / rss)
+            gain = (fit.df_residual + 1) / 2 * np.log(fit.working.rss / rss)
             misfit = np.sqrt(max(statistic - 1, 0) * df / fit.nobs)
             found.append(Addition(about, df, float(gain), float(fdtrc(df, df_residual, statistic)), float(misfit)))
     return found

@@ -11,7 +11,8 @@ from slopewise.once import once
 from slopewise.stats.compare.folds import folds_of
 from slopewise.stats.diagnostics.influence import coordinates
 from slopewise.stats.model.design import CodedTerm
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.fit import fit_frame
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import ALL_ROWS, Category, Rows
 
 # A departure large enough to matter stands 20 standard errors clear of chance in this many rows.
@@ -39,7 +40,7 @@ class CheckContext:
     @once
     def q(self) -> np.ndarray:
         """Q, (n, rank), of the sample's weighted model matrix."""
-        return coordinates(self.sample, ALL_ROWS)
+        return coordinates(self.sample.working, ALL_ROWS)
 
     @once
     def root_weights(self) -> np.ndarray:
@@ -59,7 +60,7 @@ class CheckContext:
             names = column_names(*term.term)
             if len(term.term) == 1 and len(names) == 1:
                 found.setdefault(names[0], []).append(term)
-        solution = self.sample.solution
+        solution = self.sample.working.solution
         strength = np.zeros(self.sample.design.width)
         strength[solution.kept] = solution.coefficients / np.linalg.norm(solution.coefficient_coordinates, axis=1)
         return dict(sorted(found.items(), key=lambda item: -sum((strength[t.columns] ** 2).sum() for t in item[1])))
@@ -98,7 +99,7 @@ class CheckContext:
 
     def reweighted(self, weights: np.ndarray) -> CheckContext:
         frame = replace(self.sample.frame, weights=weights * self.root_weights**2)
-        return CheckContext(Fit(replace(self.fit.model, se="classical"), frame), self.order, whole=True)
+        return CheckContext(fit_frame(replace(self.fit.model, se="classical"), frame), self.order, whole=True)
 
 
 def _sample_rows(fit: Fit) -> Rows:
@@ -130,4 +131,4 @@ def _on_rows(fit: Fit, rows: Rows) -> Fit:
         y=frame.y[rows],
         weights=None if frame.weights is None else frame.weights[rows],
     )
-    return Fit(replace(fit.model, se="classical"), taken)
+    return fit_frame(replace(fit.model, se="classical"), taken)

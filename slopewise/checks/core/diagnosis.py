@@ -26,7 +26,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.explain.naming import unquoted
 from slopewise.pacing import Claim
 from slopewise.stats.linalg.row_blocks import one_blas_thread
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 
 # Concerns of equal gain keep this order.
 CHECKS = (

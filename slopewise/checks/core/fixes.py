@@ -14,7 +14,7 @@ from slopewise.explain.naming import unit_of
 from slopewise.formula.tree import Name, number_text
 from slopewise.stats.diagnostics.influence import Deletion
 from slopewise.stats.model.covariance import CLASSICAL, HC3
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.filtering import both
 from slopewise.tables.values import Numbers
 
@@ -47,7 +47,7 @@ def held_out_error(fit: Fit) -> float:
 def offered(context: CheckContext, proposal: Proposal, also: str = "") -> list[Fix]:
     """The proposal as a fix, or nothing. `also` is what else it changes."""
     trial = context.trial(formula=proposal.formula)
-    if trial is None or context.fit.model.covariance.why_undefined(trial.fit):
+    if trial is None or context.fit.model.covariance.why_undefined(trial.fit.working):
         return []
     before, after = held_out_error(context.sample), held_out_error(trial.fit)
     if not after < proposal.allowance * before:
@@ -78,25 +78,25 @@ def penalised_log_lik(fit: Fit) -> float:
             (fit.response_transform.to_own(values * (1 + 1e-6)) - fit.response_transform.to_own(values))
             / (values * 1e-6)
         ).sum()
-    log_lik = -fit.nobs / 2 * np.log(max(fit.rss, 1e-24 * fit.total_ss)) + jacobian
-    return float(log_lik - fit.solution.rank * np.log(fit.nobs) / 2) if np.isfinite(log_lik) else -np.inf
+    log_lik = -fit.nobs / 2 * np.log(max(fit.working.rss, 1e-24 * fit.working.total_ss)) + jacobian
+    return float(log_lik - fit.rank * np.log(fit.nobs) / 2) if np.isfinite(log_lik) else -np.inf
 
 
 def robust_errors(context: CheckContext) -> list[Fix]:
     """HC3, where it can be had and would change some standard error by a twentieth or more."""
     fit = context.fit
-    if fit.model.covariance.allows_unequal_variance or fit.exact or HC3.why_undefined(fit):
+    if fit.model.covariance.allows_unequal_variance or fit.exact or HC3.why_undefined(fit.working):
         return []
-    coefficients_in_q = fit.solution.coefficient_coordinates
-    before = fit.sigma * np.linalg.norm(coefficients_in_q, axis=1)
+    coefficients_in_q = fit.working.solution.coefficient_coordinates
+    before = fit.classical_errors
     # In units of the classical errors, whose own squares a float may not hold.
-    after = before * np.linalg.norm((coefficients_in_q / before[:, None]) @ HC3.root(fit), axis=1)
+    after = before * np.linalg.norm((coefficients_in_q / before[:, None]) @ HC3.root(fit.working), axis=1)
     moved = np.abs(np.log(after / before))
-    slopes = np.where(fit.solution.kept == 0, 0, moved)
+    slopes = np.where(fit.estimated == 0, 0, moved)
     place = int((slopes if slopes.max() >= _SMALLEST_CHANGE else moved).argmax())
     if not moved[place] >= _SMALLEST_CHANGE:
         return []
-    effect = f"Standard error of {fit.design.names[fit.solution.kept[place]]} {change(before[place], after[place])}."
+    effect = f"Standard error of {fit.design.names[fit.estimated[place]]} {change(before[place], after[place])}."
     return [Fix("Use HC3 errors", {"se": HC3.name}, effect, "HC3 standard errors allow for it in the coefficients.")]
 
 

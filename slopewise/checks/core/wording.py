@@ -7,7 +7,7 @@ import numpy as np
 from slopewise.explain.naming import residual_unit, unit_of
 from slopewise.explain.numbers import listed, number, plain, with_unit
 from slopewise.formula.tree import Name, unwrap
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import date_text
 
 _NAMED_ROWS = 3
@@ -33,7 +33,7 @@ def spread(fit: Fit, value: float) -> str:
 
 
 def pair(before: float, after: float) -> tuple[str, str]:
-    """Two numbers, with enough figures to describe them apart."""
+    """Two numbers, with enough figures to tell them apart."""
     digits = next((digits for digits in (3, 4, 5) if number(before, digits) != number(after, digits)), 3)
     return number(before, digits), number(after, digits)
 

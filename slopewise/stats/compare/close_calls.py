@@ -3,7 +3,7 @@
 import numpy as np
 
 from slopewise.stats.compare.errors import HeldOut
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 
 CLOSE_AIC = 2.0
 """Burnham and Anderson's (2002) rule of thumb."""
@@ -34,7 +34,7 @@ class CloseCall:
     def __init__(self, fit: Fit, lowest: float) -> None:
         self._lowest = lowest
         # Exact fits differ by rounding, which may be any multiple of the lowest error.
-        self._negligible = max(_NEGLIGIBLE_SHARE * lowest, 1e-9 * float(fit.response_transform.values.std()))
+        self._negligible = max(_NEGLIGIBLE_SHARE * lowest, fit.negligible)
 
     def is_close(self, gap: float, std_error: float | None = None) -> bool:
         """By the one-standard-error rule (Breiman and others, 1984) or, without one, by `CLOSE_SHARE`."""

@@ -12,8 +12,9 @@ from slopewise.once import once
 from slopewise.stats.compare.close_calls import CloseCall, paired_difference
 from slopewise.stats.compare.errors import HeldOut
 from slopewise.stats.compare.nesting import NestedPair, SlopeShift, nested_pairs, slope_shifts
-from slopewise.stats.model.fit import Fit, fit_model
-from slopewise.stats.model.scores import CRITERIA, criteria, why_no_criteria
+from slopewise.stats.model.fit import fit_model
+from slopewise.stats.model.protocol import Fit
+from slopewise.stats.model.scores import CRITERIA, why_no_criteria
 from slopewise.tables.table import Table
 
 SCORES = ("r_squared", "adj_r_squared", "sigma", "aic", "bic", "cv_rmse")
@@ -106,7 +107,7 @@ class Comparison:
         """The simplest of the models that are too close to call or, where folds cannot rank them, the lowest AIC."""
         if len(self.contenders("cv_rmse")) > 1:
             unbeaten = [place for place in self.close if not any(self._beats(other, place) for other in self.close)]
-            return min(unbeaten, key=lambda place: self.entries[place].fit.solution.rank)
+            return min(unbeaten, key=lambda place: self.entries[place].fit.rank)
         by_aic = self.contenders("aic")
         return by_aic[0] if len(by_aic) > 1 else None
 
@@ -118,7 +119,7 @@ class Comparison:
             inside = (pair for pair in self.nested if pair.larger == place)
             pair = min(inside, key=lambda pair: pair.test.df, default=None)
             rows.append(
-                {"formula": entry.fit.formula.text, "nobs": entry.fit.nobs, "coefficients": entry.fit.solution.rank}
+                {"formula": entry.fit.formula.text, "nobs": entry.fit.nobs, "coefficients": entry.fit.rank}
                 | entry.scores
                 | {
                     "cv_difference": gap,
@@ -176,13 +177,13 @@ def _rival(fit: Fit, first: Fit) -> Entry:
         unfair |= dict.fromkeys(
             SCORES[:3], f"Its R² and sigma are for {fit.formula.response}, not {first.formula.response}."
         )
-    if not fit.weighted_like(first):
+    if not fit.working.weighted_like(first.working):
         unfair |= dict.fromkeys(
             (*SCORES[:3], "cv_rmse"), "It weights the rows differently, so only AIC and BIC compare."
         )
     if reason := why_no_criteria(fit):
         unfair |= dict.fromkeys(CRITERIA, reason)
-    scores |= criteria(fit)
+    scores |= fit.criteria()
     held_out = None
     try:
         held_out = None if "cv_rmse" in unfair else fit.folds.held_out

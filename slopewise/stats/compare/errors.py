@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 
 _CACHED_CELLS = 65_536
 
@@ -37,13 +37,13 @@ def root_mean_square(squared_errors: np.ndarray, weights: np.ndarray) -> np.ndar
 
 
 def squared_errors(
-    fit: Estimate, slopes: np.ndarray, centred: np.ndarray, observed: np.ndarray, weights: np.ndarray | None
+    fit: Fit, slopes: np.ndarray, centred: np.ndarray, observed: np.ndarray, weights: np.ndarray | None
 ) -> np.ndarray:
     """Each model's sum over n rows. `slopes` is (models, p), and `centred` is (p, n), on the fit's own shift."""
     sums, size = np.empty(len(slopes)), max(_CACHED_CELLS // max(len(observed), 1), 8)
     with np.errstate(all="ignore"):
         for start in range(0, len(slopes), size):
-            errors = fit.response_transform.to_own(fit.shift[-1] + slopes[start : start + size] @ centred)
+            errors = fit.to_own(fit.working.shift[-1] + slopes[start : start + size] @ centred)
             errors -= observed
             sums[start : start + size] = np.vecdot(errors, errors if weights is None else errors * weights)
     return sums

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from slopewise.once import read_only
 from slopewise.stats.model.frame import ModelFrame
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.tables.values import ALL_ROWS, Rows
-
-if TYPE_CHECKING:
-    from slopewise.stats.model.estimate import Estimate
 
 FOLD_COUNT = 10
 _SHUFFLED_RUN = 100_000
@@ -110,5 +108,5 @@ FOLDS: list[type[Folds]] = [ByRow]
 """A model takes the first entry that suits it."""
 
 
-def folds_of(fit: Estimate, rows: Rows = ALL_ROWS) -> Folds:
+def folds_of(fit: Fit, rows: Rows = ALL_ROWS) -> Folds:
     return next(entry for entry in FOLDS if entry.suits(fit.model))(fit.model, fit.frame, rows)

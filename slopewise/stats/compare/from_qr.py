@@ -16,7 +16,7 @@ from slopewise.stats.compare.errors import SubmodelErrors, squared_errors
 from slopewise.stats.compare.qr_updates import after_moves, of_every_subset, residual_vector, sums_of_squares
 from slopewise.stats.linalg.qr import QRFactor, merge, reduce_rows
 from slopewise.stats.linalg.row_blocks import map_row_blocks, together
-from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.tables.memory import require_memory
 from slopewise.tables.values import ALL_ROWS, Rows
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class FromQR:
-    fit: Estimate
+    fit: Fit
     qr: QRFactor
     nobs: int
     parts: tuple[Rows, ...]
@@ -39,8 +39,8 @@ class FromQR:
         return True
 
     @classmethod
-    def of(cls, fit: Estimate) -> FromQR:
-        return cls(fit, fit.qr, fit.nobs, (ALL_ROWS,))
+    def of(cls, fit: Fit) -> FromQR:
+        return cls(fit, fit.working.qr, fit.nobs, (ALL_ROWS,))
 
     @property
     def total_ss(self) -> float:
@@ -54,14 +54,16 @@ class FromQR:
         fit = self.fit
 
         def on(rows: np.ndarray) -> FromQR:
-            factor = reduce_rows(len(rows), len(fit.shift), lambda out, block: fit.fill_weighted(out, rows[block]))
-            return FromQR(fit, QRFactor(factor, fit.shift), len(rows), (rows,))
+            factor = reduce_rows(
+                len(rows), len(fit.working.shift), lambda out, block: fit.working.fill_weighted(out, rows[block])
+            )
+            return FromQR(fit, QRFactor(factor, fit.working.shift), len(rows), (rows,))
 
         return together(fit.nobs, [partial(on, rows) for rows in parts])
 
     def joined(self, others: Sequence[FromQR]) -> FromQR:
         every = [self, *others]
-        qr = QRFactor(merge([each.qr.factor for each in every]), self.fit.shift)
+        qr = QRFactor(merge([each.qr.factor for each in every]), self.fit.working.shift)
         parts = tuple(rows for each in every for rows in each.parts)
         return FromQR(self.fit, qr, sum(each.nobs for each in every), parts, self.observed)
 
@@ -69,12 +71,12 @@ class FromQR:
         fit, width = self.fit, self.fit.design.width
         # In a weighted model, it is the weighted values that are exchangeable.
         roots = 1 if fit.frame.weights is None else np.sqrt(fit.frame.weights)
-        response = (fit.frame.y - fit.shift[-1]) * roots
+        response = (fit.frame.y - fit.working.shift[-1]) * roots
         shuffles = np.array([rng.permutation(response) for _ in range(count)])
 
         def fill(part: Rows, out: np.ndarray, block: slice) -> None:
             rows = block if isinstance(part, slice) else part[block]
-            fit.fill_weighted(out[: width + 1], rows)
+            fit.working.fill_weighted(out[: width + 1], rows)
             out[width:] = shuffles[:, rows]
 
         # One pass over the rows carries all the shuffles, as extra columns.
@@ -83,8 +85,8 @@ class FromQR:
         for number, shuffle in enumerate(shuffles):
             columns, transform = [*range(width), width + number], fit.response_transform
             tested_by_row = transform.curved and len(parts) > 1
-            observed = transform.to_own(shuffle / roots + fit.shift[-1]) if tested_by_row else None
-            factors = (QRFactor(merge([r[:width, columns], r[width:, columns]]), fit.shift) for r in joint)
+            observed = transform.to_own(shuffle / roots + fit.working.shift[-1]) if tested_by_row else None
+            factors = (QRFactor(merge([r[:width, columns], r[width:, columns]]), fit.working.shift) for r in joint)
             yield [FromQR(fit, qr, n, (part,), observed) for qr, n, part in zip(factors, sizes, parts, strict=True)]
 
     def slopes(self, column_sets: Iterable[Iterable[int]]) -> np.ndarray:
@@ -106,13 +108,13 @@ class FromQR:
             rss, rank, vectors = of_every_subset(scope, tree, self.qr, None)
             return SubmodelErrors(rss, rank, test._squared_errors(vectors))
         rss, rank, tested = of_every_subset(scope, tree, self.qr, test.qr.factor if test else self.qr.factor[:0])
-        return SubmodelErrors(rss, rank, sums_of_squares(tested) * self.fit.stretch**2)
+        return SubmodelErrors(rss, rank, sums_of_squares(tested) * self.fit.working.stretch**2)
 
     def search_work(self, scope: Scope, tree: Sequence[Fork] | None, folds: int) -> float:
         fit, terms, width = self.fit, len(scope.free), self.fit.design.width + 1
         if tree is None:
             step = 3e5 + 2e4 * width + 0.6 * width**3
-            on_factors = (terms + 1) * step * (1 + terms / 4 * bool(fit.solution.aliased))
+            on_factors = (terms + 1) * step * (1 + terms / 4 * bool(fit.aliased))
             passes, models = terms + 1, terms * (terms + 3) / 2
         else:
             on_factors, to_come, passes, models = 2e5 * terms, width, 1, 1
@@ -135,12 +137,12 @@ class FromQR:
         """On these rows, in the response's own units. `vectors` is (models, p + 1)."""
         fit = self.fit
         if not fit.response_transform.curved:
-            return sums_of_squares(vectors @ self.qr.factor.T) * fit.stretch**2
+            return sums_of_squares(vectors @ self.qr.factor.T) * fit.working.stretch**2
         observed = fit.response_transform.values if self.observed is None else self.observed
         slopes, rows = -vectors[:, :-1], self._rows
 
         def on(block: np.ndarray) -> np.ndarray:
             weights = None if fit.frame.weights is None else fit.frame.weights[block]
-            return squared_errors(fit, slopes, fit.centred(block)[:-1], observed[block], weights)
+            return squared_errors(fit, slopes, fit.working.centred(block)[:-1], observed[block], weights)
 
         return np.concatenate(map_row_blocks(self.nobs, lambda blocks: [on(rows[b]) for b in blocks])).sum(axis=0)

@@ -17,7 +17,8 @@ from slopewise.formula.terms import Term, term_label, write_formula
 from slopewise.formula.tree import Call, Name, Node, column_names
 from slopewise.stats.compare.validation import ColumnPicker
 from slopewise.stats.model.design import Design
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.fit import fit_frame
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.relearning import has_margins, open_ended, with_bases
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.magnitudes import LARGEST_VALUE, magnitude
@@ -71,7 +72,7 @@ def _train(fit: Fit, terms: Sequence[Term], training: np.ndarray) -> Fit:
     formula = write_formula(fit.formula.response, terms, fit.formula.intercept)
     top = fit.refit(fit.frame.positions[training], formula=formula, where="", exclude=(), se="classical")
     bounded = {node: basis for node, basis in top.design.learnt.items() if basis.open_ended() != basis}
-    return Fit(top.model, with_bases(top.frame, open_ended(bounded))) if bounded else top
+    return fit_frame(top.model, with_bases(top.frame, open_ended(bounded))) if bounded else top
 
 
 def _width(fit: Fit, terms: Sequence[Term], widths: dict[Node, int]) -> int:
@@ -174,7 +175,7 @@ def _terms(fit: Fit, vary: str, training: np.ndarray, most_coefficients: int) ->
         if len(terms) < _MAX_RUNGS and _width(fit, [*terms, term], {}) <= min(most_coefficients, 200):
             terms.append(term)
     top = _train(fit, terms, training)
-    aliased = set(top.solution.aliased)
+    aliased = set(top.aliased)
     idle = {frozenset(term.term) for term in top.design.terms if aliased.issuperset(term.columns)}
     terms = [term for term in terms if term in formula.terms or frozenset(term) not in idle]
     ends = sorted({*range(1, min(len(terms), _MAX_RUNGS)), len(terms)} - {0})

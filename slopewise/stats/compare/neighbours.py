@@ -10,7 +10,7 @@ from slopewise.formula.bases import basis_shape
 from slopewise.formula.functions import TRANSFORMS
 from slopewise.formula.terms import Term, write_formula
 from slopewise.formula.tree import Call, Name, Node, column_names, quote_name, unwrap
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.magnitudes import workable
 from slopewise.tables.roles import identifies_rows
 from slopewise.tables.values import ALL_ROWS, Category, Numbers, Value, has_distinct

@@ -12,8 +12,8 @@ from slopewise.stats.compare.submodels import submodels_of
 from slopewise.stats.linalg.qr import svd
 from slopewise.stats.linalg.row_blocks import map_row_blocks
 from slopewise.stats.model.design import CodedTerm
-from slopewise.stats.model.fit import Fit
-from slopewise.stats.model.inference import FTest, coefficient_columns, wald_test
+from slopewise.stats.model.inference import FTest, wald_test
+from slopewise.stats.model.protocol import Fit
 
 _COSINE_TOLERANCE = 1e-7
 _SMALLEST_SHIFT_SHARE = 0.15
@@ -34,7 +34,7 @@ def nested_pairs(fits: Mapping[int, Fit]) -> list[NestedPair]:
     involved = {place for pair in pairs for place in pair}
 
     def work(blocks: list[slice]) -> list[np.ndarray]:
-        overlaps = [np.zeros((fits[b].solution.rank, fits[a].solution.rank)) for a, b in pairs]
+        overlaps = [np.zeros((fits[b].rank, fits[a].rank)) for a, b in pairs]
         for block in blocks:
             bases = {place: _orthonormal(fits[place], block) for place in involved}
             for overlap, (a, b) in zip(overlaps, pairs, strict=True):
@@ -46,25 +46,25 @@ def nested_pairs(fits: Mapping[int, Fit]) -> list[NestedPair]:
         # The singular values of Q′Q between two models are the cosines of their principal angles: all 1 if nested.
         directions, cosines, _ = svd(np.sum(shares, axis=0), full=True)
         if cosines.min() > 1 - _COSINE_TOLERANCE:
-            test = wald_test(fits[b], directions[:, len(cosines) :], about_zero=not fits[a].formula.intercept)
+            test = wald_test(fits[b].working, directions[:, len(cosines) :], about_zero=not fits[a].formula.intercept)
             found.append(NestedPair(a, b, test))
     return found
 
 
 def _may_be_inside(small: Fit, large: Fit) -> bool:
-    fits_no_better = small.rss >= large.rss * (1 - 1e-6) or large.exact
-    return small.solution.rank < large.solution.rank and fits_no_better and _same_target(small, large)
+    fits_no_better = small.deviance >= large.deviance * (1 - 1e-6) or large.exact
+    return small.rank < large.rank and fits_no_better and _same_target(small, large)
 
 
 def _same_target(a: Fit, b: Fit) -> bool:
-    return a.weighted_like(b) and np.array_equal(a.frame.y, b.frame.y)
+    return a.working.weighted_like(b.working) and np.array_equal(a.frame.y, b.frame.y)
 
 
 def _orthonormal(fit: Fit, block: slice) -> np.ndarray:
     """A block of the rows of Q, transposed: (rank, rows)."""
-    out = np.empty((len(fit.shift), block.stop - block.start))
-    fit.fill_weighted(out, block)
-    return fit.solution.to_q.T @ out[:-1]
+    out = np.empty((len(fit.working.shift), block.stop - block.start))
+    fit.working.fill_weighted(out, block)
+    return fit.working.solution.to_q.T @ out[:-1]
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _shifts(smaller: int, larger: int, small: Fit, large: Fit) -> Iterator[Slope
 
 def _lone_slopes(fit: Fit) -> dict[Node, tuple[int, float, float]]:
     """Column, estimate and standard error of each number that no other term uses: only those have one slope."""
-    table, uses = coefficient_columns(fit), [name for term in fit.formula.terms for name in column_names(*term)]
+    table, uses = fit.coefficient_columns(), [name for term in fit.formula.terms for name in column_names(*term)]
 
     def lone(term: CodedTerm) -> bool:
         names = column_names(*term.term)
@@ -136,7 +136,7 @@ def _lone_slopes(fit: Fit) -> dict[Node, tuple[int, float, float]]:
         return one_number and len(names) == 1 and uses.count(names[0]) == 1
 
     rows = {term: term.columns.start - fit.design.columns.start for term in filter(lone, fit.design.terms)}
-    estimates = dict(zip(fit.solution.kept.tolist(), fit.plain_coefficients.tolist(), strict=True))
+    estimates = dict(zip(fit.estimated.tolist(), fit.plain_coefficients.tolist(), strict=True))
     return {
         term.term[0]: (term.columns.start, estimates.get(term.columns.start, np.nan), float(table["std_error"][row]))
         for term, row in rows.items()

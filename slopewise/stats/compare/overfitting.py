@@ -14,8 +14,9 @@ from slopewise.stats.compare.ladder import Ladder, build_ladder
 from slopewise.stats.compare.submodels import submodels_of
 from slopewise.stats.compare.validation import CrossValidation
 from slopewise.stats.linalg.row_blocks import map_row_blocks
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.fit import fit_frame
 from slopewise.stats.model.profile import NumberPredictor
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import NewRows, new_rows
 from slopewise.tables.values import Category
 
@@ -48,12 +49,12 @@ class Trial(Ladder):
         return CloseCall(self.top, lowest).is_close(self.validation_error[rung] - lowest)
 
     def predict(self, rung: int, rows: NewRows) -> np.ndarray:
-        """On the model's scale."""
+        """The linear predictor."""
         slopes = self.slopes[rung]
         shares = map_row_blocks(
-            len(rows.usable), lambda blocks: [rows.centred(self.top, block) @ slopes for block in blocks]
+            len(rows.usable), lambda blocks: [self.top.model_rows(rows, block) @ slopes for block in blocks]
         )
-        return np.concatenate([block for share in shares for block in share]) + self.top.shift[-1]
+        return np.concatenate([block for share in shares for block in share]) + self.top.working.shift[-1]
 
 
 def cut_digits(x: NumberPredictor) -> int:
@@ -99,7 +100,7 @@ def run_trial(fit: Fit, vary: str, training: np.ndarray) -> Trial:
     slopes = submodels_of(top).slopes(pick(top.design) for pick in pickers)
     rows = new_rows(top, lambda name, _: fit.frame.column(name), fit.nobs)
     on_training, on_test = _errors(fit, top, slopes, rows, [training & rows.usable, ~training & rows.usable])
-    validated = np.array([errors.rmse for errors in CrossValidation(top, fold_count).of_submodels(pickers)])
+    validated = np.array([errors.rmse for errors in CrossValidation(top, fit_frame, fold_count).of_submodels(pickers)])
     return Trial(
         top, ladder.rungs, ladder.own, ladder.by_degree, fit, training, slopes, rows, on_training, on_test, validated
     )
@@ -118,7 +119,7 @@ def _errors(fit: Fit, top: Fit, slopes: np.ndarray, rows: NewRows, masks: list[n
     weights = np.ones(fit.nobs) if fit.frame.weights is None else fit.frame.weights
 
     def on(block: slice) -> list[np.ndarray]:
-        centred = rows.centred(top, block).T
+        centred = top.model_rows(rows, block).T
         return [
             squared_errors(top, slopes, centred[:, among], observed[block][among], weights[block][among])
             for among in (mask[block] for mask in masks)

@@ -7,7 +7,7 @@ import numpy as np
 
 from slopewise.stats.compare.errors import SubmodelErrors
 from slopewise.stats.compare.from_qr import FromQR
-from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.tables.values import Rows
 
@@ -23,7 +23,7 @@ class Submodels(Protocol):
     """
 
     @property
-    def fit(self) -> Estimate: ...
+    def fit(self) -> Fit: ...
 
     @property
     def nobs(self) -> int: ...
@@ -36,7 +36,7 @@ class Submodels(Protocol):
     def suits(model: ModelSpec) -> bool: ...
 
     @classmethod
-    def of(cls, fit: Estimate) -> Self:
+    def of(cls, fit: Fit) -> Self:
         """On all of its rows."""
 
     def divided(self, parts: Sequence[np.ndarray]) -> list[Self]:
@@ -72,5 +72,5 @@ SUBMODELS: list[type[Submodels]] = [FromQR]
 """A model takes the first entry that suits it."""
 
 
-def submodels_of(fit: Estimate) -> Submodels:
+def submodels_of(fit: Fit) -> Submodels:
     return next(entry for entry in SUBMODELS if entry.suits(fit.model)).of(fit)

@@ -11,8 +11,10 @@ from slopewise.stats.compare.errors import HeldOut
 from slopewise.stats.compare.folds import FOLD_COUNT, Pair, folds_of
 from slopewise.stats.compare.submodels import Submodels, submodels_of
 from slopewise.stats.model.design import Design
-from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.frame import ModelFrame
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.relearning import learnt_without, shaped_by_learning
+from slopewise.stats.model.spec import ModelSpec
 
 ColumnPicker = Callable[[Design], Iterable[int]]
 """Picks a submodel's columns. They can differ from fold to fold, where `cut` is learnt afresh."""
@@ -36,10 +38,13 @@ def pooled(parts: Sequence[Submodels], chosen: Iterable[int]) -> Submodels:
 
 
 class CrossValidation:
-    """The folds of a fit's used rows. Iterating gives each, under bases learnt from its training rows alone."""
+    """The folds of a fit's used rows. Iterating gives each, under bases learnt from its training rows alone.
 
-    def __init__(self, fit: Estimate, count: int = FOLD_COUNT) -> None:
-        folds = folds_of(fit)
+    `fit_frame` fits the model again under such bases.
+    """
+
+    def __init__(self, fit: Fit, fit_frame: Callable[[ModelSpec, ModelFrame], Fit], count: int = FOLD_COUNT) -> None:
+        self._fit_frame, folds = fit_frame, folds_of(fit)
         self.fit, self.parts = fit, folds.parts(count)
         self.pairs = folds.pairs(len(self.parts))
         self.rows = [self.parts[pair.test] for pair in self.pairs]
@@ -60,7 +65,7 @@ class CrossValidation:
         if not shaped_by_learning(self.fit.design):
             return self._on_parts
         unseen = np.concatenate([rows for number, rows in enumerate(self.parts) if number not in pair.training])
-        relearnt = Estimate(replace(self.fit.model, se="classical"), learnt_without(self.fit.frame, unseen))
+        relearnt = self._fit_frame(replace(self.fit.model, se="classical"), learnt_without(self.fit.frame, unseen))
         return submodels_of(relearnt).divided(self.parts)
 
     def __iter__(self) -> Iterator[Fold]:

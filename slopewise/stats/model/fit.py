@@ -118,7 +118,7 @@ class LeastSquaresFit(Estimate):
 
     @once
     def folds(self) -> CrossValidation:
-        return CrossValidation(self)
+        return CrossValidation(self, fit_frame)
 
     def tidy(self) -> pd.DataFrame:
         """One row a coefficient, with its 95% interval. An aliased coefficient is NaN."""

@@ -12,6 +12,7 @@ import pandas as pd
 
 if TYPE_CHECKING:
     from slopewise.formula.terms import Formula
+    from slopewise.stats.compare.validation import CrossValidation
     from slopewise.stats.model.contrast import Contrast
     from slopewise.stats.model.design import Design
     from slopewise.stats.model.estimate import Estimate
@@ -119,6 +120,10 @@ class Fit(Protocol):
 
     def criteria(self) -> dict[str, float]:
         """`aic` and `bic` in the response's own units, or NaN where `why_no_criteria` has a reason."""
+
+    @property
+    def folds(self) -> CrossValidation:
+        """Its cross-validation, which is worked out as it is read."""
 
     # Term tests
 

@@ -7,7 +7,7 @@ from slopewise.once import once
 from slopewise.stats.compare.errors import root_mean_square
 from slopewise.stats.compare.submodels import submodels_of
 from slopewise.stats.linalg.row_blocks import one_blas_thread
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.scores import CRITERIA, submodel_scores, why_not_taken_back
 from slopewise.stats.selection.search import Sample, Search, Step
 from slopewise.stats.selection.stability import SelectionStability
@@ -62,7 +62,7 @@ class Selection:
             "change": [self._change(self.working[number - 1] if number else None, mask) for mask in masks],
             "formula": list(map(self.scope.formula, masks)),
             "coefficients": rank,
-            **submodel_scores(full, rss, rank),
+            **submodel_scores(full.working, rss, rank),
         }
         if self.search.criterion == "cv":
             columns["cv_rmse"] = root_mean_square(held_out, full.folds.weights)

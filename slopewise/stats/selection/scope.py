@@ -11,7 +11,8 @@ from slopewise.errors import SlopewiseError
 from slopewise.formula.terms import Term, read_formula, write_formula
 from slopewise.formula.tree import column_names, quote_name
 from slopewise.stats.model.design import CodedTerm, Design, code_terms
-from slopewise.stats.model.fit import Fit
+from slopewise.stats.model.fit import fit_frame
+from slopewise.stats.model.protocol import Fit
 
 
 class Scope:
@@ -101,7 +102,7 @@ class Scope:
         gappy = frame.account.missing_in.keys()
         rejected = (v for v in self.fit.formula.variables if v not in values and not gappy.isdisjoint(column_names(v)))
         complete = tuple(dict.fromkeys((*self.origin.model.complete, *map(str, rejected))))
-        return Fit(replace(self.origin.model, formula=formula.text, searched=True, complete=complete), narrowed)
+        return fit_frame(replace(self.origin.model, formula=formula.text, searched=True, complete=complete), narrowed)
 
 
 class Fork(NamedTuple):

@@ -158,9 +158,9 @@ class _Scores:
             "cv": 0,
         }[self._criterion]
         by_folds = self._criterion == "cv"
-        squares = self._held_out[:, places].sum(axis=0) / fit.stretch**2 if by_folds else self._rss[places]
+        squares = self._held_out[:, places].sum(axis=0) / fit.working.stretch**2 if by_folds else self._rss[places]
         # Exact fits all tie, so that the simplest of them wins.
-        exact = fit.is_exact(squares / _ROUNDING_GROWTH**2, rank)
+        exact = fit.working.is_exact(squares / _ROUNDING_GROWTH**2, rank)
         loss = np.log(np.where(exact, np.finfo(float).tiny, squares)) + penalty
         # From bad to worse: predictions that cannot be taken back, a model through every row, and no model at all.
         loss[~np.isfinite(loss)] = 5e3

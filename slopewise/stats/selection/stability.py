@@ -87,7 +87,7 @@ class SelectionStability:
         require_memory(needed, "Shuffling the response")
         for parts in self._submodels.shuffled(rows, self.shuffles, np.random.default_rng(1)):
             step, whole = self._repeat(parts)
-            scores = fit_scores(fit, step.errors.rss[0], step.errors.rank[0], whole.total_ss)
+            scores = fit_scores(fit.working, step.errors.rss[0], step.errors.rank[0], whole.total_ss)
             found.append((step.masks[0].bit_count(), float(scores["r_squared"]), float(scores["adj_r_squared"])))
         return pd.DataFrame(found, columns=["terms", "r_squared", "adj_r_squared"])
 
