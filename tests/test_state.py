@@ -1,28 +1,37 @@
-import contextlib
-
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slopewise import SlopewiseError
 from slopewise.state import State, write_row_ids
+from tests.outcomes import Outcomes
 
 texts = st.text(st.characters(exclude_categories=["Cs"]), max_size=12)
 keys = st.sampled_from(["data", "formula", "step", "pin", "view", "read.kind.a b"]) | texts.filter(bool)
 
 
 @given(st.dictionaries(keys, texts | st.lists(texts, max_size=3), max_size=5))
-def test_any_state_survives_its_address(settings):
-    state = State.of(settings)
+def test_any_state_survives_its_address(values):
+    state = State.of(values)
     assert State.from_address(state.address) == state
     assert state.address.isascii()
     assert not set(state.address) & set(" \"'<>#")
 
 
-@given(st.text(max_size=40))
-def test_any_address_is_read_or_refused(address):
-    with contextlib.suppress(SlopewiseError):
-        state = State.from_address(f"exclude={address}")
-        assert all(row > 0 for row in state.row_ids("exclude"))
+def test_any_address_is_read_or_refused():
+    outcomes = Outcomes("not a list like 3,7-12", "rows can be picked by number")
+    runs = st.builds(lambda first, more: f"{first}-{first + more}", st.integers(1, 999), st.integers(0, 50))
+    lists = st.lists(runs | st.integers(0, 999).map(str), min_size=1, max_size=4).map(",".join)
+
+    @settings(max_examples=150)
+    @given(st.text(max_size=40) | lists)
+    def read(address):
+        with outcomes.attempt():
+            state = State.from_address(f"exclude={address}")
+            rows = state.row_ids("exclude")
+            assert all(row > 0 for row in rows)
+            assert rows or not state.get("exclude").strip(", ")
+
+    read()
+    assert 0.2 < outcomes.share_taken < 0.9
 
 
 @given(st.sets(st.integers(1, 60)))

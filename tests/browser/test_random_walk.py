@@ -65,17 +65,29 @@ def test_random_walk(app, data):
     rng = random.Random(data)
     app.open(data=data)
     start = app.page.url
-    moves = [
+    edits = [
         lambda: click_any(app, rng, TOGGLES),
+        lambda: pick_any(app, rng, "#rail"),
+        lambda: pick_any(app, rng, "#view"),
+    ]
+    journeys = [
         lambda: click_any(app, rng, f"{TOGGLES}, #header nav a", count=4),
         lambda: click_any(app, rng, "#header nav a"),
         lambda: click_any(app, rng, LINKS),
-        lambda: pick_any(app, rng, "#rail"),
-        lambda: pick_any(app, rng, "#view"),
-        lambda: app.type_formula(app.formula + rng.choice([" +", " + nothing", " + 0"])),
-        lambda: app.enter("Rows", rng.choice(["nothing > 1", "", f"!is.na({app.formula.partition(' ~')[0]})"])),
         lambda: app.page.url != start and app.page.go_back(),
     ]
-    for _ in range(16):
-        rng.choice(moves)()
+    mostly_mistakes = [
+        lambda: app.type_formula(app.formula + rng.choice([" +", " + nothing", " + 0"])),
+        lambda: app.enter("Rows", rng.choice(["nothing > 1", "", f"!is.na({app.formula.partition(' ~')[0]})"])),
+    ]
+    moves, taken = 2 * [*edits, *journeys, *mostly_mistakes], []
+    rng.shuffle(moves)
+    for move in moves:
+        before = app.page.url
+        move()
         assert_agrees(app.settle())
+        if app.page.url != before:
+            taken.append(move)
+    # A move may also come to nothing, as when it picks what is picked already.
+    assert sum(move not in mostly_mistakes for move in taken) > len(edits + journeys)
+    assert any(move in edits for move in taken)

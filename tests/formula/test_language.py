@@ -1,4 +1,4 @@
-import contextlib
+import random
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +8,7 @@ import slopewise as sw
 from slopewise.formula.parser import parse
 from slopewise.formula.terms import read_formula
 from slopewise.formula.tree import Literal, Name
+from tests.outcomes import Outcomes
 
 
 @pytest.mark.parametrize(
@@ -131,14 +132,45 @@ def expressions():
     )
 
 
-@settings(max_examples=500)
-@given(st.just("cty") | expressions(), expressions(), st.just("") | expressions())
-def test_only_refusals_escape(bundled, response, terms, where):
-    with contextlib.suppress(sw.SlopewiseError):
-        fit = sw.fit(f"{response} ~ {terms}", bundled("mpg"), where=where)
-        assert "Coefficients" in str(fit)
-        assert len(fit.augment()) == fit.nobs
-        assert len(fit.predict(bundled("mpg").loc[fit.augment().index])) == fit.nobs
+def assert_fits(mpg, formula, where):
+    fit = sw.fit(formula, mpg, where=where)
+    assert "Coefficients" in str(fit)
+    assert len(fit.augment()) == fit.nobs
+    assert len(fit.predict(mpg.loc[fit.augment().index])) == fit.nobs
+
+
+def test_only_refusals_escape(bundled):
+    # Most of this is nonsense, for which any reason will do.
+    outcomes = Outcomes(r"\w")
+
+    @settings(max_examples=400)
+    @given(st.just("cty") | expressions(), expressions(), st.just("") | expressions())
+    def fit(response, terms, where):
+        with outcomes.attempt():
+            assert_fits(bundled("mpg"), f"{response} ~ {terms}", where)
+
+    fit()
+    assert outcomes.share_taken > 0.01
+    assert len(set(outcomes.refusals)) > 20
+
+
+def sensible_model(rng):
+    """A formula and a filter that are well formed, though the data may not bear them."""
+    forms = "{0}|{0}|log({0})|sqrt({0})|scale({0})|center({0})|poly({0}, 2)|I({0}^2)|I(1/{0})|cut({0}, 3)|log({0} - 4)"
+    numbers = [rng.choice(forms.split("|")).format(name) for name in ("hwy", "displ", "cyl")]
+    first, *others = rng.sample([*numbers, "drv", "factor(year)", "relevel(fl, ref = 'r')"], rng.randint(1, 3))
+    terms = first + "".join(rng.choice([" + ", " + ", " * ", ":", " / "]) + other for other in others)
+    response = rng.choice(["cty", "log(cty)", "sqrt(cty)", "I(1/cty)"])
+    where = rng.choice(["", "", "hwy > 18", "drv %in% c('f', '4') & !is.na(cyl)", "displ < 3 | cyl == 8"])
+    return f"{response} ~ {rng.choice(['{}', '{}', '0 + {}', '({})^2']).format(terms)}", where
+
+
+def test_a_well_formed_formula_fits_unless_the_data_forbid_it(bundled):
+    outcomes, rng = Outcomes("undefined", "order of interactions among several terms"), random.Random(0)
+    for _ in range(150):
+        with outcomes.attempt():
+            assert_fits(bundled("mpg"), *sensible_model(rng))
+    assert outcomes.share_taken > 0.8
 
 
 def test_raw_takes_the_short_spelling_of_true(bundled):

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from slopewise.errors import SlopewiseError
 from slopewise.tables.reading import read_file
+from tests.outcomes import Outcomes
 from tests.tables.writers import WRITERS
 
 PIECES = [
@@ -22,6 +22,19 @@ OPTIONS = [{}] * 6 + [
     {"dates": "mdy", "decimal": ","},
     {"dates": "ymd", "missing": "blank"},
     *({"kind.x": kind} for kind in ("number", "date", "category", "text")),
+]
+REFUSALS = [
+    "damaged",
+    "not a kind of file that can be read",
+    "neither UTF-8 nor Western European text",
+    "The file is empty",
+    "a header but no rows",
+    "so it cannot be the header",
+    "names could be in row",
+    "where column names are expected",
+    r"has \d+ cells? for \d+ columns?",
+    "opens a quotation mark",
+    "names a column that the file does not have",
 ]
 
 
@@ -57,7 +70,7 @@ def test_any_convention_gives_back_the_exact_table(read, seed):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", range(4))
 def test_any_bytes_give_a_table_or_a_refusal(read, seed):
-    rng = random.Random(seed)
+    rng, outcomes = random.Random(seed), [Outcomes(*REFUSALS) for _ in range(3)]
     for attempt in range(90):
         if attempt % 3 == 0:
             content = "".join(rng.choices(PIECES, k=rng.randrange(40))).encode()
@@ -70,13 +83,15 @@ def test_any_bytes_give_a_table_or_a_refusal(read, seed):
             for _ in range(3):
                 content[rng.randrange(len(content))] = rng.randrange(256)
             content = bytes(content)
-        try:
+        with outcomes[attempt % 3].attempt():
             frame = read(content, rng.choice(OPTIONS)).frame
-        except SlopewiseError:
-            continue
-        assert frame.columns.is_unique
-        assert isinstance(frame.index, pd.RangeIndex)
-        assert frame.size
+            assert frame.columns.is_unique
+            assert isinstance(frame.index, pd.RangeIndex)
+            assert frame.size
+    jumbled, odd_cells, damaged = (each.share_taken for each in outcomes)
+    assert jumbled > 0.25
+    assert odd_cells > 0.6
+    assert damaged > 0.15
 
 
 @pytest.mark.parametrize("seed", range(2))
