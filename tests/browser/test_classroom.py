@@ -11,6 +11,11 @@ from slopewise.views import VIEWS
 from tests.browser.harness import running
 
 _FAULTS = Path(__file__).with_name("faults.js").read_text()
+_TRANSITIONS_END = """() => Promise.allSettled(
+  document.getAnimations().filter(each => each instanceof CSSTransition).map(each => each.finished))"""
+_SERIOUS_VIOLATIONS = """async () => (await axe.run({resultTypes: ['violations']})).violations
+  .filter(each => ['serious', 'critical'].includes(each.impact))
+  .map(each => [each.id, each.nodes[0].html.slice(0, 160)])"""
 
 
 def walk(app, least, until):
@@ -90,10 +95,10 @@ def test_no_serious_accessibility_violation(app, theme):
     states = [{"view": view.key} for view in VIEWS]
     states += [{"lesson": "categories", "at": 2, "formula": "hwy ~ dspl"}, {"present": 1, "mark": 3}]
     found = []
+    app.open(theme=theme).page.evaluate(Axe().axe_script)
     for state in states:
-        app.open(theme=theme, **state).page.wait_for_timeout(400)
-        serious = (v for v in Axe().run(app.page).response["violations"] if v["impact"] in ("serious", "critical"))
-        found += [(state, v["id"], v["nodes"][0]["html"][:160]) for v in serious]
+        app.go(theme=theme, **state).page.evaluate(_TRANSITIONS_END)
+        found += [(state, *violation) for violation in app.page.evaluate(_SERIOUS_VIOLATIONS)]
     assert found == []
 
 

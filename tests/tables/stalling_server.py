@@ -1,11 +1,17 @@
 """The real app under waitress, which stalls for good at one stage of storing a file called stall.csv.
 
-It prints its port, and then the stage's name once it is there.
+It sends its port, and then the stage's name once it is there.
 """
 
+import os
 import re
 import sys
 import threading
+
+import waitress
+
+from slopewise.server.app import create_app
+from slopewise.tables.store import Store
 
 # A stage is just before an audited operation on a path, or the store's request for more of the body.
 STAGES = {
@@ -20,19 +26,15 @@ STAGES = {
 }
 
 
-def main(stage):
-    import waitress
-
-    from slopewise.server.app import create_app
-    from slopewise.tables.store import Store
-
+def serve(stage, folder, pipe):
+    os.environ.update(SLOPEWISE_DATA_FOLDER=str(folder), SLOPEWISE_REQUIRE_KEY="off")
     add, watching = Store.add, threading.Event()
 
     def watch(event, arguments):
         if watching.is_set() and event.startswith(("os.", "open", "body")) and arguments:
             path = str(arguments[0]).replace("\\", "/")
             if re.fullmatch(STAGES[stage], f"{event} {path}"):
-                print(stage, flush=True)
+                pipe.send(stage)
                 threading.Event().wait()
 
     def halves(content):
@@ -49,9 +51,5 @@ def main(stage):
     Store.add = watched_add
     sys.addaudithook(watch)
     server = waitress.create_server(create_app().server, host="127.0.0.1", port=0)
-    print(server.effective_port, flush=True)
+    pipe.send(server.effective_port)
     server.run()
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
