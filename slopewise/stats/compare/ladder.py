@@ -128,6 +128,9 @@ def _polynomial_in(fit: Fit, name: str) -> _Polynomial | None:
             return replace(found, centred_line=not margins)
     elif isinstance(first, Call) and basis_shape(first) == "line" and margins:
         found = replace(found, base=bind(first)["x"])
+    elif numbers[first].values.ndim > 1:
+        # Columns whose sizes do not nest, such as a spline's, make no polynomial.
+        return None
     # Orthogonal polynomials are centred, which would move the zero that a model without its margins goes through.
     return found if margins else replace(found, uncentred=True)
 
