@@ -1,4 +1,4 @@
-"""Expand a formula's tree into terms, in R's order."""
+"""Expand a formula's tree into terms, in the order of R's `terms` (Wilkinson and Rogers, 1973)."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ class Formula:
     terms: tuple[Term, ...]
     intercept: bool
     hints: tuple[str, ...] = ()
+    """Remarks on what is valid but may not have been meant, such as `x * x`."""
 
     @property
     def variables(self) -> tuple[Node, ...]:
@@ -101,6 +102,7 @@ class _Expansion:
         self.hints: list[str] = []
 
     def expand(self, node: Node, adding: bool = True) -> list[int]:
+        """`adding` is False under a minus, where 1 removes the intercept and 0 restores it."""
         match node:
             case Name() | Call():
                 return [self.mask(node)]
@@ -160,6 +162,7 @@ def _not_a_term(node: Node) -> SlopewiseError:
 
 
 def _power(terms: list[int], order: int) -> list[int]:
+    """`(a + b + c)^2`: the terms, and their interactions up to this order."""
     crossed = terms
     for _ in range(min(order, len(terms)) - 1):
         crossed, before = _product(":", terms, crossed), crossed
@@ -169,6 +172,7 @@ def _power(terms: list[int], order: int) -> list[int]:
 
 
 def _product(operator: str, left: list[int], right: list[int]) -> list[int]:
+    """Interaction (`:`), crossing (`*`) or nesting (`/`). Two terms interact as the union of their masks."""
     if operator == "/":
         outer = 0
         for term in left:

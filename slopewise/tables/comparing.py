@@ -17,18 +17,19 @@ COMPARISONS: dict[str, np.ufunc] = {
 
 
 def compare(left: Value, right: Value, node: Operation) -> Numbers:
-    a, b = _on_one_scale(left, right, node)
+    a, b = _comparable(left, right, node)
     return Numbers(np.where(np.isnan(a) | np.isnan(b), np.nan, COMPARISONS[node.operator](a, b)), "logical")
 
 
 def is_among(value: Value, members: list[Value], node: Operation) -> Numbers:
     found = np.zeros(len(value.missing), dtype=bool)
     for member in members:
-        found |= np.isin(*_on_one_scale(value, member, node))
+        found |= np.isin(*_comparable(value, member, node))
     return Numbers(found.astype(float), "logical")
 
 
-def _on_one_scale(left: Value, right: Value, node: Operation) -> tuple[np.ndarray, np.ndarray]:
+def _comparable(left: Value, right: Value, node: Operation) -> tuple[np.ndarray, np.ndarray]:
+    """Both sides as floats, (n,) or (1,), with NaN for a gap. Text becomes codes into one list of levels."""
     if isinstance(left, Numbers) and isinstance(right, Numbers):
         return left.values, right.values
     if isinstance(left, Numbers) and isinstance(right, Category) and len(right.codes) == 1:
@@ -41,10 +42,10 @@ def _on_one_scale(left: Value, right: Value, node: Operation) -> tuple[np.ndarra
         )
     a, b = as_category(left), as_category(right)
     levels = list(dict.fromkeys(a.levels + b.levels))
-    return _positions(a.recode(levels)), _positions(b.recode(levels))
+    return _codes(a.recode(levels)), _codes(b.recode(levels))
 
 
-def _positions(category: Category) -> np.ndarray:
+def _codes(category: Category) -> np.ndarray:
     return np.where(category.missing, np.nan, category.codes)
 
 

@@ -23,8 +23,8 @@ def passing_rows(table: Table, condition: Node) -> np.ndarray:
 def both(first: str, second: str) -> str:
     """A filter that asks for two conditions, either of which may be empty."""
 
-    def guarded(text: str) -> str:
+    def parenthesised(text: str) -> str:
         tree = parse(text)
         return f"({text})" if isinstance(tree, Operation) and tree.operator == "|" else text
 
-    return f"{guarded(first)} & {guarded(second)}" if first.strip() and second.strip() else first or second
+    return " & ".join(map(parenthesised, (first, second))) if first.strip() and second.strip() else first or second

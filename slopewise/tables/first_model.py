@@ -15,7 +15,7 @@ _MOST_LEVELS = 30
 
 
 def first_formula(table: Table) -> str:
-    """The catalogue's model. Otherwise the likeliest response, against the column that goes with it most."""
+    """The catalogue's model. Otherwise the likeliest response, against the column that is most correlated with it."""
     if "formula" in table.about:
         return str(table.about["formula"])
     sample = slice(None, None, len(table) // _SAMPLE_ROWS + 1)
@@ -48,15 +48,15 @@ def first_formula(table: Table) -> str:
     # Among equals, the response is usually the last column.
     response = max(reversed(responses), key=suitability)
     y = varying.pop(response)
-    strength = {name: _strength(x, y) * (0.01 if name in labels else 1) for name, x in varying.items()}
+    association = {name: _association(x, y) * (0.01 if name in labels else 1) for name, x in varying.items()}
     categories = [
         name
         for name in table.of_kind("category")
         if name in grouping and not (isinstance(c := table.column(name), Category) and len(c.levels) > _MOST_LEVELS)
     ]
-    best = max(strength, key=strength.__getitem__, default=None)
-    predictor = best if best and (strength[best] > 0 or not categories) else next(iter(categories), None)
-    return f"{Name(response)} ~ {Name(predictor) if predictor and strength.get(predictor, 0) >= 0 else 1}"
+    best = max(association, key=association.__getitem__, default=None)
+    predictor = best if best and (association[best] > 0 or not categories) else next(iter(categories), None)
+    return f"{Name(response)} ~ {Name(predictor) if predictor and association.get(predictor, 0) >= 0 else 1}"
 
 
 def _varies(values: np.ndarray) -> bool:
@@ -75,8 +75,8 @@ def _counts_rows(values: np.ndarray) -> bool:
         return bool((np.diff(values) > 0).all() and (values % 1 == 0).all())
 
 
-def _strength(x: np.ndarray, y: np.ndarray) -> float:
-    """Negative where the two cannot be fitted. A column that merely repeats the response, or counts rows, is weak."""
+def _association(x: np.ndarray, y: np.ndarray) -> float:
+    """|r| times the share of complete rows, or −1 if no line can be fitted. A copy of y or a row count scores low."""
     both = np.isfinite(x) & np.isfinite(y)
     a, b = x[both], y[both]
     if len(a) < 3 or not (_varies(a) and _varies(b)) or np.isinf(x).any() or not workable(a):

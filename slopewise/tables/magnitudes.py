@@ -13,12 +13,13 @@ LARGEST_WEIGHT = 1e50
 
 
 def magnitude(values: np.ndarray) -> float:
-    """The size of the largest finite value."""
+    """The largest finite absolute value."""
     size = max(np.fmax.reduce(values, axis=None, initial=0), -np.fmin.reduce(values, axis=None, initial=0))
     return float(size) if size < math.inf else magnitude(values[np.isfinite(values)])
 
 
 def workable(values: np.ndarray) -> bool:
+    """Whether sums of their squares neither overflow nor underflow."""
     size = magnitude(values)
     return not size or 1 / LARGEST_VALUE <= size <= LARGEST_VALUE
 

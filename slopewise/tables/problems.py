@@ -14,8 +14,10 @@ class Problem:
     """Why some new rows cannot be predicted. Where the reason quotes each row's value, it is that of the first."""
 
     rows: np.ndarray
+    """A mask over the new rows, (n,)."""
     reason: str
     each: Category | None = None
+    """The reason for each row in the mask, where they differ."""
 
     @classmethod
     def of_levels(cls, rows: np.ndarray, subject: str, wording: str, given: Category) -> list[Problem]:
@@ -36,6 +38,7 @@ class Problem:
 
 
 def first_reasons(problems: list[Problem], count: int) -> pd.api.extensions.ExtensionArray:
+    """For each of `count` rows, the reason of its first problem, or empty text."""
     codes, reasons = np.zeros(count, dtype=int), [""]
     for problem in reversed(problems):
         own = problem.by_row()

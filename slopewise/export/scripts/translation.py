@@ -125,9 +125,9 @@ class Translation(ABC):
     def comparison(self, node: Operation) -> Code:
         first, last = node.operands
         if not column_names(last):
-            sides = self.compared(first), self.like(self.value(last), first)
+            sides = self.compared(first), self.coerced(self.value(last), first)
         elif not column_names(first):
-            sides = self.like(self.value(first), last), self.compared(last)
+            sides = self.coerced(self.value(first), last), self.compared(last)
         elif "category" in (self.kind(first), self.kind(last)):
             sides = self.as_text(first), self.as_text(last)
         else:
@@ -137,7 +137,7 @@ class Translation(ABC):
     def compared(self, node: Node) -> Code:
         return self.code(node) if self.kind(node) == "category" else self.number(node)
 
-    def like(self, constant: Value, other: Node) -> Code:
+    def coerced(self, constant: Value, other: Node) -> Code:
         """A constant as the kind of value that it is compared with."""
         kind = self.kind(other)
         if kind == "category" or isinstance(constant, Numbers):
@@ -154,7 +154,7 @@ class Translation(ABC):
             if isinstance(member, Numbers) and count > 1 and self.kind(other) != "category":
                 written.append(self.whole_range(int(member.values.min()), int(member.values.max())))
             else:
-                written += [self.like(member.take(np.array([place])), other).text for place in range(count)]
+                written += [self.coerced(member.take(np.array([place])), other).text for place in range(count)]
         return written
 
     def levels(self, node: Node) -> tuple[str, ...]:
