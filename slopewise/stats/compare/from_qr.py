@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from slopewise.once import once
 from slopewise.stats.compare.errors import SubmodelErrors, squared_errors
 from slopewise.stats.compare.qr_updates import after_moves, of_every_subset, residual_vector, sums_of_squares
 from slopewise.stats.linalg.qr import QRFactor, merge, reduce_rows
@@ -62,10 +61,11 @@ class FromQR:
         return together(fit.nobs, [partial(on, rows) for rows in parts])
 
     def joined(self, others: Sequence[FromQR]) -> FromQR:
-        every = [self, *others]
-        qr = QRFactor(merge([each.qr.factor for each in every]), self.fit.working.shift)
-        parts = tuple(rows for each in every for rows in each.parts)
-        return FromQR(self.fit, qr, sum(each.nobs for each in every), parts, self.observed)
+        factors, nobs, parts = [self.qr.factor], self.nobs, self.parts
+        for other in others:
+            factors.append(other.qr.factor)
+            nobs, parts = nobs + other.nobs, parts + other.parts
+        return FromQR(self.fit, QRFactor(merge(factors), self.qr.shift), nobs, parts, self.observed)
 
     def shuffled(self, parts: Sequence[Rows], count: int, rng: np.random.Generator) -> Iterator[list[FromQR]]:
         fit, width = self.fit, self.fit.design.width
@@ -129,17 +129,14 @@ class FromQR:
         held_out = test._squared_errors(vectors) if test else np.zeros(len(vectors))
         return SubmodelErrors(sums_of_squares(vectors @ self.qr.factor.T), rank, held_out)
 
-    @once
-    def _rows(self) -> np.ndarray:
-        return np.concatenate([np.arange(self.fit.nobs)[p] if isinstance(p, slice) else p for p in self.parts])
-
     def _squared_errors(self, vectors: np.ndarray) -> np.ndarray:
         """On these rows, in the response's own units. `vectors` is (models, p + 1)."""
         fit = self.fit
         if not fit.response_transform.curved:
             return sums_of_squares(vectors @ self.qr.factor.T) * fit.working.stretch**2
         observed = fit.response_transform.values if self.observed is None else self.observed
-        slopes, rows = -vectors[:, :-1], self._rows
+        parts = [np.arange(fit.nobs)[part] if isinstance(part, slice) else part for part in self.parts]
+        slopes, rows = -vectors[:, :-1], np.concatenate(parts) if len(parts) > 1 else parts[0]
 
         def on(block: np.ndarray) -> np.ndarray:
             weights = None if fit.frame.weights is None else fit.frame.weights[block]

@@ -33,7 +33,7 @@ class Fold(NamedTuple):
 
 
 def pooled(parts: Sequence[Submodels], chosen: Iterable[int]) -> Submodels:
-    first, *others = (parts[number] for number in chosen)
+    first, *others = [parts[number] for number in chosen]
     return first.joined(others) if others else first
 
 
