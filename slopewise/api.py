@@ -14,7 +14,8 @@ from slopewise.explain.comparing import comparison_notes, verdict
 from slopewise.export.display import Findings
 from slopewise.state import State
 from slopewise.stats.compare.comparison import Comparison
-from slopewise.stats.model.fit import Fit, fit_model
+from slopewise.stats.model.fit import fit_model
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.stats.predict.new_table import NewTable
 from slopewise.stats.selection.result import Selection

@@ -11,7 +11,6 @@ from slopewise.figures.marks import estimates, level_line, line
 from slopewise.figures.model_plot import Curve, y_axis
 from slopewise.figures.scene import Scene, Track
 from slopewise.figures.theme import COLOURS, FAINT, PAPER, SYMBOLS, Figure, Style, Trace, faded, style_of
-from slopewise.stats.model.fit import LeastSquaresFit
 from slopewise.stats.model.profile import CategoryPredictor, NumberPredictor
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import band, new_rows
@@ -29,7 +28,7 @@ class Rival:
     name: str
     style: Style
     order: int
-    fit: LeastSquaresFit
+    fit: Fit
 
 
 def curve_of(fit: Fit, scene: Scene, track: Track) -> Curve:

@@ -20,7 +20,7 @@ MODELS = {
     "no intercept": {"formula": "mpg ~ 0 + wt + hp"},
     "aliased": {"formula": "mpg ~ wt + I(2 * wt) + hp"},
 }
-PRESENTERS = ("views", "figures")
+PRESENTERS = ("views", "figures", "explain", "export", "lessons")
 # These have attributes that are spelt like the solver's.
 NOT_FITS = ("self", "np.linalg", "selection")
 MEMBERS = get_protocol_members(sw.Fit)

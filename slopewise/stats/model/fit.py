@@ -15,6 +15,7 @@ from slopewise.stats.model.estimate import Estimate
 from slopewise.stats.model.frame import ModelFrame, build_frame
 from slopewise.stats.model.notebook_table import fit_html
 from slopewise.stats.model.profile import Profile
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.spec import HeldRows, ModelSpec
 from slopewise.stats.model.summary import summary_text
 from slopewise.stats.predict.new_table import NewTable
@@ -191,7 +192,3 @@ def fit_frame(model: ModelSpec, frame: ModelFrame) -> Fit:
 
 def fit_model(table: Table, model: ModelSpec) -> Fit:
     return fit_frame(model, build_frame(table, model))
-
-
-Fit = LeastSquaresFit
-"""For the modules that still read the solver's attributes, and not through `working`."""

@@ -104,6 +104,10 @@ class Fit(Protocol):
     # The model as a whole
 
     @property
+    def total_ss(self) -> float:
+        """The null model's deviance: about the mean or, as in R, about zero where there is no intercept."""
+
+    @property
     def exact(self) -> bool:
         """Whether the residuals are only rounding, so that tests and diagnostics mean nothing."""
 
