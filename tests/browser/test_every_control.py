@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import TimeoutError as NothingHappened
 
 from slopewise.views import VIEWS
 from slopewise.views.hands_on.view import ACTIVITIES
@@ -29,9 +30,17 @@ SIGHT = """() => JSON.stringify([
 ])"""
 # Choices that go into the address, but may rightly give the same result.
 QUIET = ("dropdown|Order|", "click|By|", "click|Search|")
+# While these stay the same, the page shows the same screen.
+PLACE = ("data", "step", "view", "activity", "lesson", "present", "slide", "part")
+PUT_AWAY = """() => {
+  document.querySelector('dialog')?.close();
+  document.activeElement.blur();
+  document.getElementById('page').removeAttribute('data-drawer');
+  document.querySelectorAll('details').forEach(each => (each.open = false));
+}"""
 
 
-def press(app, name, control):
+def press(app, name, control, patience=15_000):
     page, (kind, place, _) = app.page, name.split("|", 2)
     if kind == "download":
         with page.expect_download() as download:
@@ -56,31 +65,47 @@ def press(app, name, control):
         control.click()
     if app.settle().page.url != address and name.startswith(QUIET):
         return True
-    page.wait_for_function(f"before => ({SIGHT})() !== before", arg=sight, timeout=15_000)
+    page.wait_for_function(f"before => ({SIGHT})() !== before", arg=sight, timeout=patience)
     if kind != "click":
-        page.wait_for_function("before => location.href !== before", arg=address, timeout=15_000)
+        page.wait_for_function("before => location.href !== before", arg=address, timeout=patience)
     return True
 
 
 def press_all(app, keys, within, done, prepare=lambda: None):
-    """Each control is pressed on the screen as `keys` and `prepare` leave it."""
+    """Press each control of the screen that `keys` and `prepare` give.
 
-    def reset():
-        app.page.evaluate("""() => {
-          document.querySelector('dialog')?.close();
-          document.activeElement.blur();
-          document.getElementById('page').removeAttribute('data-drawer');
-          document.querySelectorAll('details').forEach(each => (each.open = false));
-        }""")
-        app.go(**keys)
+    A redraw is dear, so a control is first tried where the last press left the screen. If it has gone, does nothing
+    or is refused there, the screen is reset.
+    """
+
+    def controls(reset):
+        app.page.evaluate(PUT_AWAY)
+        if reset:
+            app.go(**keys)
         prepare()
         return app.page.evaluate(FIND, within)
 
-    for name in [name for name in reset() if name not in done]:
-        done.add(name)
-        control = app.page.locator(f'[data-press="{reset().index(name)}"]')
+    def place():
+        return [app.address.get(key) for key in PLACE], app.page.locator("#page [role=alert]").count()
+
+    def located(name, names):
+        return app.page.locator(f'[data-press="{names.index(name)}"]')
+
+    def works_without_reset(name):
+        if place() != start or name not in (names := controls(reset=False)):
+            return False
         try:
-            assert press(app, name, control)
+            return press(app, name, located(name, names), patience=1000) and place()[1] <= start[1]
+        except NothingHappened:
+            return False
+        finally:
+            assert "went wrong" not in app.text("#page"), name
+
+    names, start = controls(reset=True), place()
+    for name in [name for name in names if name not in done]:
+        done.add(name)
+        try:
+            assert works_without_reset(name) or press(app, name, located(name, controls(reset=True)))
         except Exception as error:
             raise AssertionError(f"{name} did nothing at {keys}") from error
         assert "went wrong" not in app.text("#page"), name

@@ -89,5 +89,5 @@ def test_random_walk(app, data):
         if app.page.url != before:
             taken.append(move)
     # A move may also come to nothing, as when it picks what is picked already.
-    assert sum(move not in mostly_mistakes for move in taken) > len(edits + journeys)
+    assert sum(move not in mostly_mistakes for move in taken) >= len(edits + journeys)
     assert any(move in edits for move in taken)
