@@ -1,6 +1,8 @@
 """What every family must do, and that a link is not mistaken for a transform."""
 
 from dataclasses import replace
+from io import BytesIO
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -8,11 +10,15 @@ import pytest
 from scipy import stats
 
 import slopewise as sw
+from slopewise.export.files import script_zip
 from slopewise.formula.tree import Name
+from slopewise.state import State
 from slopewise.stats.model.contrast import Contrast
 from slopewise.stats.model.families import FAMILIES, GAUSSIAN, Link
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.tables.table import Table
+from slopewise.views.kit.context import Context
+from slopewise.workspace import Workspace
 
 # A new family needs its distribution here, given the mean and the dispersion over the weight.
 DISTRIBUTIONS = {"gaussian": lambda mean, dispersion: stats.norm(mean, np.sqrt(dispersion))}
@@ -56,6 +62,15 @@ def test_its_likelihood_and_dispersion_are_those_of_its_distribution(family, wei
     density = DISTRIBUTIONS[family.name](fit.fitted, fit.deviance / fit.nobs / w).logpdf(cars.carb)
     assert fit.glance()["log_lik"] == pytest.approx(density.sum())
     assert fit.sigma**2 == pytest.approx(family.dispersion((fit.weighted_residuals**2).sum(), fit.df_residual))
+
+
+@pytest.mark.parametrize("weights", ["", "qsec"])
+def test_the_scripts_use_its_spellings(family, weights, monkeypatch):
+    marked = replace(family, r=f"base::{family.r}", python=lambda weighted: f"api.{family.python(weighted)}")
+    monkeypatch.setattr(ModelSpec, "family", marked)
+    context = Context(Workspace(), State.of({"data": "mtcars", "formula": "carb ~ wt", "weights": weights}))
+    for name, call in (("analysis.R", marked.r), ("analysis.py", marked.python(bool(weights)))):
+        assert f"{call}(" in ZipFile(BytesIO(script_zip(context, name))).read(name).decode()
 
 
 def test_a_link_gives_ratios_of_means_where_a_transform_gives_ratios_of_medians(bundled, monkeypatch):

@@ -32,6 +32,10 @@ class Family:
     """The greatest log-likelihood of each model, from its deviance, n and the sum of the weights' logs."""
     prediction_interval: Callable[[Contrast, float, np.ndarray | float, float], tuple[np.ndarray, np.ndarray]]
     """The ends for new responses, from their linear predictor, the dispersion, their weights and the level."""
+    r: str
+    """The function that fits it."""
+    python: Callable[[bool], str]
+    """The class of statsmodels, given whether there are weights."""
 
 
 def _any_numbers(node: Node, value: Value) -> np.ndarray:
@@ -68,5 +72,7 @@ GAUSSIAN = Family(
     dispersion=lambda sum_sq, df: sum_sq / df if df else np.nan,
     log_lik=_normal_log_lik,
     prediction_interval=_normal_prediction_interval,
+    r="lm",
+    python=lambda weighted: "WLS" if weighted else "OLS",
 )
 FAMILIES = {family.name: family for family in (GAUSSIAN,)}

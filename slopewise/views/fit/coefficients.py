@@ -4,7 +4,7 @@ import math
 
 from slopewise.explain.equation import equations
 from slopewise.explain.naming import residual_unit
-from slopewise.explain.numbers import UNKNOWN, alike, fixed, listed, number, p_value, with_unit
+from slopewise.explain.numbers import UNKNOWN, alike, fixed, listed, number, p_clause, p_value, with_unit
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.scores import why_no_criteria
 from slopewise.stats.model.summary import residual_quartiles
@@ -61,9 +61,8 @@ def statistics_card(context: Context, width: int = 4) -> Card:
     ]
     blocks: list[Block] = [Stats([*stats, *_criteria(fit)])]
     if known and glance["df"]:
-        p = p_value(glance["p_value"])
         degrees = f"F is on {glance['df']:,} and {fit.df_residual:,} degrees of freedom"
-        blocks.append(Text(f"{degrees}, p {p if p.startswith('<') else '= ' + p}.", "quiet"))
+        blocks.append(Text(f"{degrees}, {p_clause(glance['p_value'])}.", "quiet"))
     if known:
         quartiles = alike(residual_quartiles(fit), fit.sigma / 10)
         header = [term("Residual quartiles"), "Min", "1Q", "Median", "3Q", "Max"]
