@@ -39,10 +39,12 @@ class Covariance:
 
 def _hc3_root(fit: Estimate) -> np.ndarray:
     """The R′ of the rows of Q, each scaled by e / (1 − h) (MacKinnon and White, 1985)."""
-    scaled = fit.residuals / (1 - fit.leverage) * (1 if fit.frame.weights is None else fit.frame.weights)
+    scaled: np.ndarray = fit.residuals / (1 - fit.leverage) * (1 if fit.frame.weights is None else fit.frame.weights)
 
     def fill(out: np.ndarray, block: slice) -> None:
-        np.multiply(fit.solution.to_q.T @ fit.centred(block)[:-1], scaled[block], out=out)
+        rows: np.ndarray = fit.centred(block)[:-1]
+        of_q: np.ndarray = fit.solution.to_q.T @ rows
+        np.multiply(of_q, scaled[block], out=out)
 
     return reduce_rows(fit.nobs, fit.solution.rank, fill).T
 

@@ -104,7 +104,7 @@ class Estimate:
 
     def is_exact(self, rss: np.ndarray | float, rank: np.ndarray | int) -> np.ndarray:
         """The same for any models of this response, on these rows."""
-        return np.logical_or(rank >= self.nobs, np.sqrt(rss) <= self.qr.response_rounding)
+        return np.asarray(np.logical_or(rank >= self.nobs, np.sqrt(rss) <= self.qr.response_rounding))
 
     @once
     def plain_coefficients(self) -> np.ndarray:
@@ -207,7 +207,14 @@ class Estimate:
     @property
     def student_residuals(self) -> np.ndarray:
         std, df = self.std_residuals, self.df_residual if self.df_residual > 1 else np.nan
-        return self._by_row(lambda block: std[block] * np.sqrt((df - 1) / np.maximum(df - std[block] ** 2, 0)))
+
+        def studentise(block: slice) -> np.ndarray:
+            squares: np.ndarray = std[block] ** 2
+            left: np.ndarray = np.maximum(df - squares, 0)
+            ratio: np.ndarray = (df - 1) / left
+            return std[block] * np.sqrt(ratio)
+
+        return self._by_row(studentise)
 
     @property
     def cooks_distances(self) -> np.ndarray:

@@ -83,7 +83,10 @@ def estimable(fit: Estimate, centred: np.ndarray) -> np.ndarray:
     qr, to_q = fit.qr, fit.solution.to_q
     source = qr.factor if fit.formula.intercept else qr.uncentred
     implied = centred @ to_q @ ((qr.factor[:, :-1] @ to_q).T @ source[:, aliased])
-    actual = centred[:, aliased] + (0 if fit.formula.intercept else centred[:, :1] * fit.shift[aliased])
+    actual: np.ndarray = centred[:, aliased]
+    if not fit.formula.intercept:
+        shifts: np.ndarray = np.outer(centred[:, 0], np.take(fit.shift, aliased))
+        actual = actual + shifts
     typical = (qr.centred_norms[aliased] + 1e-6 * qr.raw_norms[aliased]) / qr.raw_norms[0]
     return ~(np.abs(implied - actual) > 1e-6 * (typical + np.abs(actual))).any(axis=1)
 

@@ -40,7 +40,7 @@ class Stack:
         return None if is_short else Stack([spread(column) for column in self.columns])
 
     def where(self, wanted: np.ndarray) -> Stack:
-        return self if wanted.all() else Stack([self.columns[at] for at in np.flatnonzero(wanted)])
+        return self if wanted.all() else Stack([self.columns[at] for at in np.flatnonzero(wanted).tolist()])
 
     def split[T: (np.ndarray, Cells)](self, by_cell: T) -> list[T]:
         return [by_cell[span] for span in self.spans]
