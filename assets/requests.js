@@ -60,7 +60,9 @@ window.slopewise = window.slopewise || {};
   // Dash ignores a request that a newer one has overtaken, but leaves it open, and the server would go on working for it.
   // It is closed a moment later, so that work which the newer one also needs is not begun again.
   const open = new Set();
-  const drop = (which) => [...open].filter(which).forEach((call) => (open.delete(call), setTimeout(() => call.control.abort(), 500)));
+  // An answer that has come meanwhile is left alone, for Dash may be reading it.
+  const close = (call) => call.answered || call.control.abort();
+  const drop = (which) => [...open].filter(which).forEach((call) => (open.delete(call), setTimeout(close, 500, call)));
 
   window.fetch = async (address, options) => {
     if (!String(address).includes("_dash-update-component")) return plainFetch(address, options);
@@ -71,6 +73,7 @@ window.slopewise = window.slopewise || {};
     const dropCards = () => card || drop((other) => other.card);
     try {
       const answer = await patiently(address, {...options, signal: call.control.signal}, dropCards);
+      call.answered = true;
       if (answer.status === 200) dropCards();
       slopewise.report(answer.ok ? "" : `${await causeOf(answer.clone())} Your last change is not shown.`);
       return answer;
