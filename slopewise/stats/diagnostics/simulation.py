@@ -38,7 +38,9 @@ def add_noise(fit: Fit, seed: int) -> NoiseTrial:
     rng, width = np.random.default_rng(seed), fit.design.width
     size = min(2 * fit.nobs // 3, max(_MOST_TRAINING, 3 * width))
     count = min(_MOST_NOISE, size - width - 2)
-    if count < 2 or fit.exact:
+    if count >= 2 and fit.exact:
+        raise SlopewiseError("The model passes through every row, so noise has nothing left to fit.")
+    if count < 2:
         raise SlopewiseError("There are too few rows to add noise to this model. Use a simpler model or more rows.")
     draws = min(max(_TRAINING_CELLS // (size * width), _FEWEST_DRAWS), _MOST_DRAWS)
     taken = min(fit.nobs, size + _MOST_TEST)
