@@ -64,7 +64,10 @@ REFUSALS = [
     ({"data": "anscombe", "where": "set == 4 & x == 8"}, dict.fromkeys(SANDBOXES, "more than one value of x")),
     ({"data": "penguins", "formula": "sqrt(body_mass_g) ~ sex * island * species"}, NO_NUMBER),
     ({"data": "penguins", "formula": "body_mass_g ~ factor(bill_depth_mm)"}, NO_NUMBER),
-    ({"data": "odd", "formula": "twice ~ y"}, {"noise": "noise has nothing left to fit", "line-up": "no residuals to line up"}),
+    (
+        {"data": "odd", "formula": "twice ~ y"},
+        {"noise": "noise has nothing left to fit", "line-up": "no residuals to line up"},
+    ),
     ({"data": "odd", "formula": "y ~ gaps", "where": "stamp < 1700000003"}, FEW_ROWS),
 ]
 

@@ -135,6 +135,10 @@ def test_compare_has_the_current_model_beside_six_pins():
     assert "mpg ~ wt" in rows[6][0] and "current" in rows[6][-1]
 
 
+def test_a_bare_pin_of_a_searched_model_is_that_model():
+    assert len(cars(pin=["mpg ~ wt", "mpg ~ hp"], searched=1, view="compare").listing("scores").rows) == 2
+
+
 def test_a_pin_keeps_its_weights_and_errors_and_follows_the_rows():
     user = cars(weights="hp", se="HC3", view="compare", pin="mpg ~ qsec").do(("pin", ""))
     user.do(("weights", "disp"), ("se", "classical"), ("where", "wt < 5"))

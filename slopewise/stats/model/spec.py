@@ -83,7 +83,7 @@ class ModelSpec:
 
     def as_pinned(self, pin: str) -> ModelSpec:
         """A pinned model, on the same rows as this one."""
-        return replace(self, **pin_changes(pin))
+        return self if pin == self.formula else replace(self, **pin_changes(pin))
 
 
 OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(ModelSpec) if each.metadata}

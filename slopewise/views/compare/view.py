@@ -67,7 +67,7 @@ def lineup(context: Context) -> Lineup:
         refused = {}
         for pin in pins:
             try:
-                fits.append(context.refit(**pin_changes(pin)))
+                fits.append(context.workspace.fit(context.dataset, context.model.as_pinned(pin)))
             except SlopewiseError as refusal:
                 refused[pin] = refusal.message
         if len(fits) < 2:

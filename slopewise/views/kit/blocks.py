@@ -204,7 +204,7 @@ Block = Text | Buttons | Notice | Listing | Stats | Legend | Chart | Control | U
 
 @dataclass(frozen=True)
 class Card:
-    """`width` is in twelfths of the view. `hint` says what good looks like. `tools` sit beside the title."""
+    """`width` is in twelfths of the view. `hint` says what to look for. `tools` sit beside the title."""
 
     title: str
     blocks: Sequence[Block]
