@@ -92,3 +92,10 @@ def test_a_report_from_python_tells_how_the_file_was_read(tmp_path, steps):
         table = sw.prepare(sw.load(tmp_path / "sales.csv"), *steps)
     (path,) = sw.report(sw.fit("y ~ x", table), tmp_path / "sales.html")
     assert "Skipped row 6" in article(path.read_bytes())
+
+
+def test_a_table_on_paper_keeps_its_names_and_loses_its_actions(bundled, tmp_path):
+    (path,) = sw.report(sw.fit("mpg ~ wt", bundled("mtcars")), tmp_path / "report.html")
+    table = path.read_text(encoding="utf-8").partition('id="influential"')[2].partition("</table>")[0]
+    assert "Chrysler Imperial" in table
+    assert "Leave out" not in table and "<a " not in table
