@@ -83,7 +83,9 @@ def error_plot(trial: Trial, rung: int, best: int) -> Figure:
     known = np.concatenate([errors[np.isfinite(errors)] for errors, _ in series.values()])
     ceiling = min(known.max(), 1.5 * np.nanmax([baseline, trial.validation_error[0]]))
     # With no intercept, the user's own model can be far worse than the mean.
-    ceiling = np.nanmax([ceiling, trial.training_error[trial.own]])
+    # Its error is infinite where a prediction cannot be taken back, as under 1/y.
+    if np.isfinite(own := trial.training_error[trial.own]):
+        ceiling = np.nanmax([ceiling, own])
     x = Axis.of_levels(
         "Polynomial degree" if trial.by_degree else "Terms added", (r.label for r in trial.rungs[first:])
     )

@@ -80,6 +80,9 @@ def press_all(app, keys, within, done, prepare=lambda: None):
 
     def controls(reset):
         app.page.evaluate(PUT_AWAY)
+        if reset and app.page.locator("#notices [role=alert]").count():
+            # A refusal leaves the address as it was, so going there again would not clear it.
+            app.go(data="none")
         if reset:
             app.go(**keys)
         prepare()

@@ -16,6 +16,7 @@ from slopewise.views.kit.blocks import Buttons, Chart, Legend, flatten
 from slopewise.views.kit.context import Context
 from slopewise.workspace import Workspace
 from tests.reference import assert_close
+from tests.views.visitor import Visitor
 
 CARS = sw.load("mtcars")
 WORKSPACE = Workspace({"cars": CARS, "flowers": sw.load("iris")})
@@ -104,3 +105,9 @@ def test_a_model_worse_than_the_mean_is_on_the_error_plot_and_has_one_key():
     assert float(training["text"][0]) < errors["layout"]["yaxis"]["range"][1]
     legend = next(block for block in blocks if isinstance(block, Legend))
     assert [key.label for key in legend.keys] == ["Training (22)", "Test (10)", "Degree 1"]
+
+
+def test_overfitting_draws_a_model_whose_predictions_cannot_all_be_taken_back():
+    user = Visitor(data="diamonds", formula="I(1/price) ~ carat", view="overfitting")
+    errors = next(block for block in user.blocks if getattr(block, "key", "") == "errors")
+    assert 0 < errors.figure["layout"]["yaxis"]["range"][1] < 1e6
