@@ -82,3 +82,18 @@ def test_each_contrast_takes_its_own_degrees_of_freedom(bundled, monkeypatch):
     at_zero = fit.predict(pd.DataFrame({"wt": np.zeros(20_000)}), interval="confidence")
     assert np.allclose(at_zero.upper, table.conf_high[0])
     assert f"{-table.conf_high[1]:.1f} to {-table.conf_low[1]:.1f}" in sw.explain(fit)[0]
+
+
+def test_joint_tests_take_its_own_reference_distribution(bundled, monkeypatch):
+    toy = replace(CLASSICAL, name="toy", joint=lambda fit, contrasts: (0.5, 4.0 + len(contrasts)))
+    monkeypatch.setitem(COVARIANCES, "toy", toy)
+    plain = sw.fit("mpg ~ wt * factor(cyl)", bundled("mtcars"))
+    fit = plain.refit(se="toy")
+    pairs = [
+        (fit.overall_test(), plain.overall_test()),
+        (fit.dependence_test("cyl"), plain.dependence_test("cyl")),
+        *zip(fit.term_tests().values(), plain.term_tests().values(), strict=True),
+    ]
+    for own, usual in pairs:
+        assert (own.df, own.df_denominator) == (usual.df, 4 + usual.df)
+        assert own.p_value == pytest.approx(stats.f(own.df, own.df_denominator).sf(usual.statistic / 2))

@@ -10,6 +10,7 @@ from slopewise.formula.tree import column_names
 from slopewise.once import once
 from slopewise.stats.compare.folds import folds_of
 from slopewise.stats.diagnostics.influence import coordinates
+from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.design import CodedTerm
 from slopewise.stats.model.fit import fit_frame
 from slopewise.stats.model.protocol import Fit
@@ -74,7 +75,7 @@ class CheckContext:
         key = tuple(changes.items())
         if key not in self._trials:
             try:
-                fit = self.fit.refit(self.sample.frame.positions, **{**changes, "se": "classical"})
+                fit = self.fit.refit(self.sample.frame.positions, **{**changes, "se": CLASSICAL.name})
                 self._trials[key] = CheckContext(fit, self.order, whole=True)
             except SlopewiseError:
                 self._trials[key] = None
@@ -99,7 +100,7 @@ class CheckContext:
 
     def reweighted(self, weights: np.ndarray) -> CheckContext:
         frame = replace(self.sample.frame, weights=weights * self.root_weights**2)
-        return CheckContext(fit_frame(replace(self.fit.model, se="classical"), frame), self.order, whole=True)
+        return CheckContext(fit_frame(replace(self.fit.model, se=CLASSICAL.name), frame), self.order, whole=True)
 
 
 def _sample_rows(fit: Fit) -> Rows:
@@ -131,4 +132,4 @@ def _on_rows(fit: Fit, rows: Rows) -> Fit:
         y=frame.y[rows],
         weights=None if frame.weights is None else frame.weights[rows],
     )
-    return fit_frame(replace(fit.model, se="classical"), taken)
+    return fit_frame(replace(fit.model, se=CLASSICAL.name), taken)

@@ -21,11 +21,12 @@ from slopewise.checks import (
 from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.finding import Finding
 from slopewise.checks.core.ranking import Case, ranked
-from slopewise.checks.core.verdict import Concern, Quiet
+from slopewise.checks.core.verdict import Check, Concern, Quiet
 from slopewise.errors import SlopewiseError
 from slopewise.explain.naming import unquoted
 from slopewise.pacing import Claim
 from slopewise.stats.linalg.row_blocks import one_blas_thread
+from slopewise.stats.model.families import FAMILIES, Family
 from slopewise.stats.model.protocol import Fit
 
 # Concerns of equal gain keep this order.
@@ -61,8 +62,12 @@ def check(fit: Fit, order: str | None = None) -> list[Finding]:
     return [replace(f, fixes=tuple(replace(fix, changes=dict(fix.changes)) for fix in f.fixes)) for f in found[order]]
 
 
+def _applies(check: Check, family: Family) -> bool:
+    return check.name in family.own_checks or not any(check.name in other.own_checks for other in FAMILIES.values())
+
+
 def _diagnose(context: CheckContext) -> list[Finding]:
-    verdicts = {check: check(context) for check in CHECKS}
+    verdicts = {check: check(context) for check in CHECKS if _applies(check, context.fit.family)}
     cases = [Case(context, check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Concern)]
     findings = [_finding(case, root) for case, root in ranked(cases).items()]
     quiet = [(check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Quiet)]

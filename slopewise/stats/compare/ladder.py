@@ -16,6 +16,7 @@ from slopewise.formula.parser import parse
 from slopewise.formula.terms import Term, term_label, write_formula
 from slopewise.formula.tree import Call, Name, Node, column_names
 from slopewise.stats.compare.validation import ColumnPicker
+from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.design import Design
 from slopewise.stats.model.fit import fit_frame
 from slopewise.stats.model.protocol import Fit
@@ -70,7 +71,7 @@ def build_ladder(fit: Fit, vary: str, training: np.ndarray, most_coefficients: i
 
 def _train(fit: Fit, terms: Sequence[Term], training: np.ndarray) -> Fit:
     formula = write_formula(fit.formula.response, terms, fit.formula.intercept)
-    top = fit.refit(fit.frame.positions[training], formula=formula, where="", exclude=(), se="classical")
+    top = fit.refit(fit.frame.positions[training], formula=formula, where="", exclude=(), se=CLASSICAL.name)
     bounded = {node: basis for node, basis in top.design.learnt.items() if basis.open_ended() != basis}
     return fit_frame(top.model, with_bases(top.frame, open_ended(bounded))) if bounded else top
 

@@ -10,6 +10,7 @@ from slopewise.once import once
 from slopewise.stats.compare.errors import HeldOut
 from slopewise.stats.compare.folds import FOLD_COUNT, Pair, folds_of
 from slopewise.stats.compare.submodels import Submodels, submodels_of
+from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.design import Design
 from slopewise.stats.model.frame import ModelFrame
 from slopewise.stats.model.protocol import Fit
@@ -65,7 +66,7 @@ class CrossValidation:
         if not shaped_by_learning(self.fit.design):
             return self._on_parts
         unseen = np.concatenate([rows for number, rows in enumerate(self.parts) if number not in pair.training])
-        relearnt = self._fit_frame(replace(self.fit.model, se="classical"), learnt_without(self.fit.frame, unseen))
+        relearnt = self._fit_frame(replace(self.fit.model, se=CLASSICAL.name), learnt_without(self.fit.frame, unseen))
         return submodels_of(relearnt).divided(self.parts)
 
     def __iter__(self) -> Iterator[Fold]:

@@ -24,12 +24,16 @@ class Covariance:
     """The arguments of statsmodels' `fit()`."""
     r_scores: str = ""
     """In R, a matrix S whose S′S is that covariance, given `fit` and its orthonormal `basis`. Empty for lm()'s own."""
+    r_df: str = "df.residual(fit)"
+    """In R, the degrees of freedom of the coefficients."""
     adjective: str = ""
     """As in "robust (HC3) standard errors". The usual kind has none, and goes without saying."""
     allows_unequal_variance: bool = False
     why_undefined: Callable[[Estimate], str] = lambda fit: ""
     df: Callable[[Estimate, np.ndarray], np.ndarray | float] = lambda fit, contrasts: fit.df_residual
     """The degrees of freedom of each contrast, given as (k, rank) weights on Q′y. One number if all share it."""
+    joint: Callable[[Estimate, np.ndarray], tuple[float, float]] = lambda fit, contrasts: (1, fit.df_residual)
+    """For q contrasts tested together, c and d such that c × Wald's χ² / q follows F(q, d)."""
 
     @property
     def tag(self) -> str:

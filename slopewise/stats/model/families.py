@@ -32,6 +32,10 @@ class Family:
     """The greatest log-likelihood of each model, from its deviance, n and the sum of the weights' logs."""
     prediction_interval: Callable[[Contrast, float, np.ndarray | float, float], tuple[np.ndarray, np.ndarray]]
     """The ends for new responses, from their linear predictor, the dispersion, their weights and the level."""
+    own_checks: tuple[str, ...]
+    """The checks that test its own assumptions. One that no family lists applies to all."""
+    residual_plots: tuple[str, ...]
+    """The Fit view's panels, by their charts' keys."""
     r: str
     """The function that fits it."""
     python: Callable[[bool], str]
@@ -72,6 +76,8 @@ GAUSSIAN = Family(
     dispersion=lambda sum_sq, df: sum_sq / df if df else np.nan,
     log_lik=_normal_log_lik,
     prediction_interval=_normal_prediction_interval,
+    own_checks=("unequal_variance", "non_normal"),
+    residual_plots=("residuals", "histogram", "qq"),
     r="lm",
     python=lambda weighted: "WLS" if weighted else "OLS",
 )

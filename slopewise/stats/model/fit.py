@@ -80,6 +80,9 @@ class LeastSquaresFit(Estimate):
     def criteria(self) -> dict[str, float]:
         return scores.criteria(self)
 
+    def overall_test(self) -> inference.FTest:
+        return inference.overall_test(self)
+
     def term_tests(self, kind: int = 2) -> dict[str, inference.FTest]:
         return inference.term_tests(self, kind)
 

@@ -1,7 +1,7 @@
 """Coefficient tests, whole-model statistics and analysis of variance."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import fdtrc
@@ -40,7 +40,7 @@ def coefficient_columns(fit: Estimate, level: float = 0.95) -> dict[str, np.ndar
 def model_statistics(fit: Estimate) -> dict[str, float]:
     effects = fit.solution.qty[int(fit.formula.intercept) :]
     scores = fit_scores(fit, np.array(fit.rss), np.array(fit.solution.rank), float(effects @ effects) + fit.rss)
-    overall = joint_test(fit, range(1, fit.design.width))
+    overall = overall_test(fit)
     return {
         **{key: float(scores[key]) for key in ("r_squared", "adj_r_squared")},
         "sigma": fit.sigma,
@@ -72,26 +72,35 @@ def fit_scores(fit: Estimate, rss: np.ndarray, rank: np.ndarray, total_ss: float
 @dataclass(frozen=True)
 class FTest:
     df: int
+    df_denominator: float
     sum_sq: float
     statistic: float
     p_value: float
 
 
+def overall_test(fit: Estimate) -> FTest:
+    return joint_test(fit, range(1, fit.design.width))
+
+
 def joint_test(fit: Estimate, columns: Iterable[int], absent: Iterable[int] = ()) -> FTest:
     """Test that `columns` add nothing to the model without `absent`. A Wald test, as in R's car."""
-    absent = list(absent)
-    with_both, without = _wald(fit, [*columns, *absent]), _wald(fit, absent)
-    df = with_both[0] - without[0]
-    statistic = max(with_both[2] - without[2], 0) / df if df else np.nan
-    return FTest(df, max(with_both[1] - without[1], 0), statistic, float(fdtrc(df, fit.df_residual, statistic)))
+    left_out = np.isin(fit.solution.kept, list(absent))
+    both = _directions(fit, left_out | np.isin(fit.solution.kept, list(columns)))
+    if not left_out.any():
+        return wald_test(fit, both)
+    others = _directions(fit, left_out)
+    orthogonal = _complement(both, others)
+    if fit.exact or not orthogonal.size:
+        return wald_test(fit, orthogonal)
+    # The contrasts to test are those whose estimates are uncorrelated with the absent columns'.
+    root = fit.effects_cov_root / np.abs(fit.effects_cov_root).max()
+    conjugate = _complement(both, root @ (root.T @ others))
+    return replace(wald_test(fit, conjugate), sum_sq=float(np.square(fit.solution.qty @ orthogonal).sum()))
 
 
-def _wald(fit: Estimate, columns: list[int]) -> tuple[int, float, float]:
-    """Degrees of freedom, sum of squares and chi-squared for dropping these columns."""
-    tested = np.isin(fit.solution.kept, columns)
-    if not tested.any():
-        return 0, 0.0, 0.0
-    return _wald_along(fit, _directions(fit, tested), fit.solution.qty)
+def _complement(basis: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The part of an orthonormal `basis`, (rank, q), that is orthogonal to k `others`: (rank, q − k)."""
+    return basis @ np.linalg.qr(basis.T @ others, mode="complete").Q[:, others.shape[1] :]
 
 
 def _directions(fit: Estimate, tested: np.ndarray) -> np.ndarray:
@@ -118,7 +127,7 @@ def dependence_test(fit: Estimate, *names: str) -> FTest:
         sums = np.array([source[:, c].sum(axis=1) / (qr.aliasing_floor[c].sum() or 1) for c in staying])
         rotation, singular_values, _ = svd((sums @ (qr.factor[:, :-1] @ (fit.solution.to_q @ directions))).T, full=True)
         directions = directions @ rotation[:, np.count_nonzero(singular_values > 1) :]
-    return wald_test(fit, directions, about_zero=False) if directions.size else FTest(0, 0.0, np.nan, np.nan)
+    return wald_test(fit, directions)
 
 
 def _pooled_columns(term: CodedTerm, names: set[str]) -> Iterator[list[int]]:
@@ -131,23 +140,23 @@ def _pooled_columns(term: CodedTerm, names: set[str]) -> Iterator[list[int]]:
             yield from np.moveaxis(grid, axis, -1).reshape(-1, len(part.suffixes)).tolist()
 
 
-def wald_test(fit: Estimate, directions: np.ndarray, about_zero: bool) -> FTest:
-    """Test that the model has no need of these orthonormal directions. With `about_zero`, they may hold the mean."""
-    effects = fit.solution.qty.copy()
+def wald_test(fit: Estimate, directions: np.ndarray, about_zero: bool = False) -> FTest:
+    """Test that the model has no need of these orthonormal directions D, (rank, q), by z′V⁻¹z for z = D′Q′y.
+
+    With `about_zero`, they may hold the mean.
+    """
+    qty, count = fit.solution.qty.copy(), directions.shape[1]
     if about_zero and fit.formula.intercept:
-        effects[0] += fit.shift[-1] * fit.solution.factor[0, 0]
-    df, sum_sq, chi_squared = _wald_along(fit, directions, effects)
-    return FTest(df, sum_sq, chi_squared / df, float(fdtrc(df, fit.df_residual, chi_squared / df)))
-
-
-def _wald_along(fit: Estimate, directions: np.ndarray, qty: np.ndarray) -> tuple[int, float, float]:
-    """With z = D′Q′y for the directions D, and V its covariance: the count of z, z′z and z′V⁻¹z."""
+        qty[0] += fit.shift[-1] * fit.solution.factor[0, 0]
     effects = qty @ directions
-    if fit.exact:
-        return len(effects), float(effects @ effects), np.nan
+    sum_sq = float(effects @ effects)
+    if fit.exact or not count:
+        return FTest(count, fit.df_residual, sum_sq, np.nan, np.nan)
     cov_root = np.linalg.qr(fit.effects_cov_root.T @ directions).R
     whitened = np.linalg.lstsq(cov_root.T, effects)[0]
-    return len(effects), float(effects @ effects), float(whitened @ whitened)
+    multiplier, df = fit.model.covariance.joint(fit, directions.T)
+    statistic = float(multiplier * (whitened @ whitened) / count)
+    return FTest(count, df, sum_sq, statistic, float(fdtrc(count, df, statistic)))
 
 
 def term_tests(fit: Estimate, kind: int = 2) -> dict[str, FTest]:

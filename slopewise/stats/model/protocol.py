@@ -131,6 +131,9 @@ class Fit(Protocol):
 
     # Term tests
 
+    def overall_test(self) -> FTest:
+        """Test that the model has no need of any term."""
+
     def term_tests(self, kind: int = 2) -> dict[str, FTest]:
         """Type I tests each term after the earlier ones. Type II tests it after all that do not contain it."""
 
