@@ -6,8 +6,9 @@ from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.finding import Fix
 from slopewise.checks.core.fixes import Proposal, offered
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Quiet, Verdict, unknown
-from slopewise.checks.core.wording import change, few
-from slopewise.explain.numbers import listed, number, percent
+from slopewise.checks.core.wording import change
+from slopewise.counting import listed, listed_briefly
+from slopewise.explain.numbers import number, percent
 from slopewise.formula.editing import forms_of, reshaped, terms_of, written
 from slopewise.formula.tree import Name, column_names
 from slopewise.stats.compare.close_calls import CLOSE_SHARE
@@ -53,7 +54,7 @@ def _measure_name(inflation: Inflation) -> str:
 
 def _describe(context: CheckContext, found: list[Inflation], worst: Inflation) -> FindingText:
     partners = _partners(context.fit, found, worst)
-    label, others = worst.term.label, few([partner.term.label for partner in partners], 2)
+    label, others = worst.term.label, listed_briefly([partner.term.label for partner in partners], 2)
     return FindingText(
         f"{label} overlaps with {others}.",
         f"The other terms nearly determine {label}, which makes its interval{'s' * (worst.df > 1)} "

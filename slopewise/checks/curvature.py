@@ -10,7 +10,8 @@ from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.finding import Fix
 from slopewise.checks.core.fixes import Proposal, eases, held_out_error, offered, penalised_log_lik
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen, unknown
-from slopewise.checks.core.wording import amount, few, stretch
+from slopewise.checks.core.wording import amount, stretch
+from slopewise.counting import listed_briefly
 from slopewise.formula.editing import forms_of, reshaped
 from slopewise.formula.tree import Name, column_names
 from slopewise.tables.values import Category, Numbers
@@ -33,7 +34,9 @@ def examine(context: CheckContext) -> Verdict:
         tried += [replace(addition, gain=0.9 * addition.gain - 1) for addition in overall]
     found = strongest(context, tried, ALPHA)
     if found is None:
-        return nothing_seen(context, "No bend stands out.", f"The residuals show no sizeable curve along {few(names)}.")
+        return nothing_seen(
+            context, "No bend stands out.", f"The residuals show no sizeable curve along {listed_briefly(names)}."
+        )
     best, gain = found
     likeliest = max((addition for addition in tried if addition.about), key=lambda other: other.gain / other.df)
     return Concern(gain, lambda: _describe(context, best, gain, likeliest))

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from slopewise.counting import counted
+from slopewise.counting import counted, listed
 from slopewise.explain.naming import unit_of, unquoted
-from slopewise.explain.numbers import alike, listed, number, with_unit
+from slopewise.explain.numbers import alike, number, with_unit
 from slopewise.stats.compare.close_calls import CLEAR_FROM, CLOSE_AIC
 from slopewise.stats.compare.comparison import Comparison
 from slopewise.stats.compare.nesting import SlopeShift

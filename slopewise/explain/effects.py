@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slopewise.counting import listed
 from slopewise.explain.contrasts import Change, is_local
 from slopewise.explain.naming import unquoted
-from slopewise.explain.numbers import listed, p_clause
+from slopewise.explain.numbers import p_clause
 from slopewise.explain.phrases import (
     NO_CHANGE,
     Sentence,

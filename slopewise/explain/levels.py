@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from slopewise.counting import listed
 from slopewise.explain.contrasts import Change, difference, rows_at, sizes
 from slopewise.explain.effects import MOST_LISTED, Comparison, Effect, some_of
-from slopewise.explain.numbers import listed
 from slopewise.explain.phrases import Sentence, called, capitalised, change_parts, series
 from slopewise.explain.support import Groups, Values
 from slopewise.tables.values import ALL_ROWS

@@ -64,8 +64,3 @@ def with_unit(text: str, unit: str, exact: bool = False) -> str:
     if unit[:1].isdigit():
         return f"{text} × {unit}"
     return text + unit if unit in ("", "%") else f"{text} {unit}"
-
-
-def listed(items: Iterable[str], joiner: str = "and") -> str:
-    *others, last = list(items) or [""]
-    return f"{', '.join(others)} {joiner} {last}" if others else last

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from slopewise.counting import listed
 from slopewise.explain.contrasts import Change
 from slopewise.explain.naming import singular, unit_of, unquoted
-from slopewise.explain.numbers import fixed, listed, number, plain, with_unit
+from slopewise.explain.numbers import fixed, number, plain, with_unit
 from slopewise.formula.tree import Name
 from slopewise.stats.model.profile import NumberPredictor, Predictor
 from slopewise.stats.model.protocol import Fit

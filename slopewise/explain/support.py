@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slopewise.counting import listed
 from slopewise.explain.naming import unquoted, value_text
-from slopewise.explain.numbers import listed
 from slopewise.explain.phrases import called
 from slopewise.formula.functions import bind, makes_levels
 from slopewise.formula.tree import Name, Node, column_names, unwrap

@@ -1,8 +1,7 @@
 """The Export dialog. It is fetched when asked for, so that it costs a redraw nothing."""
 
-from slopewise.counting import counted
+from slopewise.counting import counted, listed
 from slopewise.errors import SlopewiseError
-from slopewise.explain.numbers import listed
 from slopewise.export.sheets import require_sheet_room
 from slopewise.export.tables import latex_table, markdown_table
 from slopewise.figures.theme import Look

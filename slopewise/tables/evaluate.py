@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from slopewise.counting import elided
 from slopewise.errors import SlopewiseError, Span
 from slopewise.formula.bases import BASES
 from slopewise.formula.bases.definition import Basis, Learnt, Levels
@@ -206,7 +207,7 @@ class Evaluator:
         given = bind(node).get("labels")
         labels = self.texts(given) if given else list(levels)
         if len(labels) != len(levels):
-            some = ", ".join(levels[:8]) + (", …" if len(levels) > 8 else "")
+            some = elided(levels, 8)
             raise SlopewiseError(f"Give one label for each of the {len(levels):,} levels: {some}.", span=node.span)
         return labels
 

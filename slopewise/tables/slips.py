@@ -2,6 +2,7 @@
 
 import re
 
+from slopewise.counting import elided
 from slopewise.errors import SlopewiseError, Span, nearest
 from slopewise.formula.rewrites import as_typed, misspelt
 from slopewise.formula.tree import Call, Literal, Name, Node, Operation, column_names, walk
@@ -86,5 +87,4 @@ def _require_level(subject: Name, column: Category, level: str, span: Span | Non
     lacks = f"{subject} has no level {Literal(level)}."
     if meant := nearest(level, column.levels[:1000]):
         raise misspelt(f"{lacks} Did you mean {meant}?", span, Literal(meant))
-    some = ", ".join(column.levels[:8]) + (", …" if len(column.levels) > 8 else "")
-    raise SlopewiseError(f"{lacks} Its levels are {some}.", span=span)
+    raise SlopewiseError(f"{lacks} Its levels are {elided(column.levels, 8)}.", span=span)

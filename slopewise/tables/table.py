@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from slopewise.counting import elided
 from slopewise.errors import SlopewiseError, Span, nearest
 from slopewise.formula.tree import quote_name
 from slopewise.once import once
@@ -61,8 +62,8 @@ class Table:
     def series(self, name: str, span: Span | None = None) -> pd.Series:
         if name not in self._places:
             meant = nearest(name, self.names)
-            listed = ", ".join(map(quote_name, self.names[:12])) + (", …" if len(self.names) > 12 else "")
-            hint = f"Did you mean {quote_name(meant)}?" if meant else f"The columns are {listed}."
+            names = elided(list(map(quote_name, self.names)), 12)
+            hint = f"Did you mean {quote_name(meant)}?" if meant else f"The columns are {names}."
             raise SlopewiseError(f"There is no column called {quote_name(name)}. {hint}", span=span)
         if name in self.repeated:
             raise SlopewiseError(f"Several columns are called {quote_name(name)}. Rename all but one.", span=span)

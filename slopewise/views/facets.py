@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from slopewise.counting import counted
+from slopewise.counting import counted, listed
 from slopewise.explain.equation import equations
-from slopewise.explain.numbers import UNKNOWN, fixed, listed, number
+from slopewise.explain.numbers import UNKNOWN, fixed, number
 from slopewise.figures.facets import facet_fits, facet_residuals, points_a_panel
 from slopewise.figures.panels import grid_shape
 from slopewise.figures.scene import Scene

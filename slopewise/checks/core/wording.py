@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from slopewise.counting import listed
 from slopewise.explain.naming import residual_unit, unit_of
-from slopewise.explain.numbers import listed, number, plain, with_unit
+from slopewise.explain.numbers import number, plain, with_unit
 from slopewise.formula.tree import Name, unwrap
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import date_text
@@ -67,10 +68,6 @@ def named_rows(fit: Fit, rows: np.ndarray) -> str:
     names = distinct_names(fit, rows[: _NAMED_ROWS + (len(rows) == _NAMED_ROWS + 1)], "“{}”")
     rest = len(rows) - len(names)
     return listed([*names, f"{rest:,} more"] if rest else names)
-
-
-def few(names: list[str], most: int = 3) -> str:
-    return listed(names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"])
 
 
 def sentence(text: str) -> str:

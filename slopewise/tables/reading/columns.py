@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from slopewise.counting import counted
+from slopewise.counting import counted, listed_briefly
 from slopewise.errors import Question, Remedy
 from slopewise.tables.doubts import Doubt, doubt_of
 from slopewise.tables.reading import missing
@@ -19,7 +19,7 @@ from slopewise.tables.reading.grid import Cells, flags, matches, spread
 from slopewise.tables.reading.levels import as_category, as_logical, as_text
 from slopewise.tables.reading.numbers import Numbers
 from slopewise.tables.reading.options import Options
-from slopewise.tables.reading.result import Note, gathered, listed, question, quoted, remedy
+from slopewise.tables.reading.result import Note, gathered, question, quoted, remedy
 from slopewise.tables.reading.scales import cell_at, decimal_mark, multiple, rescaled
 from slopewise.tables.reading.survey import FLAGGED, Column, survey
 
@@ -266,7 +266,7 @@ class Typist:
 
     def _note_missing(self, name: str, marks: dict[str, int], *, in_text: bool, routine: bool = True) -> None:
         if marks:
-            message = f"In {name}, {listed(map(quoted, marks))} ({counted(sum(marks.values()), 'cell')}) means missing."
+            message = f"In {name}, {listed_briefly(map(quoted, marks))} ({counted(sum(marks.values()), 'cell')}) means missing."
             changes = {f"read.missing.{name}": "blank"} | ({} if in_text else {f"read.kind.{name}": "category"})
             kind = f"missing {sorted(marks)} {in_text}"
             self.notes.append(Note(message, Remedy("Keep as a level", changes), kind, routine=routine))
@@ -289,7 +289,7 @@ def _unread(column: Column, unread: np.ndarray, kind: str) -> str:
 def _why_not_numbers(numbers: Numbers) -> str | None:
     if numbers.padded and not (numbers.by_decimal["."] < 0).any():
         return "has leading zeros, so it was read as codes"
-    return f"mixes {listed(sorted(numbers.units))}, so it was read as text" if len(numbers.units) > 1 else None
+    return f"mixes {listed_briefly(sorted(numbers.units))}, so it was read as text" if len(numbers.units) > 1 else None
 
 
 def _names_a_date(name: str) -> bool:

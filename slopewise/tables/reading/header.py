@@ -8,11 +8,12 @@ from statistics import median_high
 
 import numpy as np
 
+from slopewise.counting import listed_briefly
 from slopewise.errors import Question, SlopewiseError
 from slopewise.tables.reading.grid import Grid
 from slopewise.tables.reading.missing import AMONG_NUMBERS
 from slopewise.tables.reading.options import Options
-from slopewise.tables.reading.result import Note, excerpt, listed, question, quoted, remedy, rows_named
+from slopewise.tables.reading.result import Note, excerpt, question, quoted, remedy, rows_named
 from slopewise.tables.reading.roles import is_import_id, role_of, spanned
 from slopewise.tables.reading.sample import Sample
 
@@ -105,7 +106,7 @@ def unique_names(cells: list[str], notes: list[Note], unused: Collection[int] = 
         if name != cell and position not in unused:
             made.append(name)
     if made:
-        notes.append(Note(f"Columns with a blank or repeated header were named {listed(made)}."))
+        notes.append(Note(f"Columns with a blank or repeated header were named {listed_briefly(made)}."))
     return list(names)
 
 

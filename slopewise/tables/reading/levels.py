@@ -11,9 +11,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from slopewise.counting import listed_briefly
 from slopewise.tables.collation import in_level_order
 from slopewise.tables.reading.grid import Cells
-from slopewise.tables.reading.result import Note, listed, quoted, remedy
+from slopewise.tables.reading.result import Note, quoted, remedy
 
 _MOST_LEVELS = 20_000
 _FEW_LEVELS = 12
@@ -90,6 +91,8 @@ def _merged(name: str, spellings: list[str], counts: np.ndarray, notes: list[Not
                 if spellings[position] != usual:
                     changes[spellings[position]] = f"{quoted(spellings[position])} as {quoted(usual)}"
     if changes:
-        message = f"In {name}, levels that differ only by case or spacing were joined: {listed(changes.values())}."
+        message = (
+            f"In {name}, levels that differ only by case or spacing were joined: {listed_briefly(changes.values())}."
+        )
         notes.append(Note(message, remedy("Keep them apart", f"levels.{name}", "exact")))
     return merged

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from slopewise.counting import listed_briefly
 from slopewise.errors import Question, Remedy, SlopewiseError
 from slopewise.tables.memory import MAX_ROWS
 
@@ -95,16 +96,9 @@ def quoted(text: str) -> str:
     return f"“{text[:57]}…”" if len(text) > 60 else f"“{text}”"
 
 
-def listed(items: Iterable[str], most: int = 4) -> str:
-    words = list(items)
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-
-
 def rows_named(rows: Sequence[int]) -> str:
     """Rows as a spreadsheet numbers them, from their positions in the file."""
-    return f"row{'' if len(rows) == 1 else 's'} {listed(str(row + 1) for row in rows)}"
+    return f"row{'' if len(rows) == 1 else 's'} {listed_briefly(str(row + 1) for row in rows)}"
 
 
 def excerpt(cells: Iterable[str]) -> str:

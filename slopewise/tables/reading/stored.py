@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from slopewise.counting import counted
+from slopewise.counting import counted, listed_briefly
 from slopewise.errors import Remedy
 from slopewise.tables.reading.columns import finite
 from slopewise.tables.reading.grid import Cells, blanked, flags
 from slopewise.tables.reading.levels import logical_values
 from slopewise.tables.reading.numbers import parse_numbers
 from slopewise.tables.reading.options import Options
-from slopewise.tables.reading.result import Note, listed, quoted
+from slopewise.tables.reading.result import Note, quoted
 
 MOST_EXACT = 2**53
 """Beyond this, neighbouring whole numbers are the same double."""
@@ -41,7 +41,7 @@ def unmarked(name: str, cells: Cells, options: Options, notes: list[Note], label
     absent = np.any(list(hits.values()), axis=0)
     if not absent.any():
         return cells
-    found = listed(quoted(mark) for mark, hit in hits.items() if hit.any())
+    found = listed_briefly(quoted(mark) for mark, hit in hits.items() if hit.any())
     message = f"In {name}, {found} ({counted(int(absent.sum()), 'cell')}) means missing."
     notes.append(
         Note(message, Remedy("Keep such values", {f"read.missing.{name}": "blank"}), f"missing {found}", routine=True)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from slopewise.counting import counted
+from slopewise.counting import counted, listed_briefly
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.tables.reading.isolated import run_isolated
 from slopewise.tables.reading.options import Options
-from slopewise.tables.reading.result import Note, Reading, listed, quoted, remedy
+from slopewise.tables.reading.result import Note, Reading, quoted, remedy
 from slopewise.tables.reading.sheet import Sheet
 from slopewise.tables.reading.untyped import frame_from_grid
 
@@ -57,7 +57,7 @@ def open_sheet(path: Path, options: Options, reach: Reach, notes: list[Note]) ->
     others = sheets.others()
     if sheets.chosen is None:
         problem = "No sheet is visible." if wanted is None else f"There is no sheet called {quoted(wanted)}."
-        choice = f" The sheets are {listed(map(quoted, sheets.names), 12)}." if others else ""
+        choice = f" The sheets are {listed_briefly(map(quoted, sheets.names), 11)}." if others else ""
         raise SlopewiseError(problem + choice, remedies=others)
     if others and wanted is None:
         notes.append(Note(f"Of {len(sheets.names)} sheets, {quoted(sheets.chosen)} was read.", others[0]))

@@ -2,9 +2,10 @@
 
 import math
 
+from slopewise.counting import listed
 from slopewise.explain.equation import equations
 from slopewise.explain.naming import residual_unit
-from slopewise.explain.numbers import UNKNOWN, alike, fixed, listed, number, p_clause, p_value, with_unit
+from slopewise.explain.numbers import UNKNOWN, alike, fixed, number, p_clause, p_value, with_unit
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.scores import why_no_criteria
 from slopewise.stats.model.summary import residual_quartiles

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from slopewise.checks import CHECKS, Finding, check
 from slopewise.checks.core.fixes import MOST_EXCLUDED
 from slopewise.checks.dependence import ROW_ORDER
-from slopewise.counting import counted
-from slopewise.explain.numbers import listed
+from slopewise.counting import counted, listed
 from slopewise.views.kit.blocks import (
     Block,
     Button,

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from slopewise.counting import counted
+from slopewise.counting import counted, listed
 from slopewise.errors import SlopewiseError
-from slopewise.explain.numbers import UNKNOWN, alike, listed
+from slopewise.explain.numbers import UNKNOWN, alike
 from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Disclosure, Group, Listing, Text
 from slopewise.views.kit.context import Context

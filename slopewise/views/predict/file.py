@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from slopewise.counting import counted
+from slopewise.counting import counted, listed
 from slopewise.errors import Remedy, SlopewiseError
-from slopewise.explain.numbers import alike, listed
+from slopewise.explain.numbers import alike
 from slopewise.formula.tree import Name
 from slopewise.stats.predict.new_table import NewTable
 from slopewise.tables.conforming import Conformer, Recipe, sources

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from slopewise.counting import counted
+from slopewise.counting import counted, listed
 from slopewise.explain.naming import axis_title, unit_of, value_text
-from slopewise.explain.numbers import UNKNOWN, alike, listed, number, plain, with_unit
+from slopewise.explain.numbers import UNKNOWN, alike, number, plain, with_unit
 from slopewise.figures.predicting import Settings, forecast_plot, profile_plots
 from slopewise.figures.scene import NO_COLOUR, Scene
 from slopewise.stats.predict.forecast import Forecast, forecast_at

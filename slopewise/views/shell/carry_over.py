@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from slopewise.counting import counted
+from slopewise.counting import counted, listed
 from slopewise.errors import SlopewiseError
-from slopewise.explain.numbers import listed
 from slopewise.formula.parser import parse
 from slopewise.formula.terms import read_formula, write_formula
 from slopewise.formula.tokens import MAX_CHARACTERS, tokenize

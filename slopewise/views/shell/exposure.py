@@ -2,9 +2,8 @@
 
 from contextlib import suppress
 
-from slopewise.counting import counted
+from slopewise.counting import counted, listed
 from slopewise.errors import SlopewiseError
-from slopewise.explain.numbers import listed
 from slopewise.state import State
 from slopewise.workspace import Workspace
 

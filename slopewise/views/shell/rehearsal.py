@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from slopewise.counting import listed
 from slopewise.errors import SlopewiseError, did_you_mean
-from slopewise.explain.numbers import listed
 from slopewise.lessons.keys import ADDRESS_KEYS, is_address_key
 from slopewise.state import State
 from slopewise.views.kit.blocks import Block, Card, Control, Dropdown, Notice, Several, flatten
