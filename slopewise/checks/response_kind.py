@@ -9,7 +9,7 @@ from slopewise.checks.core.fixes import offered, robust_errors
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Quiet, Verdict
 from slopewise.explain.numbers import percent, plain
 from slopewise.formula.editing import reshaped
-from slopewise.tables.filtering import both
+from slopewise.tables.filtering import conjunction
 
 # A count matters once this share of the rows have a prediction interval that reaches below zero.
 SMALLEST_SHARE = 0.1
@@ -82,7 +82,7 @@ def _describe_zeros(context: CheckContext, zeros: float) -> FindingText:
     name = context.sample.response_transform.own
 
     def fixes() -> list[Fix]:
-        changes = {"where": both(context.fit.model.where, f"{name} > 0")}
+        changes = {"where": conjunction(context.fit.model.where, f"{name} > 0")}
         effect = "Answers a narrower question: how large it is, where it is not zero."
         advice = "Model whether it is zero, and how large it is otherwise, one at a time."
         return [Fix("Keep the rows above zero", changes, effect, advice)] if context.trial(**changes) else []

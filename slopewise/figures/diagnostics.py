@@ -16,7 +16,7 @@ from slopewise.formula.tree import Name
 from slopewise.stats.diagnostics.added_variable import added_variable
 from slopewise.stats.diagnostics.smoothing import few_values, smooth
 from slopewise.stats.model.protocol import Fit
-from slopewise.tables.magnitudes import unit_for, workable
+from slopewise.tables.magnitudes import is_safe_to_square, unit_for
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
 MOST_TICKS = 12
@@ -75,7 +75,7 @@ def residuals_by(fit: Fit, rows: Plotted, name: str, column: Value, groups: Grou
     if isinstance(column, Numbers) and column.kind != "logical":
         rows, kept = _known(rows, np.isfinite(column.values))
         xs = column.values[kept]
-        if not workable(xs):
+        if not is_safe_to_square(xs):
             xs, title = xs / unit_for(xs), f"{title} / {unit_for(xs):g}"
         x = Axis.around(title, xs, date=column.kind == "date")
         traces = residuals_against(xs, fit.weighted_residuals[kept], x, y, rows, _taken(groups, kept))

@@ -22,7 +22,7 @@ from slopewise.server.uploads import install_uploads
 from slopewise.stats.linalg.row_blocks import one_blas_thread
 from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.store import Store
-from slopewise.views.shell.rehearsal import rehearse
+from slopewise.views.shell.dry_run import dry_run_lessons
 from slopewise.workspace import Workspace
 
 # Windows takes types from its registry, where .js may be text/plain. A browser would then refuse to run it.
@@ -39,8 +39,8 @@ def create_app(
     lessons = [path for path in settings.publish if path.suffix == ".toml"]
     tables = _published([path for path in settings.publish if path not in lessons])
     published = {**(frames or {}), **tables}
-    # No browser is asking yet, so the rehearsal has a workspace without an owner.
-    rehearse(Workspace(published, store, lesson_files=lessons), [path.stem for path in lessons])
+    # No browser is asking yet, so the dry run has a workspace without an owner.
+    dry_run_lessons(Workspace(published, store, lesson_files=lessons), [path.stem for path in lessons])
     workspace = Workspace(
         published, store, owner_id, lessons, LongValues(settings.data_folder, settings.store_bytes // 10)
     )

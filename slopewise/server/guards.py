@@ -8,7 +8,7 @@ from urllib.parse import quote
 from flask import Flask, Response, current_app, g, jsonify, request
 
 from slopewise.server.access import access_key, key_cookie, keys_in_address, strike_key
-from slopewise.server.door import MAX_REQUEST_BYTES, READING, Door, Refusal
+from slopewise.server.admission import MAX_REQUEST_BYTES, READ_METHODS, AdmissionPolicy, Refusal
 from slopewise.server.settings import Settings
 
 _OWNER_COOKIE = "slopewise_owner"
@@ -23,17 +23,17 @@ def install_guards(
     app: Flask, settings: Settings, script_hashes: Iterable[str] = (), admits_guests: bool = False
 ) -> None:
     """Guard every route of the app. `script_hashes` allows its inline scripts, as from Dash's `csp_hashes()`."""
-    door = app.extensions["slopewise.door"] = Door(settings, access_key(settings), admits_guests)
+    admission = app.extensions["slopewise.admission"] = AdmissionPolicy(settings, access_key(settings), admits_guests)
     policy = _content_policy(settings, script_hashes)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     app.add_url_rule(f"{settings.prefix}health", "health", lambda: jsonify(status="ok"))
     inner = app.wsgi_app
-    app.wsgi_app = lambda environ, start: inner(door.under_prefix(environ), start)  # type: ignore[method-assign,assignment]
+    app.wsgi_app = lambda environ, start: inner(admission.under_prefix(environ), start)  # type: ignore[method-assign,assignment]
 
     def admit() -> Response | None:
         route = request.url_rule.rule.removeprefix(settings.prefix) if request.url_rule else None
-        is_static = request.method in READING and (route or "").startswith(_STATIC)
-        refusal, g.is_guest = door.refusal(request, is_static), door.is_guest(request)
+        is_static = request.method in READ_METHODS and (route or "").startswith(_STATIC)
+        refusal, g.is_guest = admission.refusal(request, is_static), admission.is_guest(request)
         if offered := keys_in_address(request.environ):
             strike_key(request.environ)
         if route == "health" or (is_static and not refusal):
@@ -63,8 +63,8 @@ def install_guards(
         return response
 
 
-def door_of(app: Flask) -> Door:
-    return app.extensions["slopewise.door"]
+def admission_policy(app: Flask) -> AdmissionPolicy:
+    return app.extensions["slopewise.admission"]
 
 
 def owner_id() -> str:
@@ -80,7 +80,7 @@ def is_guest() -> bool:
 
 def share_key() -> str | None:
     """The key for the current visitor's Share links. Only one who brought it is ever shown it."""
-    return None if is_guest() else door_of(current_app).key
+    return None if is_guest() else admission_policy(current_app).key
 
 
 def _redirect_without_key() -> Response:
@@ -91,7 +91,7 @@ def _redirect_without_key() -> Response:
 
 def _refusal_page(refusal: Refusal, settings: Settings) -> Response:
     status, sentence = refusal
-    if request.method not in READING or request.accept_mimetypes.best == "application/json":
+    if request.method not in READ_METHODS or request.accept_mimetypes.best == "application/json":
         response = jsonify(error=sentence)
         response.status_code = status
         return response

@@ -16,7 +16,7 @@ from waitress.task import WSGITask
 
 from slopewise.errors import SlopewiseError
 from slopewise.server.addresses import in_url, is_every_interface
-from slopewise.server.guards import door_of
+from slopewise.server.guards import admission_policy
 from slopewise.server.settings import THREADS
 from slopewise.state import MAX_ADDRESS
 from slopewise.tables.reading import MAX_FILE_BYTES
@@ -130,7 +130,7 @@ class _Parser(HTTPRequestParser):
         if not (self.chunked or self.content_length > _SMALL_BODY):
             return
         environ = WSGITask(self._channel, self).get_environment()
-        if not door_of(self._channel.server.application).wants_body(environ):
+        if not admission_policy(self._channel.server.application).wants_body(environ):
             self.body_rcv = None
             self.content_length = 0
             # What follows on this connection is that body, and no request.

@@ -34,9 +34,9 @@ class Recipe:
     learnt: Mapping[Node, Learnt]
 
 
-def sources(names: Iterable[str], recipes: Mapping[str, Recipe]) -> list[str]:
+def source_columns(names: Iterable[str], recipes: Mapping[str, Recipe]) -> list[str]:
     """The columns that these are computed from, or else are."""
-    found = (sources(column_names(recipes[n].expression), recipes) if n in recipes else [n] for n in names)
+    found = (source_columns(column_names(recipes[n].expression), recipes) if n in recipes else [n] for n in names)
     return list(dict.fromkeys(source for some in found for source in some))
 
 

@@ -5,14 +5,14 @@ import numpy as np
 from slopewise.errors import SlopewiseError
 from slopewise.formula.parser import parse
 from slopewise.formula.tree import Node, Operation
+from slopewise.tables.comparison_mistakes import require_known_levels, require_sound_comparisons
 from slopewise.tables.evaluate import Evaluator
-from slopewise.tables.slips import require_known_levels, require_meant
 from slopewise.tables.table import Table
 
 
 def passing_rows(table: Table, condition: Node) -> np.ndarray:
     """A mask of the rows on which the condition holds. As in R's `subset`, an unknown does not pass."""
-    require_meant(table, condition)
+    require_sound_comparisons(table, condition)
     require_known_levels(table, condition)
     passing = np.broadcast_to(Evaluator(table.column).condition(condition) == 1, len(table))
     if not passing.any():
@@ -20,7 +20,7 @@ def passing_rows(table: Table, condition: Node) -> np.ndarray:
     return passing
 
 
-def both(first: str, second: str) -> str:
+def conjunction(first: str, second: str) -> str:
     """A filter that asks for two conditions, either of which may be empty."""
 
     def parenthesised(text: str) -> str:

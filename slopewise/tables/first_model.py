@@ -5,7 +5,7 @@ import numpy as np
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.tree import Name
 from slopewise.tables.doubts import question_of
-from slopewise.tables.magnitudes import workable
+from slopewise.tables.magnitudes import is_safe_to_square
 from slopewise.tables.roles import identifies_rows, is_rank, promise_as_response
 from slopewise.tables.table import Table
 from slopewise.tables.values import Category, Numbers
@@ -43,7 +43,7 @@ def first_formula(table: Table) -> str:
         promise, values = promise_as_response(name), varying[name]
         measured = promise >= 0 and name not in labels
         likely = promise == 2, measured, name not in grouping, _well_spread(values), promise, not _counts_rows(values)
-        return workable(values), *likely
+        return is_safe_to_square(values), *likely
 
     # Among equals, the response is usually the last column.
     response = max(reversed(responses), key=suitability)
@@ -79,7 +79,7 @@ def _association(x: np.ndarray, y: np.ndarray) -> float:
     """|r| times the share of complete rows, or −1 if no line can be fitted. A copy of y or a row count scores low."""
     both = np.isfinite(x) & np.isfinite(y)
     a, b = x[both], y[both]
-    if len(a) < 3 or not (_varies(a) and _varies(b)) or np.isinf(x).any() or not workable(a):
+    if len(a) < 3 or not (_varies(a) and _varies(b)) or np.isinf(x).any() or not is_safe_to_square(a):
         return -1
     with np.errstate(all="ignore"):
         a, b = a - a.mean(), b - b.mean()

@@ -18,7 +18,7 @@ def magnitude(values: np.ndarray) -> float:
     return float(size) if size < math.inf else magnitude(values[np.isfinite(values)])
 
 
-def workable(values: np.ndarray) -> bool:
+def is_safe_to_square(values: np.ndarray) -> bool:
     """Whether sums of their squares neither overflow nor underflow."""
     size = magnitude(values)
     return not size or 1 / LARGEST_VALUE <= size <= LARGEST_VALUE
@@ -29,11 +29,11 @@ def unit_for(values: np.ndarray) -> float:
     return float(f"1e{max(math.floor(math.log10(magnitude(values) or 1)), -323)}")
 
 
-def in_workable_units(values: np.ndarray) -> np.ndarray:
+def scaled_for_squaring(values: np.ndarray) -> np.ndarray:
     """For results that units do not affect, such as a correlation."""
-    return values if workable(values) else values / unit_for(values)
+    return values if is_safe_to_square(values) else values / unit_for(values)
 
 
-def lengths(vectors: np.ndarray) -> np.ndarray:
+def norms(vectors: np.ndarray) -> np.ndarray:
     """Norms along the last axis, for quantities such as slopes, whose squares a float may not hold."""
     return np.hypot.reduce(vectors, axis=-1, initial=0)

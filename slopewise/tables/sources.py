@@ -11,7 +11,7 @@ import pandas as pd
 
 from slopewise.errors import SlopewiseError, did_you_mean
 from slopewise.tables.bundled import catalogue, load_bundled
-from slopewise.tables.reading import FileCells, Reach, Reading, read_cells, read_file, sheet_names
+from slopewise.tables.reading import FileCells, Reading, SheetScope, read_cells, read_file, sheet_names
 from slopewise.tables.reading.files import file_format
 from slopewise.tables.retyping import with_kinds
 from slopewise.tables.simulated import is_simulated, simulate
@@ -19,7 +19,7 @@ from slopewise.tables.store import Store, Upload
 
 _DIGEST_DIGITS = 8
 # An upload's own id does not say which sheet was shared. Under version 1 it was all that a link had.
-_REACH_OF_A_BARE_ID: dict[int, Reach] = {1: "visible"}
+_SCOPE_OF_A_WORKBOOK_ID: dict[int, SheetScope] = {1: "visible"}
 
 
 @dataclass(frozen=True)
@@ -30,18 +30,18 @@ class Source:
     title: str
     content: Path | Callable[[], pd.DataFrame] = field(compare=False)
     options: tuple[tuple[str, str], ...] = ()
-    reach: Reach = "all"
+    scope: SheetScope = "all"
     digest: Callable[[], str] = field(default=str, compare=False)
     """A short mark of the contents, or nothing for a table that is the same everywhere."""
 
     def read(self) -> Reading:
         if isinstance(self.content, Path):
-            return read_file(self.content, dict(self.options), name=self.title, reach=self.reach)
+            return read_file(self.content, dict(self.options), name=self.title, scope=self.scope)
         return Reading(with_kinds(self.content(), dict(self.options)))
 
     def cells(self, wanted: Collection[str], like: Mapping[str, str]) -> FileCells:
         if isinstance(self.content, Path):
-            return read_cells(self.content, self.title, wanted, dict(self.options), like, reach=self.reach)
+            return read_cells(self.content, self.title, wanted, dict(self.options), like, scope=self.scope)
         return FileCells.of(self.content())
 
 
@@ -83,8 +83,8 @@ class Sources:
             if not given.is_file():
                 raise SlopewiseError(f"The file behind {name} is no longer there. Ask whoever runs this server.")
             version = given.stat().st_mtime_ns, given.stat().st_size
-            reach: Reach = "visible" if self._store else "all"
-            return Source((name, version), given.name, given, pairs, reach, lambda: _digest_of_file(given, version))
+            scope: SheetScope = "visible" if self._store else "all"
+            return Source((name, version), given.name, given, pairs, scope, lambda: _digest_of_file(given, version))
         if given is not None:
             return Source(name, name, lambda: given, pairs, digest=lambda: self._frame_digest(name))
         if name in catalogue():
@@ -103,19 +103,19 @@ class Sources:
                 "Open a link made with Share, or the address that Slopewise printed when it started."
             )
         sheets, first = _sheet_names(upload.path)
-        reach: Reach = "all"
+        scope: SheetScope = "all"
         # A workbook whose sheets could not be listed is guarded too.
         if len(sheets) != 1 and not upload.belongs_to(self._owner()) and file_format(upload.path) == "workbook":
-            reach = "one" if upload.sheet else _REACH_OF_A_BARE_ID.get(upload.version, "one")
+            scope = "one" if upload.sheet else _SCOPE_OF_A_WORKBOOK_ID.get(upload.version, "one")
         shared = upload.sheet or first
         sheet = options.pop("sheet", shared)
-        if reach == "one" and sheet != shared:
+        if scope == "one" and sheet != shared:
             raise SlopewiseError("This link opens only the sheet that was shared. Ask its owner for a link to another.")
         if sheet is not None and sheet != first:
             options["sheet"] = sheet
         # An upload never changes, so its id marks its contents.
         digest = _short(upload.id.encode())
-        return Source(upload.id, upload.name, upload.path, tuple(sorted(options.items())), reach, lambda: digest)
+        return Source(upload.id, upload.name, upload.path, tuple(sorted(options.items())), scope, lambda: digest)
 
     def name_to_share(self, name: str, sheet: str) -> tuple[str, str]:
         """The owner's name for a sheet of a workbook opens no other, so a copy of their address is safe to send."""

@@ -7,7 +7,7 @@ from slopewise.views.hands_on.view import ACTIVITIES
 from slopewise.views.kit.blocks import Card, Group, Text, View
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import element, quiet, strong
-from slopewise.views.shell.lesson import Place
+from slopewise.views.shell.lesson import LessonPosition
 
 
 def _tile(title: str, summary: str, note: str, href: str) -> Text:
@@ -21,7 +21,7 @@ def cards(context: Context) -> list[Card]:
             f"{number}. {lesson.title}",
             lesson.summary,
             counted(len(lesson.steps), "step"),
-            Place(lesson, 1, draw).state(context.state).address,
+            LessonPosition(lesson, 1, draw).state(context.state).address,
         )
         for number, lesson in enumerate(context.workspace.lessons.values(), 1)
     ]

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from slopewise.lessons.files import all_lessons
 from slopewise.state import State
-from slopewise.views.shell.lesson import Place
+from slopewise.views.shell.lesson import LessonPosition
 from tests.browser.harness import running
 from tests.browser.test_classroom import drag, live
 
@@ -30,7 +30,7 @@ def projector(visitor):
 
 
 def at_step(app, lesson, number):
-    state = Place(all_lessons()[lesson], number, 1).state(State.of({"present": 1}))
+    state = LessonPosition(all_lessons()[lesson], number, 1).state(State.of({"present": 1}))
     return app.go(**dict(state.items))
 
 

@@ -10,7 +10,7 @@ import pytest
 from slopewise.state import State
 from slopewise.views.kit.blocks import Listing, flatten
 from slopewise.views.kit.staging import charts
-from slopewise.views.shell.lesson import SHOWN, Place
+from slopewise.views.shell.lesson import SHOWN, LessonPosition
 from slopewise.views.shell.screen import screen_of
 from slopewise.workspace import Workspace
 
@@ -24,7 +24,7 @@ class Slide:
     def __init__(self, lesson, words, answered=False, draw=1):
         steps = WORKSPACE.lessons[lesson].steps
         (number,) = (n for n, step in enumerate(steps, 1) if words in f"{step.text} {step.question} {step.answer}")
-        place = Place(WORKSPACE.lessons[lesson], number, draw)
+        place = LessonPosition(WORKSPACE.lessons[lesson], number, draw)
         self.cards = screen_of(WORKSPACE, place.state(State(), SHOWN * answered)).cards
 
     def traces(self, key, stage, mode):
@@ -150,7 +150,7 @@ def test_transformations():
 def test_logs_mend_most_of_the_diamonds_bend_and_fan():
     # So many rows are drawn as a density, so this takes the rows behind it.
     lesson = WORKSPACE.lessons["transformations"]
-    place = Place(lesson, len(lesson.steps), 1)
+    place = LessonPosition(lesson, len(lesson.steps), 1)
     assert "bend, and fan out" in place.step.text
     fits = (screen_of(WORKSPACE, place.state(State(), answer)).context.fit for answer in ("", SHOWN))
     before, after = (np.array([fit.fitted, fit.residuals]) for fit in fits)
@@ -205,6 +205,6 @@ def test_the_searches():
 def test_no_answer_is_printed_on_its_plot():
     for lesson in WORKSPACE.lessons.values():
         for number, step in enumerate(lesson.steps, 1):
-            cards = screen_of(WORKSPACE, Place(lesson, number, 1).state(State())).cards if step.choices else []
+            cards = screen_of(WORKSPACE, LessonPosition(lesson, number, 1).state(State())).cards if step.choices else []
             notes = [n["text"] for c in cards for k in charts(c) for n in k.figure["layout"].get("annotations", [])]
             assert step.correct.lower() not in map(str.lower, notes)

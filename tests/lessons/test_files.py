@@ -7,7 +7,7 @@ from slopewise.lessons.figures import filled
 from slopewise.lessons.files import all_lessons, read_lesson
 from slopewise.state import State
 from slopewise.tables.simulated import FAULTS, simulate
-from slopewise.views.shell.lesson import Place
+from slopewise.views.shell.lesson import LessonPosition
 from slopewise.views.shell.screen import open_screen
 from slopewise.workspace import Workspace
 
@@ -18,7 +18,7 @@ WORKSPACE = Workspace()
 def test_each_step_finds_its_cards_and_types_no_result(lesson):
     for number, step in enumerate(lesson.steps, 1):
         for answer in ("", "shown") if step.question else ("",):
-            screen = open_screen(WORKSPACE, Place(lesson, number, 1).state(State(), answer), None)
+            screen = open_screen(WORKSPACE, LessonPosition(lesson, number, 1).state(State(), answer), None)
             assert not screen.refused
             assert "stage" in screen.looks
         assert not re.search(r"\d\.\d", re.sub(r"\{.*?\}", "", step.text + step.answer))

@@ -12,7 +12,7 @@ from slopewise.server.app import create_app
 from slopewise.server.settings import Settings
 from slopewise.state import State
 from slopewise.views.kit.blocks import Control, Listing, Notice, flatten
-from slopewise.views.shell.rehearsal import rehearse
+from slopewise.views.shell.dry_run import dry_run_lessons
 from slopewise.views.shell.screen import open_screen
 from slopewise.workspace import Workspace
 
@@ -166,7 +166,7 @@ def test_a_lesson_file_with_every_key_figure_and_card_works(tmp_path):
     )
     (tmp_path / "week1.toml").write_text(LESSON_FILE + "".join(steps))
     workspace = Workspace(lesson_files=[tmp_path / "week1.toml"])
-    rehearse(workspace, ["week1"])
+    dry_run_lessons(workspace, ["week1"])
     assert "5.34 mpg less" in str(opened("?lesson=week1", workspace)[0].lesson)
 
 

@@ -15,7 +15,7 @@ from slopewise.formula.tree import Name, number_text
 from slopewise.stats.diagnostics.influence import Deletion
 from slopewise.stats.model.covariance import CLASSICAL, HC3
 from slopewise.stats.model.protocol import Fit
-from slopewise.tables.filtering import both
+from slopewise.tables.filtering import conjunction
 from slopewise.tables.values import Numbers
 
 # More rows than this would make an address too long to share.
@@ -122,7 +122,7 @@ def without_rows(context: CheckContext, deletion: Deletion) -> list[Fix]:
     if len(rows) <= MOST_EXCLUDED:
         changes = {"exclude": tuple(sorted({*fit.model.exclude, *fit.frame.positions[rows].tolist()}))}
     elif condition := _separating_filter(fit, rows):
-        changes = {"where": both(fit.model.where, condition)}
+        changes = {"where": conjunction(fit.model.where, condition)}
     else:
         return []
     if fit.model.covariance is not CLASSICAL:

@@ -11,7 +11,7 @@ from slopewise.formula.functions import TRANSFORMS
 from slopewise.formula.terms import Term, write_formula
 from slopewise.formula.tree import Call, Name, Node, column_names, quote_name, unwrap
 from slopewise.stats.model.protocol import Fit
-from slopewise.tables.magnitudes import workable
+from slopewise.tables.magnitudes import is_safe_to_square
 from slopewise.tables.roles import identifies_rows
 from slopewise.tables.values import ALL_ROWS, Category, Numbers, Value, has_distinct
 
@@ -125,4 +125,4 @@ def _width(column: Value) -> int:
     """How many coefficients a column without gaps would need: none, if it is constant or out of range."""
     if isinstance(column, Category):
         return int(np.count_nonzero(column.counts)) - 1
-    return int(-np.inf < column.values.min() < column.values.max() < np.inf and workable(column.values))
+    return int(-np.inf < column.values.min() < column.values.max() < np.inf and is_safe_to_square(column.values))

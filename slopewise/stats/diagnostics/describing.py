@@ -6,7 +6,7 @@ import numpy as np
 
 from slopewise.stats.model.estimate import Estimate
 from slopewise.stats.model.protocol import Fit
-from slopewise.tables.magnitudes import in_workable_units
+from slopewise.tables.magnitudes import scaled_for_squaring
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
 _BARS = 20
@@ -31,8 +31,8 @@ def describe(column: Value) -> Description:
     if not len(values):
         return Description(missing, values)
     low, high = float(values.min()), float(values.max())
-    start, end = in_workable_units(np.array([low, high]))
-    places = (in_workable_units(values) - start) * ((_BARS - 1e-6) / ((end - start) or 1))
+    start, end = scaled_for_squaring(np.array([low, high]))
+    places = (scaled_for_squaring(values) - start) * ((_BARS - 1e-6) / ((end - start) or 1))
     bins = places.astype(np.intp).clip(0, _BARS - 1)
     return Description(missing, np.bincount(bins, minlength=_BARS), range=(low, high))
 
@@ -44,7 +44,7 @@ def fitted_values_vary(fit: Fit | Estimate) -> bool:
 
 def correlation(column: Numbers, y: np.ndarray) -> float:
     """Pearson's, over the rows that have both."""
-    x = in_workable_units(column.values)
+    x = scaled_for_squaring(column.values)
     if not column.complete:
         x, y = x[np.isfinite(x)], y[np.isfinite(x)]
     if len(x) < 3 or x.min() == x.max():

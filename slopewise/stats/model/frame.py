@@ -18,10 +18,10 @@ from slopewise.once import once
 from slopewise.stats.model.design import Design, code_terms
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.tables.baselines import BaselineError, require_baseline
+from slopewise.tables.comparison_mistakes import require_sound_comparisons
 from slopewise.tables.evaluate import Evaluator, Undefined
-from slopewise.tables.filtering import both, passing_rows
+from slopewise.tables.filtering import conjunction, passing_rows
 from slopewise.tables.memory import require_memory
-from slopewise.tables.slips import require_meant
 from slopewise.tables.table import Table
 from slopewise.tables.values import ALL_ROWS, Category, Rows, Value, as_category
 
@@ -109,7 +109,7 @@ def _build_frame(table: Table, model: ModelSpec) -> ModelFrame:
         model.formula, table.usable, lambda name: name in table.names and isinstance(table.column(name), Category)
     )
     for node in (formula.response, *formula.variables):
-        require_meant(table, node)
+        require_sound_comparisons(table, node)
     require_memory(8 * len(table) * (len(formula.variables) + 8), "This model")
     rows, filtered, excluded = _candidate_rows(table, model)
     count = len(table) - filtered - excluded
@@ -284,7 +284,7 @@ def _refuse_undefined(found: list[Undefined], used: np.ndarray, model: ModelSpec
             continue
         node = undefined.node
         leave_out = f"Leave out {'that row' if count == 1 else f'those {count:,} rows'}"
-        remedies = [Remedy(leave_out, {"where": both(model.where, undefined.domain)})]
+        remedies = [Remedy(leave_out, {"where": conjunction(model.where, undefined.domain)})]
         if isinstance(node, Call) and node.span and node.function.startswith(("log", "sqrt")):
             swapped = respelt(node, f"cbrt({unwrap(bind(node)['x'])})")
             remedies.append(Remedy("Use the cube root", {"formula": swapped}))

@@ -12,15 +12,13 @@ from slopewise.stats.linalg.qr import svd
 from slopewise.stats.model.contrast import Contrast
 from slopewise.stats.model.design import CodedTerm
 from slopewise.stats.model.estimate import Estimate
-from slopewise.tables.magnitudes import lengths
+from slopewise.tables.magnitudes import norms
 
 
 def coefficient_columns(fit: Estimate, level: float = 0.95) -> dict[str, np.ndarray]:
     """The coefficient table by column. An aliased coefficient is NaN throughout."""
     solution, on_qty = fit.solution, fit.solution.coefficient_coordinates
-    found = Contrast(
-        solution.coefficients, lengths(on_qty @ fit.effects_cov_root), fit.model.covariance.df(fit, on_qty)
-    )
+    found = Contrast(solution.coefficients, norms(on_qty @ fit.effects_cov_root), fit.model.covariance.df(fit, on_qty))
     low, high = found.interval(level)
     columns = {
         "estimate": found.estimate,

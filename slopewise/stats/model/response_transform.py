@@ -8,7 +8,7 @@ from slopewise.formula.functions import Elementwise, bind, transform_of
 from slopewise.formula.tree import Call, Node, Operation, column_names, unwrap
 from slopewise.stats.model.frame import ModelFrame
 from slopewise.tables.evaluate import Evaluator
-from slopewise.tables.magnitudes import workable
+from slopewise.tables.magnitudes import is_safe_to_square
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ResponseTransform:
         self._layers: list[_Layer] = []
         self.own = unwrap(frame.design.formula.response)
         # Errors are squared in the response's own units, so those stop short of any that a fit would refuse.
-        while (layer := self._outer_layer(self.own)) and workable(self._evaluator.numbers(layer.inner)):
+        while (layer := self._outer_layer(self.own)) and is_safe_to_square(self._evaluator.numbers(layer.inner)):
             self._layers.append(layer)
             self.own = unwrap(layer.inner)
         self.values = self._evaluator.numbers(self.own) if self._layers else frame.y

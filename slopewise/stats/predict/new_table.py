@@ -11,7 +11,7 @@ from slopewise.formula.tree import quote_name
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.forecast import Forecast
 from slopewise.stats.predict.prediction import new_rows, typical_weight
-from slopewise.tables.conforming import Conformer, sources
+from slopewise.tables.conforming import Conformer, source_columns
 from slopewise.tables.problems import Problem, first_reasons
 from slopewise.tables.values import Numbers
 
@@ -35,7 +35,7 @@ class NewTable:
 
     def _require_columns(self) -> None:
         given = self.given
-        lacking = sources((name for name in self.fit.formula.predictors if not given.has(name)), given.recipes)
+        lacking = source_columns((name for name in self.fit.formula.predictors if not given.has(name)), given.recipes)
         if absent := [name for name in lacking if not given.has(name)]:
             meant = nearest(absent[0], [name for name in given.new.names if name not in given.model.names])
             advice = f"Is {quote_name(meant)} meant? Rename it." if meant else "Add or rename columns."

@@ -5,7 +5,7 @@ from slopewise.tables.reading.decoding import ENCODINGS
 from slopewise.tables.reading.files import read_file, sheet_names
 from slopewise.tables.reading.preview import Preview, preview
 from slopewise.tables.reading.result import MAX_FILE_BYTES, Note, Reading
-from slopewise.tables.reading.workbook import Reach
+from slopewise.tables.reading.workbook import SheetScope
 
 __all__ = [
     "ENCODINGS",
@@ -13,8 +13,8 @@ __all__ = [
     "FileCells",
     "Note",
     "Preview",
-    "Reach",
     "Reading",
+    "SheetScope",
     "preview",
     "read_cells",
     "read_file",

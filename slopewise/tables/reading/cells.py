@@ -23,7 +23,7 @@ from slopewise.tables.reading.parquet import parquet_table
 from slopewise.tables.reading.result import Note, excerpt
 from slopewise.tables.reading.stored import code_text
 from slopewise.tables.reading.typed import TypedTable, labelled_table
-from slopewise.tables.reading.workbook import Reach, open_sheet
+from slopewise.tables.reading.workbook import SheetScope, open_sheet
 
 _HEADER_WITHIN = 100
 
@@ -54,7 +54,7 @@ def read_cells(
     options: Mapping[str, str] = {},
     like: Mapping[str, str] = {},
     *,
-    reach: Reach = "all",
+    scope: SheetScope = "all",
 ) -> FileCells:
     """The header is the row that names most of the `wanted` columns.
 
@@ -68,7 +68,7 @@ def read_cells(
             case "spss" | "stata" as program:
                 return _stored(labelled_table(path, program))
             case "workbook":
-                sheet, _ = open_sheet(path, checked, reach, notes)
+                sheet, _ = open_sheet(path, checked, scope, notes)
                 grid, exact = sheet.grid(verbatim=True), sheet.exact()
             case _:
                 require_memory(6 * path.stat().st_size, "Reading this file")

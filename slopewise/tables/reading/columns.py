@@ -266,7 +266,8 @@ class Typist:
 
     def _note_missing(self, name: str, marks: dict[str, int], *, in_text: bool, routine: bool = True) -> None:
         if marks:
-            message = f"In {name}, {listed_briefly(map(quoted, marks))} ({counted(sum(marks.values()), 'cell')}) means missing."
+            spellings = listed_briefly(map(quoted, marks))
+            message = f"In {name}, {spellings} ({counted(sum(marks.values()), 'cell')}) means missing."
             changes = {f"read.missing.{name}": "blank"} | ({} if in_text else {f"read.kind.{name}": "category"})
             kind = f"missing {sorted(marks)} {in_text}"
             self.notes.append(Note(message, Remedy("Keep as a level", changes), kind, routine=routine))

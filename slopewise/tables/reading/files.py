@@ -16,25 +16,27 @@ from slopewise.tables.reading.parquet import parquet_table
 from slopewise.tables.reading.result import MAX_FILE_BYTES, Note, Reading
 from slopewise.tables.reading.typed import labelled_table, read_typed
 from slopewise.tables.reading.untyped import frame_from_grid
-from slopewise.tables.reading.workbook import Reach, find_sheets, read_workbook
+from slopewise.tables.reading.workbook import SheetScope, find_sheets, read_workbook
 
 
-def read_file(path: Path, options: Mapping[str, str] = {}, *, name: str | None = None, reach: Reach = "all") -> Reading:
+def read_file(
+    path: Path, options: Mapping[str, str] = {}, *, name: str | None = None, scope: SheetScope = "all"
+) -> Reading:
     """Read a table. `name` is what the user calls the file; a message never shows its path."""
     path, checked = Path(path), Options(options)
     with named_refusals(name or path.name):
-        reading = _read(path, checked, reach)
+        reading = _read(path, checked, scope)
     if for_cells := checked.for_cells():
         reading.frame.attrs["read_as"] = for_cells | reading.frame.attrs.get("read_as", {})
     return reading
 
 
-def sheet_names(path: Path, reach: Reach = "all") -> tuple[tuple[str, ...], str | None]:
+def sheet_names(path: Path, scope: SheetScope = "all") -> tuple[tuple[str, ...], str | None]:
     """A workbook's sheets and its default one, whether or not their tables open. Any other file has none."""
     try:
         if file_format(path) != "workbook":
             return (), None
-        sheets = find_sheets(path, reach)
+        sheets = find_sheets(path, scope)
     except SlopewiseError, OSError:
         return (), None
     return sheets.names, sheets.chosen
@@ -78,10 +80,10 @@ def file_format(path: Path) -> str:
     return "text"
 
 
-def _read(path: Path, options: Options, reach: Reach) -> Reading:
+def _read(path: Path, options: Options, scope: SheetScope) -> Reading:
     kind = file_format(path)
     if kind == "workbook":
-        return read_workbook(path, options, reach)
+        return read_workbook(path, options, scope)
     if options.get("sheet") is not None:
         raise SlopewiseError("The option sheet is for workbooks, and this file is not one.")
     if kind == "parquet":

@@ -9,7 +9,7 @@ from slopewise.tables.reading.delimited import HEAD_BYTES, read_delimited
 from slopewise.tables.reading.files import file_format, named_refusals
 from slopewise.tables.reading.grid import Grid
 from slopewise.tables.reading.options import Options
-from slopewise.tables.reading.workbook import Reach, open_sheet
+from slopewise.tables.reading.workbook import SheetScope, open_sheet
 
 _LONGEST_CELL = 200
 _LAYOUT_OPTIONS = ("sheet", "merged", "encoding", "separator", "quotes")
@@ -27,7 +27,12 @@ class Preview:
 
 
 def preview(
-    path: Path, options: Mapping[str, str] = {}, most_rows: int = 12, most_columns: int = 12, *, reach: Reach = "all"
+    path: Path,
+    options: Mapping[str, str] = {},
+    most_rows: int = 12,
+    most_columns: int = 12,
+    *,
+    scope: SheetScope = "all",
 ) -> Preview:
     """Asks no question. It refuses only what it cannot open: a damaged file, a sheet out of reach, a wrong option."""
 
@@ -43,7 +48,7 @@ def preview(
                 text, encoding = _start_of(path, checked.get("encoding"))
                 return Preview(corner(read_delimited(text, checked, verbatim=True)), encoding=encoding)
             case "workbook":
-                sheet, sheets = open_sheet(path, checked, reach, [])
+                sheet, sheets = open_sheet(path, checked, scope, [])
                 return Preview(corner(sheet.grid(verbatim=True)), sheets.names, sheets.chosen)
             case _:
                 return Preview(has_header_option=False)

@@ -81,17 +81,17 @@ def default_sheet(book: CalamineWorkbook, visible: list[str]) -> CalamineSheet:
     return max(seen, key=lambda sheet: sheet.height * sheet.width)
 
 
-def unpack(source: Path, target: Path, job: str, reach: str, wanted: str | None, **how: Any) -> dict[str, Any]:
+def unpack(source: Path, target: Path, job: str, scope: str, wanted: str | None, **how: Any) -> dict[str, Any]:
     """The job is to find the sheets' "names", which opens none of them, the "default" one too, or its "cells" too."""
     with source.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     visible = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible]
-    names = visible if reach == "visible" else [sheet.name for sheet in worksheets]
+    names = visible if scope == "visible" else [sheet.name for sheet in worksheets]
     candidates = visible if wanted is None else [name for name in names if name == wanted]
     sheet = default_sheet(book, candidates) if candidates and job != "names" else None
     chosen = sheet.name if sheet else next(iter(candidates), None)
-    names = [name for name in names if reach != "one" or name == chosen]
+    names = [name for name in names if scope != "one" or name == chosen]
     facts = {"sheets": names, "hidden": [name for name in names if name not in visible], "sheet": chosen}
     return facts | (write_cells(source, sheet, target, **how) if sheet and job == "cells" else {})
 

@@ -12,7 +12,7 @@ from slopewise.tables.reading.result import Note, Reading, quoted, remedy
 from slopewise.tables.reading.sheet import Sheet
 from slopewise.tables.reading.untyped import frame_from_grid
 
-type Reach = Literal["all", "visible", "one"]
+type SheetScope = Literal["all", "visible", "one"]
 """Which sheets exist for a reader: all, those not hidden, or only the chosen one (or else the default one)."""
 
 _ADVICE = "If it opens in Excel, delete any stray cells far from the table, or save the sheet as CSV."
@@ -31,9 +31,9 @@ class Sheets:
         return [remedy(f"Read {quoted(name)}", "sheet", name) for name in visible_first if name != self.chosen]
 
 
-def read_workbook(path: Path, options: Options, reach: Reach) -> Reading:
+def read_workbook(path: Path, options: Options, scope: SheetScope) -> Reading:
     notes: list[Note] = []
-    sheet, sheets = open_sheet(path, options, reach, notes)
+    sheet, sheets = open_sheet(path, options, scope, notes)
     try:
         frame = frame_from_grid(sheet.grid(), options, notes, usual_decimal=None, stored=sheet.numbers)
     except SlopewiseError as error:
@@ -43,17 +43,17 @@ def read_workbook(path: Path, options: Options, reach: Reach) -> Reading:
     return Reading(frame, tuple(notes), sheets.names, sheets.chosen, hidden=sheets.hidden)
 
 
-def find_sheets(path: Path, reach: Reach) -> Sheets:
+def find_sheets(path: Path, scope: SheetScope) -> Sheets:
     try:
-        return _unpacked(path, job="default", reach=reach, wanted=None)[1]
+        return _unpacked(path, job="default", scope=scope, wanted=None)[1]
     except SlopewiseError:
         # One sheet that cannot be unpacked does not hide the others.
-        return _unpacked(path, job="names", reach=reach, wanted=None)[1]
+        return _unpacked(path, job="names", scope=scope, wanted=None)[1]
 
 
-def open_sheet(path: Path, options: Options, reach: Reach, notes: list[Note]) -> tuple[Sheet, Sheets]:
+def open_sheet(path: Path, options: Options, scope: SheetScope, notes: list[Note]) -> tuple[Sheet, Sheets]:
     wanted, fill = options.get("sheet"), options.get("merged") != "blank"
-    packed, sheets, facts = _unpacked(path, job="cells", reach=reach, wanted=wanted, fill_merged=fill)
+    packed, sheets, facts = _unpacked(path, job="cells", scope=scope, wanted=wanted, fill_merged=fill)
     others = sheets.others()
     if sheets.chosen is None:
         problem = "No sheet is visible." if wanted is None else f"There is no sheet called {quoted(wanted)}."

@@ -15,7 +15,7 @@ from slopewise.errors import Remedy, SlopewiseError
 from slopewise.explain.numbers import alike
 from slopewise.formula.tree import Name
 from slopewise.stats.predict.new_table import NewTable
-from slopewise.tables.conforming import Conformer, Recipe, sources
+from slopewise.tables.conforming import Conformer, Recipe, source_columns
 from slopewise.tables.problems import Problem
 from slopewise.tables.reading import FileCells, Note
 from slopewise.tables.reading.result import remedy
@@ -120,7 +120,9 @@ def _buttons(context: Context, remedies: Iterable[Remedy]) -> list[Button]:
 def file_card(context: Context) -> Card:
     summarised = [Text(note, "quiet") for note in _summary_note(context)]
     if not context.state.get("new"):
-        needed = sources(context.fit.formula.predictors, context.remember("recipes", lambda: _recipes(context), 0))
+        needed = source_columns(
+            context.fit.formula.predictors, context.remember("recipes", lambda: _recipes(context), 0)
+        )
         names = listed(needed) if 0 < len(needed) <= _MOST_COLUMNS else "the model's predictors"
         noun = context.table.noun(1)
         wanted = f"Choose, drop or paste a table with a row for each new {noun}, and columns for {names}."

@@ -21,7 +21,7 @@ SHOWN = "shown"
 
 
 @dataclass(frozen=True)
-class Place:
+class LessonPosition:
     """A step of a lesson. `draw` seeds any data that it simulates."""
 
     lesson: Lesson
@@ -48,9 +48,11 @@ class Place:
         state = self.state(beside, answer)
         return state.changed({key: beside.all(key) for key in ("slide", "part") if state.view == beside.view})
 
-    def moved(self, by: int) -> Place | None:
+    def moved(self, by: int) -> LessonPosition | None:
         return (
-            Place(self.lesson, self.number + by, self.draw) if 0 < self.number + by <= len(self.lesson.steps) else None
+            LessonPosition(self.lesson, self.number + by, self.draw)
+            if 0 < self.number + by <= len(self.lesson.steps)
+            else None
         )
 
 
@@ -70,7 +72,7 @@ class Wording:
         self.caveat = fewer if rows < authored.fit.nobs else ""
 
     @classmethod
-    def of_question(cls, context: Context, place: Place) -> Wording:
+    def of_question(cls, context: Context, place: LessonPosition) -> Wording:
         step = place.step
         return cls(Context(context.workspace, place.state(context.state)), [step.text, step.question, *step.choices])
 
@@ -82,17 +84,17 @@ class Wording:
         return join(*(code(part) if place % 2 else part for place, part in enumerate(parts)))
 
 
-def place_of(lessons: dict[str, Lesson], state: State) -> Place | None:
+def lesson_position(lessons: dict[str, Lesson], state: State) -> LessonPosition | None:
     key = state.get("lesson")
     if not key:
         return None
     if key not in lessons:
         raise SlopewiseError(f"There is no lesson called {key[:40]}.{did_you_mean(key, lessons)}")
     number, draw = (int(text) if re.fullmatch("[0-9]{1,9}", text) else 1 for text in map(state.get, ("at", "draw")))
-    return Place(lessons[key], min(max(number, 1), len(lessons[key].steps)), draw)
+    return LessonPosition(lessons[key], min(max(number, 1), len(lessons[key].steps)), draw)
 
 
-def moves(context: Context, place: Place) -> tuple[str, str]:
+def moves(context: Context, place: LessonPosition) -> tuple[str, str]:
     """The addresses before and after this one. An open question is answered before moving on."""
     state, before, after = context.state, place.moved(-1), place.moved(1)
     answered = bool(state.get("answer"))
@@ -104,7 +106,7 @@ def moves(context: Context, place: Place) -> tuple[str, str]:
     return back.address if back else "", forward.address
 
 
-def lesson_blocks(context: Context, place: Place) -> list[Block]:
+def lesson_blocks(context: Context, place: LessonPosition) -> list[Block]:
     step, state = place.step, context.state
     answer = state.get("answer") if step.question else ""
     asked = Wording.of_question(context, place)
@@ -124,12 +126,12 @@ def lesson_blocks(context: Context, place: Place) -> list[Block]:
     ]
 
 
-def _afresh(state: State, place: Place) -> list[str]:
-    again = Place(place.lesson, place.number, place.draw + 1).answered(state, "")
+def _afresh(state: State, place: LessonPosition) -> list[str]:
+    again = LessonPosition(place.lesson, place.number, place.draw + 1).answered(state, "")
     return [link("Simulate afresh", again.address)] if place.step.simulates else []
 
 
-def _heading(context: Context, place: Place) -> Block:
+def _heading(context: Context, place: LessonPosition) -> Block:
     state = context.state
     authored = Context(context.workspace, place.state(state, state.get("answer"))).state
     extras: list[str] = (
@@ -144,7 +146,7 @@ def _heading(context: Context, place: Place) -> Block:
     return Group("lesson-head", [Text(title), Text(join(*extras), "extras")])
 
 
-def _steps(context: Context, place: Place) -> Block:
+def _steps(context: Context, place: LessonPosition) -> Block:
     back, forward = moves(context, place)
     asking = place.step.question and not context.state.get("answer")
     label = "Reveal" if asking else "Next" if place.moved(1) else "Finish"

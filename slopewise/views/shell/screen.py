@@ -12,7 +12,7 @@ from slopewise.views.kit.blocks import Block, Card, Group, Later, Notice, View
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.refusals import bugs_as_refusals, refusal
 from slopewise.views.shell.header import bare_header_html, header_html
-from slopewise.views.shell.lesson import Place, lesson_blocks, place_of
+from slopewise.views.shell.lesson import LessonPosition, lesson_blocks, lesson_position
 from slopewise.views.shell.model_bar import headline, notices
 from slopewise.views.shell.presenter import bar_html, folded_rail, main_toggles
 from slopewise.views.shell.rail import data_picker, rail
@@ -50,7 +50,7 @@ class Screen:
 
 def screen_of(workspace: Workspace, state: State) -> Screen:
     """It raises whatever the table or the model refuses."""
-    place = place_of(workspace.lessons, state)
+    place = lesson_position(workspace.lessons, state)
     # A link that names only the lesson opens at its start.
     context = Context(workspace, place.state(state) if place and not state.get("at") else state)
     view = view_of(context)
@@ -96,7 +96,7 @@ def _unopened(workspace: Workspace, state: State, cause: SlopewiseError, error: 
     return Screen(None, state, ["unopened"], header, rail, notices=[error] if error else [], cards=cards, refused=True)
 
 
-def _screen(context: Context, view: View, place: Place | None) -> Screen:
+def _screen(context: Context, view: View, place: LessonPosition | None) -> Screen:
     present = context.state.present
     for key, _ in context.state.items:
         if len(key) > 4 and key not in MODEL_KEYS and nearest(key, MODEL_KEYS, cutoff=0.8):

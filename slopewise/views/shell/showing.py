@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from slopewise.views.kit.blocks import Block, Card, Later, View
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.staging import Drawer, in_pairs, is_bar, names_of, parts_of, without_repeats
-from slopewise.views.shell.lesson import Place, moves
+from slopewise.views.shell.lesson import LessonPosition, moves
 
 MOST_CARDS = 2
 
@@ -45,7 +45,7 @@ def current_slide(context: Context, view: View, cards: Sequence[Card | Later], d
     )
 
 
-def in_sight(context: Context, view: View, place: Place | None) -> Showing:
+def in_sight(context: Context, view: View, place: LessonPosition | None) -> Showing:
     present = context.state.present
     showing, drawer = Showing(context.cards_of(view)), Drawer(None, [])
     focused = _step_cards(context, place, showing.cards) if place else []
@@ -67,7 +67,9 @@ def in_sight(context: Context, view: View, place: Place | None) -> Showing:
     return replace(showing, staged=bool(present or focused), folded=drawer.taken)
 
 
-def named_cards(context: Context, place: Place, cards: Sequence[Card | Later]) -> dict[str, list[Card | Later]]:
+def named_cards(
+    context: Context, place: LessonPosition, cards: Sequence[Card | Later]
+) -> dict[str, list[Card | Later]]:
     """The cards that each of a step's names stands for."""
 
     def among(candidates: Sequence[Card | Later]) -> dict[str, list[Card | Later]]:
@@ -81,7 +83,7 @@ def named_cards(context: Context, place: Place, cards: Sequence[Card | Later]) -
     return {name: found or built[name] for name, found in named.items()}
 
 
-def _step_cards(context: Context, place: Place, cards: Sequence[Card | Later]) -> list[Card]:
+def _step_cards(context: Context, place: LessonPosition, cards: Sequence[Card | Later]) -> list[Card]:
     """The cards that a lesson's step names, unless the reader has asked for the whole view or gone to another."""
     if context.state.get("whole"):
         return []

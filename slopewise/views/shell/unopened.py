@@ -34,7 +34,7 @@ def _file_cards(workspace: Workspace, state: State) -> list[Card]:
             source = workspace.sources.find(state.data, dict(state.reading))
             if not isinstance(source.content, Path):
                 return []
-            start = preview(source.content, dict(source.options), PREVIEW_ROWS, reach=source.reach)
+            start = preview(source.content, dict(source.options), PREVIEW_ROWS, scope=source.scope)
     except SlopewiseError:
         return []
     width = max(map(len, start.rows), default=0)

@@ -56,29 +56,29 @@ def payroll(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("reach", "sheets", "hidden", "notes"),
+    ("scope", "sheets", "hidden", "notes"),
     [
         ("all", ("Pay", "Keys", "Empty", "Q1"), ("Pay", "Keys"), ["Of 4 sheets, “Q1” was read."]),
         ("visible", ("Empty", "Q1"), (), ["Of 2 sheets, “Q1” was read."]),
         ("one", ("Q1",), (), []),
     ],
 )
-def test_only_the_sheets_within_reach_exist(payroll, reach, sheets, hidden, notes):
-    reading = read_file(payroll, reach=reach)
+def test_only_the_sheets_in_scope_exist(payroll, scope, sheets, hidden, notes):
+    reading = read_file(payroll, scope=scope)
     assert (reading.sheets, reading.sheet, reading.hidden) == (sheets, "Q1", hidden)
     assert [note.message for note in reading.notes] == notes
-    assert sheet_names(payroll, reach) == (sheets, "Q1")
+    assert sheet_names(payroll, scope) == (sheets, "Q1")
 
 
 def test_a_refusal_names_no_sheet_out_of_reach(payroll):
     with pytest.raises(SlopewiseError, match=r"no sheet called “Pay”. The sheets are “Empty” and “Q1”.$") as refusal:
-        read_cells(payroll, "book", ["x"], {"sheet": "Pay"}, reach="visible")
+        read_cells(payroll, "book", ["x"], {"sheet": "Pay"}, scope="visible")
     assert [remedy.changes["read.sheet"] for remedy in refusal.value.remedies] == ["Empty", "Q1"]
     for sheet, message in [("Q9", "no sheet called “Q9”.$"), ("Empty", "xlsx: The file has a header but no rows")]:
         with pytest.raises(SlopewiseError, match=message) as refusal:
-            read_file(payroll, {"sheet": sheet}, reach="one")
+            read_file(payroll, {"sheet": sheet}, scope="one")
         assert not refusal.value.remedies
-    assert read_file(payroll, {"sheet": "Pay"}, reach="one").hidden == ("Pay",)
+    assert read_file(payroll, {"sheet": "Pay"}, scope="one").hidden == ("Pay",)
 
 
 def test_sheets_are_named_even_if_one_cannot_be_unpacked(tmp_path):

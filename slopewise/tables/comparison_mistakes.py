@@ -16,7 +16,7 @@ _EQUALITIES = ("==", "!=", "%in%")
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
-def require_meant(table: Table, tree: Node) -> None:
+def require_sound_comparisons(table: Table, tree: Node) -> None:
     for node in walk(tree):
         if isinstance(node, Literal) and isinstance(node.value, bool) and as_typed(node.span) in table.names:
             word = as_typed(node.span)

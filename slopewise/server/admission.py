@@ -11,7 +11,7 @@ from slopewise.server.origins import host_is_allowed, origin_is_allowed
 from slopewise.server.settings import Settings
 
 MAX_REQUEST_BYTES = 2_000_000
-READING = ("GET", "HEAD")
+READ_METHODS = ("GET", "HEAD")
 
 
 class Refusal(NamedTuple):
@@ -35,7 +35,7 @@ _WRONG_ORIGIN = Refusal(
 
 
 @dataclass(frozen=True)
-class Door:
+class AdmissionPolicy:
     """Nothing in a request tells a local browser from a proxy on this machine, so only the key opens everything."""
 
     settings: Settings
@@ -53,7 +53,7 @@ class Door:
         welcome = self.admits_guests and is_loopback(host_name(request.headers.get("Host", "")))
         if not (is_static or welcome) and self.is_guest(request):
             return _NEEDS_KEY
-        if request.method in READING:
+        if request.method in READ_METHODS:
             return None
         if not origin_is_allowed(request, self.settings):
             return _WRONG_ORIGIN
@@ -66,7 +66,7 @@ class Door:
 
     def wants_body(self, environ: dict[str, Any]) -> bool:
         request = Request(self.under_prefix(environ))
-        return request.method not in READING and self.refusal(request) is None
+        return request.method not in READ_METHODS and self.refusal(request) is None
 
     def under_prefix(self, environ: dict[str, Any]) -> dict[str, Any]:
         """Routes are registered under the prefix, which some proxies strip and others pass on."""

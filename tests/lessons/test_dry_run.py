@@ -10,7 +10,7 @@ from slopewise.views import VIEWS
 from slopewise.views.kit.blocks import Control, flatten
 from slopewise.views.kit.context import Context
 from slopewise.views.select import view as select
-from slopewise.views.shell.rehearsal import rehearse
+from slopewise.views.shell.dry_run import dry_run_lessons
 from slopewise.workspace import Workspace
 
 CARS = 'state = { data = "mtcars", formula = "mpg ~ wt + hp" }\n'
@@ -24,7 +24,7 @@ def with_keys(keys):
 
 def test_the_bundled_lessons_pass():
     workspace = Workspace()
-    rehearse(workspace, workspace.lessons)
+    dry_run_lessons(workspace, workspace.lessons)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_the_bundled_lessons_pass():
 )
 def test_a_slip_is_refused_with_its_file_and_step(own, step, says):
     with pytest.raises(sw.SlopewiseError, match=rf"^Step 2 of own\.toml: .*{says}"):
-        rehearse(own(SOUND, step), ["own"])
+        dry_run_lessons(own(SOUND, step), ["own"])
 
 
 def test_what_was_copied_from_an_address_passes(own, bundled):
@@ -70,12 +70,12 @@ def test_what_was_copied_from_an_address_passes(own, bundled):
         ASKS + 'then = { view = "check" }\ncards = ["model", "checks"]\ncontrols = ["band", "order"]',
         'state = { data = "survey", formula = "mpg ~ wt" }\ntext = "{size wt}"',
     ]
-    rehearse(own(*steps, survey=bundled("mtcars")), ["own"])
+    dry_run_lessons(own(*steps, survey=bundled("mtcars")), ["own"])
 
 
 def test_a_card_keeps_its_name_on_a_table_where_it_comes_late(own, monkeypatch):
     monkeypatch.setattr(select, "_QUICK_WORK", 0)
-    rehearse(own(with_keys('view = "select"') + '\ncards = ["selection"]'), ["own"])
+    dry_run_lessons(own(with_keys('view = "select"') + '\ncards = ["selection"]'), ["own"])
 
 
 @pytest.mark.parametrize("view", VIEWS, ids=lambda view: view.key)

@@ -9,24 +9,24 @@ from slopewise.state import State
 from slopewise.views.kit.blocks import Block, Card, Control, Dropdown, Notice, Several, flatten
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.staging import is_bar, names_of
-from slopewise.views.shell.lesson import SHOWN, Place, Wording, lesson_blocks
+from slopewise.views.shell.lesson import SHOWN, LessonPosition, Wording, lesson_blocks
 from slopewise.views.shell.rail import rail
 from slopewise.views.shell.screen import view_of
 from slopewise.views.shell.showing import MOST_CARDS, named_cards
 from slopewise.workspace import Workspace
 
 
-def rehearse(workspace: Workspace, keys: Iterable[str]) -> None:
+def dry_run_lessons(workspace: Workspace, keys: Iterable[str]) -> None:
     """`keys` name some of the workspace's lessons."""
     for lesson in (workspace.lessons[key] for key in keys):
         for number in range(1, len(lesson.steps) + 1):
             try:
-                _rehearse_step(workspace, Place(lesson, number, draw=1))
+                _dry_run_step(workspace, LessonPosition(lesson, number, draw=1))
             except SlopewiseError as error:
                 raise SlopewiseError(f"Step {number} of {lesson.file_name}: {error.message}", span=error.span) from None
 
 
-def _rehearse_step(workspace: Workspace, place: Place) -> None:
+def _dry_run_step(workspace: Workspace, place: LessonPosition) -> None:
     """A card or a control may be there only before the reveal, or only after it."""
     step = place.step
     unfound, card_names, control_keys = list(step.cards), set[str](), set[str]()
