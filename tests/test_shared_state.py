@@ -115,6 +115,19 @@ def test_jobs_inside_jobs_share_the_cores_and_the_callers_errstate(monkeypatch):
         together(MANY_ROWS, [partial(leaf, 0), lambda: 1 / 0])
 
 
+def test_a_core_that_comes_free_joins_jobs_that_are_under_way(monkeypatch):
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 2)
+    started, both = threading.Event(), threading.Barrier(2)
+
+    def first():
+        started.set()
+        time.sleep(0.2)
+
+    meet = partial(both.wait, timeout=5)
+    _, (_, *met) = together(MANY_ROWS, [started.wait, lambda: together(MANY_ROWS, [first, meet, meet])])
+    assert sorted(met) == [0, 1]
+
+
 def test_a_refit_keeps_the_rows_and_the_mark_of_a_search(bundled):
     cars = bundled("mtcars").assign(gappy=np.where(np.arange(32) < 6, np.nan, np.cos(np.arange(32))))
     best = sw.select(sw.fit("mpg ~ 1", cars), criterion="bic", candidates=["scale(wt)", "gappy"]).best

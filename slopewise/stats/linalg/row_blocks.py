@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
@@ -49,11 +49,18 @@ def together[T](rows: int, jobs: Sequence[Callable[[], T]]) -> list[T]:
     spare = _spare_cores.get() or threading.Semaphore((os.process_cpu_count() or 1) - 1)
     results: list[Any] = [None] * len(jobs)
     pending = deque(enumerate(jobs))
+    helpers: list[Future[None]] = []
 
-    def work_through() -> None:
+    def recruit() -> None:
+        """Before each of the caller's jobs, since a core that was busy may have come free."""
+        while len(helpers) < len(jobs) - 1 and pending and spare.acquire(blocking=False):
+            helpers.append(pool.submit(copy_context().run, help_out))
+
+    def work_through(before_each: Callable[[], None] = lambda: None) -> None:
         _spare_cores.set(spare)
         try:
             while task := _next_of(pending):
+                before_each()
                 results[task[0]] = task[1]()
         except BaseException:
             pending.clear()
@@ -67,8 +74,7 @@ def together[T](rows: int, jobs: Sequence[Callable[[], T]]) -> list[T]:
 
     # Each thread gets a copy of the caller's context, and so its pacer and its `np.errstate`.
     with ThreadPoolExecutor(len(jobs)) as pool:
-        helpers = [pool.submit(copy_context().run, help_out) for _ in jobs[1:] if spare.acquire(blocking=False)]
-        copy_context().run(work_through)
+        copy_context().run(work_through, recruit)
         # While it waits, the caller's own core is spare.
         spare.release()
         wait(helpers)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from slopewise.explain.numbers import plain
+from slopewise.figures.cloud import Plotted
 from slopewise.figures.model_plot import model_plot
 from slopewise.figures.residuals import normal_qq, residual_histogram, residuals_vs_fitted
 from slopewise.figures.scene import Scene
@@ -31,9 +32,11 @@ _RESIDUAL_PLOTS = (
 def cards(context: Context) -> list[Card | Later]:
     scene, controls = chosen_scene(context)
     whole = with_all_rows(context)
+    # Both jobs need the residuals. Found first, they have every core, and neither job holds one while it waits.
+    rows = context.rows
     model, residuals = together(
         context.fit.nobs,
-        [lambda: [model_card(context, scene, controls, whole)], lambda: residual_cards(context, scene)],
+        [lambda: [model_card(context, scene, controls, whole)], lambda: residual_cards(context.fit, rows, scene)],
     )
     return [
         *model,
@@ -86,8 +89,7 @@ def _band_wording(scene: Scene, interval: str) -> str:
     return f"{marks}: 95% confidence interval of the {middle}"
 
 
-def residual_cards(context: Context, scene: Scene) -> list[Card]:
-    fit, rows = context.fit, context.rows
+def residual_cards(fit: Fit, rows: Plotted, scene: Scene) -> list[Card]:
     if fit.exact:
         return [Card("Residuals", [Text("The model passes through every row, so there are no residuals to draw.")])]
     draw = [
