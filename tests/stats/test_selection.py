@@ -163,3 +163,13 @@ def test_the_honest_error_is_that_of_searching_each_folds_own_rows():
 def test_refusals(options, message):
     with pytest.raises(sw.SlopewiseError, match=message):
         sw.select(sw.fit("y ~ .", noise(50, 30)), **options)
+
+
+def test_every_step_of_a_search_on_a_long_logged_response_has_the_error_of_a_fit_of_its_own():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(90_000, 3)), columns=list("abc")).assign(w=rng.uniform(1, 2, 90_000))
+    table["y"] = np.exp(0.2 * table.a + 0.1 * table.b + 0.1 * rng.normal(size=len(table)))
+    search = sw.select(sw.fit("log(y) ~ a + b + c", table, weights="w"), "forward", "cv")
+    assert len(search.path) > 2
+    for formula, error in zip(search.path["formula"], search.path["cv_rmse"], strict=True):
+        assert error == pytest.approx(sw.fit(formula, table, weights="w").folds.held_out.rmse, rel=1e-9)

@@ -43,7 +43,9 @@ def squared_errors(
     sums, size = np.empty(len(slopes)), max(_CACHED_CELLS // max(len(observed), 1), 8)
     with np.errstate(all="ignore"):
         for start in range(0, len(slopes), size):
-            errors = fit.to_own(fit.working.shift[-1] + slopes[start : start + size] @ centred)
+            predicted = slopes[start : start + size] @ centred
+            predicted += fit.working.shift[-1]
+            errors = fit.to_own(predicted)
             errors -= observed
             sums[start : start + size] = np.vecdot(errors, errors if weights is None else errors * weights)
     return sums

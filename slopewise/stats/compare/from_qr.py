@@ -5,12 +5,13 @@ The exception is a curved response, whose predictions have to be taken back to i
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from slopewise.once import once
 from slopewise.stats.compare.errors import SubmodelErrors, squared_errors
 from slopewise.stats.compare.qr_updates import after_moves, of_every_subset, residual_vector, sums_of_squares
 from slopewise.stats.linalg.qr import QRFactor, merge, reduce_rows
@@ -23,6 +24,14 @@ from slopewise.tables.values import ALL_ROWS, Rows
 if TYPE_CHECKING:
     from slopewise.stats.selection.scope import Fork, Scope
 
+_MOST_HELD_CELLS = 2**24
+
+
+class _TestRows(NamedTuple):
+    centred: np.ndarray
+    observed: np.ndarray
+    weights: np.ndarray | None
+
 
 @dataclass(frozen=True, eq=False)
 class FromQR:
@@ -32,6 +41,8 @@ class FromQR:
     parts: tuple[Rows, ...]
     observed: np.ndarray | None = None
     """A shuffled response, in its own units and on all of the fit's rows. Only a curved one needs it."""
+    held: dict[int, _TestRows] | None = None
+    """Blocks of rows that were gathered for a test and are kept for the next, by their first place."""
 
     @staticmethod
     def suits(model: ModelSpec) -> bool:
@@ -66,6 +77,9 @@ class FromQR:
             factors.append(other.qr.factor)
             nobs, parts = nobs + other.nobs, parts + other.parts
         return FromQR(self.fit, QRFactor(merge(factors), self.qr.shift), nobs, parts, self.observed)
+
+    def held_for_testing(self) -> FromQR:
+        return replace(self, held={}) if self.fit.nobs * len(self.qr.shift) <= _MOST_HELD_CELLS else self
 
     def shuffled(self, parts: Sequence[Rows], count: int, rng: np.random.Generator) -> Iterator[list[FromQR]]:
         fit, width = self.fit, self.fit.design.width
@@ -134,12 +148,23 @@ class FromQR:
         fit = self.fit
         if not fit.response_transform.curved:
             return sums_of_squares(vectors @ self.qr.factor.T) * fit.working.stretch**2
-        observed = fit.response_transform.values if self.observed is None else self.observed
-        parts = [np.arange(fit.nobs)[part] if isinstance(part, slice) else part for part in self.parts]
-        slopes, rows = -vectors[:, :-1], np.concatenate(parts) if len(parts) > 1 else parts[0]
+        slopes = -vectors[:, :-1]
 
-        def on(block: np.ndarray) -> np.ndarray:
-            weights = None if fit.frame.weights is None else fit.frame.weights[block]
-            return squared_errors(fit, slopes, fit.working.centred(block)[:-1], observed[block], weights)
+        def on(blocks: list[slice]) -> list[np.ndarray]:
+            return [squared_errors(fit, slopes, *self._test_rows(block)) for block in blocks]
 
-        return np.concatenate(map_row_blocks(self.nobs, lambda blocks: [on(rows[b]) for b in blocks])).sum(axis=0)
+        return np.concatenate(map_row_blocks(self.nobs, on)).sum(axis=0)
+
+    def _test_rows(self, block: slice) -> _TestRows:
+        fit, held = self.fit, {} if self.held is None else self.held
+        if block.start not in held:
+            rows = self._rows[block]
+            observed = fit.response_transform.values if self.observed is None else self.observed
+            weights = None if fit.frame.weights is None else fit.frame.weights[rows]
+            held[block.start] = _TestRows(fit.working.centred(rows)[:-1], observed[rows], weights)
+        return held[block.start]
+
+    @once
+    def _rows(self) -> np.ndarray:
+        parts = [np.arange(self.fit.nobs)[part] if isinstance(part, slice) else part for part in self.parts]
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]

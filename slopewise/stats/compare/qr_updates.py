@@ -19,15 +19,14 @@ _WORTH_SHRINKING = 256
 
 
 def residual_vector(solution: Solution) -> np.ndarray:
-    return np.append(-solution.slopes, 1)
+    return np.concatenate([-solution.slopes, [1.0]])
 
 
 def after_moves(scope: Scope, training: QRFactor, masks: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     """Residual vectors, (models, p + 1), and ranks. Each mask after the first adds a term to it or drops one."""
     checkpoint()
-    columns = set(scope.columns(masks[0]))
-    solution = training.solve(columns)
-    vectors = np.tile(residual_vector(solution), (len(masks), 1))
+    solution = training.solve(scope.columns(masks[0]))
+    vectors = residual_vector(solution)[None].repeat(len(masks), axis=0)
     rank = np.full(len(masks), solution.rank)
     alike: dict[tuple[bool, int], dict[int, list[int]]] = defaultdict(dict)
     for place, mask in enumerate(masks[1:], 1):
@@ -41,8 +40,9 @@ def after_moves(scope: Scope, training: QRFactor, masks: Sequence[int]) -> tuple
             alike[adding, len(moved)][place] = moved
     for (adding, _), moves in alike.items():
         change, gained = (_adding if adding else _dropping)(training, solution, np.array(list(moves.values())))
-        vectors[list(moves), :-1] += change
-        rank[list(moves)] += gained
+        places = np.array(list(moves))
+        vectors[places, :-1] += change
+        rank[places] += gained
     return vectors, rank
 
 
@@ -65,9 +65,14 @@ def _adding(training: QRFactor, solution: Solution, terms: np.ndarray) -> tuple[
 
 def _dropping(training: QRFactor, solution: Solution, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The same for dropping each term from a model of full rank."""
-    directions = np.linalg.qr(solution.coefficient_coordinates[np.searchsorted(solution.kept, terms)].mT).Q
+    directions = _orthonormal(solution.coefficient_coordinates[solution.kept.searchsorted(terms)].mT)
     lost = (directions @ (solution.qty @ directions)[..., None])[..., 0]
     return lost @ solution.to_q.T, np.full(len(terms), -terms.shape[1])
+
+
+def _orthonormal(columns: np.ndarray) -> np.ndarray:
+    """Q of each of a stack of matrices. Most terms have one column, and LAPACK's overhead would be all their cost."""
+    return np.linalg.qr(columns).Q if columns.shape[-1] > 1 else columns / np.hypot.reduce(columns, -2, keepdims=True)
 
 
 def sums_of_squares(vectors: np.ndarray) -> np.ndarray:

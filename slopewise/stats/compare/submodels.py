@@ -45,6 +45,9 @@ class Submodels(Protocol):
     def joined(self, others: Sequence[Self]) -> Self:
         """On these rows together with those of the others."""
 
+    def held_for_testing(self) -> Self:
+        """The same, for a search that tests on these rows at every step. It may hold more memory while it is kept."""
+
     def shuffled(self, parts: Sequence[Rows], count: int, rng: np.random.Generator) -> Iterator[list[Self]]:
         """For each of `count` permutations of the response over all the rows, the submodels on each part."""
 

@@ -16,7 +16,14 @@ from slopewise.stats.compare.validation import Fold
 from slopewise.stats.selection.scope import Fork, Scope, forks
 
 DIRECTIONS = ("forward", "backward", "both", "all")
-CRITERIA = ("adj_r_squared", "aic", "bic", "cv")
+# What each criterion adds to the log of a model's sum of squares, given its rank and the number of rows.
+_PENALTIES: dict[str, Callable[[np.ndarray, int], np.ndarray | float]] = {
+    "adj_r_squared": lambda rank, n: -np.log(np.maximum(n - rank, 1)),
+    "aic": lambda rank, n: 2 * rank / n,
+    "bic": lambda rank, n: np.log(n) * rank / n,
+    "cv": lambda rank, n: 0,
+}
+CRITERIA = tuple(_PENALTIES)
 MAX_SUBSETS = 2**20
 MAX_WORK = 60e9
 """Work is counted in units that take roughly a nanosecond."""
@@ -103,6 +110,7 @@ class Search:
     def _stepwise(self, sample: Sample) -> list[Step]:
         steps: list[Step] = []
         visited = [self.start]
+        sample = Sample(sample.submodels, [Fold(training, test.held_for_testing()) for training, test in sample.folds])
         while True:
             mask = visited[-1]
             bits = self.scope.movable(mask, self.direction != "backward", self.direction != "forward")
@@ -151,17 +159,11 @@ class _Scores:
 
     def loss(self, places: np.ndarray | slice) -> np.ndarray:
         fit, rank, n = self._submodels.fit, self._rank[places], self._submodels.nobs
-        penalty = {
-            "adj_r_squared": -np.log(np.maximum(n - rank, 1)),
-            "aic": 2 * rank / n,
-            "bic": np.log(n) * rank / n,
-            "cv": 0,
-        }[self._criterion]
         by_folds = self._criterion == "cv"
         squares = self._held_out[:, places].sum(axis=0) / fit.working.stretch**2 if by_folds else self._rss[places]
         # Exact fits all tie, so that the simplest of them wins.
         exact = fit.working.is_exact(squares / _ROUNDING_GROWTH**2, rank)
-        loss = np.log(np.where(exact, np.finfo(float).tiny, squares)) + penalty
+        loss = np.log(np.where(exact, np.finfo(float).tiny, squares)) + _PENALTIES[self._criterion](rank, n)
         # From bad to worse: predictions that cannot be taken back, a model through every row, and no model at all.
         loss[~np.isfinite(loss)] = 5e3
         loss[rank >= n] = 1e4
@@ -169,7 +171,8 @@ class _Scores:
         return loss + _TIE * self._sizes[places]
 
     def step(self, places: np.ndarray) -> Step:
-        self._rescore_deficient(places)
+        if self._folds:
+            self._rescore_deficient(places)
         loss = self.loss(places)
         order = np.argsort(loss, kind="stable")
         places = places[order]
