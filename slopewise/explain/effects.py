@@ -21,7 +21,7 @@ from slopewise.explain.phrases import (
     response_called,
     series,
 )
-from slopewise.explain.support import Groups, Support, Values, narrowed
+from slopewise.explain.support import Groups, Support, Values, crossed, narrowed
 from slopewise.formula.tree import Name, column_names, unwrap
 from slopewise.once import once
 from slopewise.tables.values import Rows
@@ -90,8 +90,8 @@ class Effect(ABC):
     def in_groups(self, partner: str, groups: Groups, comparison: Comparison, context: list[str]) -> list[Sentence]:
         """The comparison in each group that has data for it: at one place if all share one, or each at its own."""
         support, rows, count = self.support, comparison.rows, comparison.side_count
-        codes, shape = groups.codes[rows].astype(int), (len(groups.labels), count)
-        cells = codes * count + comparison.sides
+        codes, shape = groups.codes[rows], (len(groups.labels), count)
+        cells = crossed(codes, comparison.sides, count)
         counts = np.bincount(cells, minlength=math.prod(shape)).reshape(shape).min(axis=1)
         present = np.sort(np.argsort(-counts, kind="stable")[: min(_MOST_GROUPS, np.count_nonzero(counts))])
         common = support.common_place(context, cells, shape, rows)
@@ -100,7 +100,7 @@ class Effect(ABC):
         for code in present.tolist():
             place = common
             if not shared:
-                inside = codes == code
+                inside = np.flatnonzero(codes == code)
                 place = support.common_place(context, comparison.sides[inside], (1, count), narrowed(rows, inside))
             if shared or place.has_data.all():
                 change = comparison.change({**place.values, partner: groups.settings[code]})

@@ -6,7 +6,7 @@ from slopewise.counting import listed
 from slopewise.explain.contrasts import Change, difference, rows_at, sizes
 from slopewise.explain.effects import MOST_LISTED, Comparison, Effect, some_of
 from slopewise.explain.phrases import Sentence, called, capitalised, change_parts, series
-from slopewise.explain.support import Groups, Values
+from slopewise.explain.support import Groups, Values, crossed, strides
 from slopewise.tables.values import ALL_ROWS
 
 
@@ -62,15 +62,19 @@ class LevelEffect(Effect):
                 )
         return ""
 
-    def _pair(self, first: int, second: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of two groups, and 1 for those in the second."""
-        codes = self.groups.codes
-        rows = np.flatnonzero((codes == first) | (codes == second))
-        return rows, (codes[rows] == second).astype(int)
+    def _pair(self, first: int, second: int, stride: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of two groups, among every `stride`th row, and 1 for those in the second."""
+        codes = self.groups.codes[::stride]
+        places = np.flatnonzero((codes == first) | (codes == second))
+        return places * stride, (codes[places] == second).astype(int)
 
     def _overlap(self, first: int, second: int, other: str) -> bool:
-        rows, sides = self._pair(first, second)
-        return bool(self.support.common_place([other], sides, (1, 2), rows).has_data.all())
+        """Groups that overlap in some of their rows overlap in all, so a sample of a long table usually settles it."""
+        for stride in strides(self.fit.nobs):
+            rows, sides = self._pair(first, second, stride)
+            if len(rows) and self.support.common_place([other], sides, (1, 2), rows).has_data.all():
+                return True
+        return False
 
     def across(self, partner: str) -> list[Sentence]:
         """The largest difference, in each of the partner's groups. With a number, its slopes tell the interaction."""
@@ -78,7 +82,7 @@ class LevelEffect(Effect):
         if not of_partner:
             return []
         shape = len(of_partner.labels), len(groups.labels)
-        cells = of_partner.codes.astype(int) * shape[1] + groups.codes
+        cells = crossed(of_partner.codes, groups.codes, shape[1])
         has_data = self.support.common_place([], cells, shape, ALL_ROWS).has_data
         # The model's baseline, unless empty cells leave another level with more to be compared with.
         baseline = int(((has_data.sum(axis=1) - 1) @ has_data).argmax())

@@ -14,6 +14,8 @@ from slopewise.tables.table import Table
 
 NO_CHANGE = "no change"
 _ROUNDING = 1e-12
+# As a share of the width of its interval.
+_ROUNDING_IN_A_CONTRAST = 1e-9
 _MOST_WORDS_IN_A_NAME = 5
 _DATE_STEPS = ((1100, 365.25, "year"), (100, 30, "30 days"), (21, 7, "week"), (2, 1, "day"), (0.1, 1 / 24, "hour"))
 
@@ -73,13 +75,17 @@ def step_of(table: Table, x: NumberPredictor) -> tuple[float, str]:
 
 
 def amounts(change: Change) -> list[str]:
-    """The size and the interval's ends, without signs: two figures, or enough to tell them apart."""
+    """The size and the interval's ends, without signs: two figures, or enough to tell them apart.
+
+    One that would round to zero keeps its first figure, since "0.00 higher" has a direction and no size.
+    """
     values = [abs(value) * (100 if change.relative else 1) for value in (change.size, change.low, change.high)]
     width = (change.high - change.low) * (100 if change.relative else 1)
     if not (math.isfinite(width) and 1e-9 * max(values) < width and 1e-5 < max(values) < 1e12):
         return [number(value, 3) for value in values]
     decimals = max(1 - math.floor(math.log10(max(values[0], width / 4))), -math.floor(math.log10(width / 2)), 0)
-    return [fixed(value, decimals) for value in values]
+    values = [value * (value > _ROUNDING_IN_A_CONTRAST * width) for value in values]
+    return [fixed(value, decimals) if round(value, decimals) else number(value, 1) for value in values]
 
 
 def change_parts(fit: Fit, change: Change, of_response: bool = True, first: bool = True) -> Sentence:
@@ -91,8 +97,8 @@ def change_parts(fit: Fit, change: Change, of_response: bool = True, first: bool
         return Stressed(NO_CHANGE), f" in {response_called(fit)}" * of_response
     size, low, high = amounts(change)
     unit = "%" if change.relative else unit_of(fit.table, fit.response_transform.own)
-    key = Stressed(f"{with_unit(size, unit)} {'lower' if change.size < 0 else 'higher'}")
-    subject = f" {response_called(fit)}" if of_response else ""
+    key = Stressed(NO_CHANGE if size == "0" else f"{with_unit(size, unit)} {'lower' if change.size < 0 else 'higher'}")
+    subject = f"{' in' * (key == NO_CHANGE)} {response_called(fit)}" if of_response else ""
     if fit.exact or math.isnan(change.low):
         return key, subject
     mark = "%" * change.relative

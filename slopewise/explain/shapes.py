@@ -87,10 +87,15 @@ class Break:
     """False at a bend, such as that of `I((x - 3) * (x > 3))`."""
 
 
+def switches_on(fit: Fit, name: str) -> list[Node]:
+    """The conditions and intervals that a number appears in. Without any, the model has no break in it."""
+    nodes = dict.fromkeys(node for variable in fit.formula.variables for node in walk(variable))
+    return [node for node in nodes if _is_switch(node) and name in column_names(node)]
+
+
 def breaks(fit: Fit, x: NumberPredictor, others: Settings) -> list[Break]:
     """Those inside the range of `x`, in order."""
-    nodes = dict.fromkeys(node for variable in fit.formula.variables for node in walk(variable))
-    switches = [node for node in nodes if _is_switch(node) and x.name in column_names(node)]
+    switches = switches_on(fit, x.name)
     if not switches:
         return []
 

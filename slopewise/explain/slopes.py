@@ -7,7 +7,7 @@ import numpy as np
 from slopewise.explain.contrasts import Change, difference, is_local, slope, turning_points
 from slopewise.explain.effects import MOST_LISTED, Comparison, Effect
 from slopewise.explain.phrases import Sentence, called, step_of
-from slopewise.explain.shapes import Break, Shape, breaks, pieces, shape_of
+from slopewise.explain.shapes import Break, Shape, breaks, pieces, shape_of, switches_on
 from slopewise.explain.support import Place, Values, on_rows
 from slopewise.once import once
 from slopewise.stats.model.profile import NumberPredictor
@@ -26,6 +26,10 @@ class NumberEffect(Effect):
         shape = shape_of(self.fit, self.name)
         return Shape.CURVED if is_local(self.fit) and shape is not Shape.STEPS else shape
 
+    @once
+    def _place(self) -> Place:
+        return self.support.place(self.context)
+
     @property
     def _ratio(self) -> float:
         return 2.0 if self.x.range[1] > _WORTH_DOUBLING * self.x.range[0] else 1.1
@@ -35,7 +39,8 @@ class NumberEffect(Effect):
         wording = step_of(self.fit.table, self.x)[1]
         if self.shape is Shape.LOGGED:
             wording = f"each {'doubling of' if self._ratio == 2 else '10% rise in'} {called(self.fit.table, self.name)}"
-        jumps = any(found.jumps for found in breaks(self.fit, self.x, self.support.place(self.context).values))
+        found = breaks(self.fit, self.x, self._place.values) if switches_on(self.fit, self.name) else []
+        jumps = any(at.jumps for at in found)
         return f"{'jumps aside, ' * jumps}{wording} goes with "
 
     def _slope(self, at: Values) -> Change:
@@ -51,7 +56,7 @@ class NumberEffect(Effect):
     def alone(self) -> list[Sentence]:
         if self.x.range[0] == self.x.range[1]:
             return []
-        place = self.support.place(self.context)
+        place = self._place
         lead = self.opening(place.values) + self._wording
         if self.shape is Shape.CURVED:
             found = self._curve(lead, place)
@@ -128,5 +133,5 @@ class NumberEffect(Effect):
             found = self.listing(self.opening(place.values, [partner]) + self._wording, slopes, ending)
         if not found:
             return []
-        jumps = self._jumps(support.place(self.context))
+        jumps = self._jumps(self._place) if switches_on(self.fit, self.name) else []
         return [(*found[0], self.interaction_test(partner, whole=not (curved or jumps))), *jumps]

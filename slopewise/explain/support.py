@@ -15,6 +15,7 @@ from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import ALL_ROWS, Category, Rows, date_text, level_text
 
 Values = dict[str, float | str]
+_SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +37,20 @@ class Place:
     has_data: np.ndarray
 
 
-def narrowed(rows: Rows, keep: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(keep) if isinstance(rows, slice) else rows[keep]
+def narrowed(rows: Rows, places: np.ndarray) -> np.ndarray:
+    return places if isinstance(rows, slice) else rows[places]
+
+
+def crossed(first: np.ndarray, second: np.ndarray, second_count: int) -> np.ndarray:
+    """Each row's cell in the flattened table of two sets of codes."""
+    cells = np.multiply(first, second_count, dtype=int)
+    cells += second
+    return cells
+
+
+def strides(count: int) -> list[int]:
+    """Through a sample of `count` rows and then all of them, for a search that ends at the first rows that will do."""
+    return [count // _SAMPLE_ROWS, 1] if count >= 2 * _SAMPLE_ROWS else [1]
 
 
 def on_rows(x: NumberPredictor, rows: Rows) -> NumberPredictor:
@@ -67,8 +80,7 @@ class Support:
         first, *others = (variable for variable in fit.formula.variables if name in column_names(variable))
         coded = fit.frame.values[first]
         if isinstance(coded, Category) and not others and column_names(first) == (name,):
-            examples = np.zeros(len(coded.levels), dtype=int)
-            examples[coded.codes] = np.arange(fit.nobs)
+            examples = coded.example_rows
             settings: Sequence[float | str] = (
                 x.values[examples].tolist()
                 if isinstance(x, NumberPredictor)
@@ -110,6 +122,8 @@ class Support:
 
     def place(self, names: Sequence[str], rows: Rows = ALL_ROWS) -> Place:
         """Typical values of these predictors, at which these rows have data."""
+        if not names:
+            return Place({}, rows, np.ones((1, 1), dtype=bool))
         return self.common_place(names, np.zeros(len(self.fit.frame.y[rows]), dtype=int), (1, 1), rows)
 
     def common_place(self, names: Sequence[str], cells: np.ndarray, shape: tuple[int, int], rows: Rows) -> Place:
@@ -125,22 +139,29 @@ class Support:
 
         for name in names:
             if groups := self.groups(name):
-                codes, count = groups.codes[rows].astype(int), len(groups.labels)
-                counts = np.bincount(codes * size + cells, minlength=count * size).reshape(count, size)
+                codes, count = groups.codes[rows], len(groups.labels)
+                counts = np.bincount(crossed(codes, cells, size), minlength=count * size).reshape(count, size)
                 best = np.lexsort((-counts.sum(axis=1), -comparisons(counts > 0)))[0]
-                values[name], rows, cells = groups.settings[best], narrowed(rows, codes == best), cells[codes == best]
+                inside = np.flatnonzero(codes == int(best))
+                values[name], rows, cells = groups.settings[best], narrowed(rows, inside), cells[inside]
         has_data = np.bincount(cells, minlength=size) > 0
         for x in (self.number(name) for name in names if name not in values):
-            own, lows, highs = x.values[rows], np.full(size, np.inf), np.full(size, -np.inf)
-            np.minimum.at(lows, cells, own)
-            np.maximum.at(highs, cells, own)
+            values[x.name] = x.typical
+            for stride in strides(len(cells)):
+                own = x.values[::stride] if isinstance(rows, slice) else x.values[rows[::stride]]
+                lows, highs = np.full(size, np.inf), np.full(size, -np.inf)
+                np.minimum.at(lows, cells[::stride], own)
+                np.maximum.at(highs, cells[::stride], own)
+                if ((lows <= x.typical) & (x.typical <= highs))[has_data].all():
+                    break
             # The most ranges overlap at the lower end of one of them.
             tried = np.append(x.typical, lows[has_data])[:, None]
             covered = has_data & (lows <= tried) & (tried <= highs)
             best = (comparisons(covered) * 2 + covered.any(axis=1)).argmax()
             has_data = covered[best]
-            shared = (lows[has_data].max() <= own) & (own <= highs[has_data].min())
-            values[x.name] = on_rows(x, narrowed(rows, shared)).typical if best else x.typical
+            if best:
+                shared = (lows[has_data].max() <= own) & (own <= highs[has_data].min())
+                values[x.name] = on_rows(x, narrowed(rows, np.flatnonzero(shared))).typical
         return Place({name: values[name] for name in names}, rows, has_data.reshape(shape))
 
 

@@ -124,6 +124,8 @@ def _accuracy(fit: Fit) -> Sentence:
 
 def _median_miss(fit: Fit) -> float:
     """In the response's own units. Weights say how far to trust a row, and do not change how far it is missed."""
-    misses = np.abs(fit.response_transform.values - fit.response_transform.to_own(fit.fitted))
-    miss = float(np.median(misses, overwrite_input=True))
+    misses, half = fit.response_transform.values - fit.response_transform.to_own(fit.fitted), fit.nobs // 2
+    # NumPy vectorises a partition at one place. `np.median` asks for three, and takes several times as long.
+    np.abs(misses, out=misses).partition(half)
+    miss = float(misses[half] + misses[: fit.nobs - half].max()) / 2
     return miss if miss > _ROUNDING * np.abs(fit.response_transform.values[:1000]).mean() else 0.0

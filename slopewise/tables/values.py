@@ -72,6 +72,13 @@ class Category:
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
 
+    @once
+    def example_rows(self) -> np.ndarray:
+        """The last row of each level, or 0 for a level that has none."""
+        rows = np.zeros(len(self.levels) + 1, dtype=int)
+        rows[self.codes] = np.arange(len(self.codes))
+        return rows[:-1]
+
     def recode(self, levels: Sequence[str]) -> Category:
         """The same rows under another list of levels. A level that the list lacks becomes a gap."""
         if tuple(levels) == self.levels:

@@ -156,3 +156,26 @@ def test_a_question_is_quoted_and_a_miss_names_its_scale():
     assert "rise of 1 in “How old are you?” goes with" in said
     assert "higher typical “Rate the canteen from 0 to 100” (" in said
     assert said.endswith("(the median miss in Q2 itself).")
+
+
+def test_no_amount_is_a_zero_with_a_direction(bundled):
+    quartet = bundled("anscombe")
+    sets = sw.explain(sw.fit("y ~ x + factor(set)", quartet))[1]
+    assert "2 goes with no change in y (95% interval 1.02 lower to 1.02 higher), 3 with 0.0009 lower (" in sets
+    # An end of the interval that is all but zero.
+    low = interval(sw.fit("y ~ x", quartet), "x")[0]
+    for gap, wording in ((3e-4, "interval 0.0003 to 0.22)"), (-3e-4, "interval 0.0003 lower to 0.22 higher)")):
+        assert wording in sw.explain(sw.fit("y ~ x", quartet.assign(y=quartet.y - (low - gap) * quartet.x)))[0]
+
+
+@pytest.mark.parametrize("rows", [10_000, 10_001])
+def test_one_row_of_a_long_table_decides_an_overlap_and_the_median_miss_is_exact(rows):
+    rng = np.random.default_rng(0)
+    in_b = np.arange(rows) >= rows // 2
+    apart = pd.DataFrame({"x": rng.uniform(size=rows) + 2 * in_b, "g": np.where(in_b, "b", "a")})
+    apart["y"] = 1e6 * rng.normal(size=rows)
+    fit = sw.fit("y ~ x + g", apart)
+    assert "a does not overlap b" in " ".join(sw.explain(fit))
+    assert f" by {np.median(np.abs(fit.residuals)):,.0f} " in sw.explain(fit)[-1]
+    apart.loc[1, "x"] = 2.5
+    assert "overlap" not in " ".join(sw.explain(sw.fit("y ~ x + g", apart)))

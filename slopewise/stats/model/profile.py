@@ -75,9 +75,7 @@ class CategoryPredictor:
 
     @once
     def _example_rows(self) -> dict[str, int]:
-        rows = np.zeros(len(self.levels) + 1, dtype=int)
-        rows[self.category.codes] = np.arange(len(self.category.codes))
-        return dict(zip(self.levels, rows.tolist(), strict=False))
+        return dict(zip(self.levels, self.category.example_rows.tolist(), strict=True))
 
     def at(self, setting: Setting, count: int) -> Value:
         # Borrowing a row of each level keeps the column's own type.
