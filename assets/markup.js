@@ -18,7 +18,7 @@ slopewise.Markup = function Markup({html, className}) {
 // A link goes to the server as a gesture, so that it joins whatever was typed or pressed just before it.
 slopewise.go = (address, gesture = "link") => {
   const {search, hash} = new URL(address, location);
-  slopewise.destination = hash.slice(1);
+  slopewise.destination = {id: hash.slice(1), block: "center"};
   slopewise.gesture(gesture, search || "?");
 };
 
@@ -29,11 +29,13 @@ document.addEventListener("click", (event) => {
   slopewise.go(link.href, link.closest("#notices [role=alert]") ? "remedy" : "link");
 });
 
+// Scroll to the destination card. `isDrawn` tells it from an older card with the same id.
 (slopewise.afterChange = slopewise.afterChange || []).push(() => {
-  const card = document.getElementById(slopewise.destination);
-  if (!card || document.querySelector(".card.waiting")) return;
-  slopewise.destination = "";
-  card.scrollIntoView({block: "center"});
+  const {id = "", block, isDrawn = () => true} = slopewise.destination ?? {};
+  const card = document.getElementById(id);
+  if (!card || !isDrawn(card) || document.querySelector(".card.waiting")) return;
+  slopewise.destination = null;
+  card.scrollIntoView({block});
 });
 
 // Leaving a text box redraws the page, which could replace a link between the press and the release.

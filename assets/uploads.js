@@ -8,13 +8,9 @@ slopewise.uploadKey = () => {
 };
 
 // The predictions are at the foot of the view, and are drawn after the rest.
-slopewise.showNewRows = (id) => {
-  const watcher = new MutationObserver(() => {
-    if (!location.search.includes(id) || !document.querySelector(`#new-rows :is([href*="${id}"], .notice)`)) return;
-    watcher.disconnect();
-    document.getElementById("new-rows").scrollIntoView({block: "nearest"});
-  });
-  watcher.observe(document.getElementById("page"), {childList: true, subtree: true, attributeFilter: ["href"]});
+slopewise.showNewRows = (upload) => {
+  const isDrawn = (card) => location.search.includes(upload) && card.querySelector(`[href*="${upload}"], .notice`);
+  slopewise.destination = {id: "new-rows", block: "nearest", isDrawn};
 };
 
 slopewise.upload = (file, key = slopewise.uploadKey()) => {

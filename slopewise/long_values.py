@@ -6,12 +6,12 @@ Each is a file of the data folder, `long-values/<digest>.json`, which never chan
 import hashlib
 import os
 import re
-import secrets
 from contextlib import suppress
 from pathlib import Path
 
 import orjson
 
+from slopewise.atomic_write import write_atomically
 from slopewise.errors import SlopewiseError
 from slopewise.state import State
 
@@ -63,9 +63,7 @@ class LongValues:
             with os.scandir(self._folder) as entries:
                 used = sum(entry.stat().st_size for entry in entries)
             if used + len(content) <= self._capacity:
-                draft = self._folder / f"{secrets.token_hex(8)}.draft"
-                draft.write_bytes(content)
-                draft.replace(self._path(digest))
+                write_atomically(self._path(digest), content)
                 return True
         return False
 

@@ -74,11 +74,15 @@ class Workspace:
             settings["new"] = [*(f"{key}={value}" for key, value in options.items() if value), new]
         return State.of(settings)
 
+    def with_formula(self, state: State) -> State:
+        """With the table's first model, if the address has no formula. It raises if the table offers none."""
+        return State.of(dict(state.items) | {"formula": state.formula or first_formula(self.dataset(state).table)})
+
     def completed(self, state: State) -> State:
         """With the data, and where possible the formula, that an address may leave out."""
         state = self.named(state)
         with suppress(SlopewiseError):
-            return State.of(dict(state.items) | {"formula": state.formula or first_formula(self.dataset(state).table)})
+            return self.with_formula(state)
         return state
 
     def as_last_read(self, state: State) -> State:

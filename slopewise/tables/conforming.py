@@ -20,7 +20,7 @@ from slopewise.tables.reading.numbers import parse_numbers
 from slopewise.tables.reading.scales import MULTIPLES, rescaled
 from slopewise.tables.reading.survey import unflagged
 from slopewise.tables.table import Table
-from slopewise.tables.values import Category, Numbers, Value, as_category
+from slopewise.tables.values import Category, Numbers, Value, as_category, broadcast
 
 _TRUTHS = dict.fromkeys((*TRUE_WORDS, "1"), 1.0) | dict.fromkeys((*FALSE_WORDS, "0"), 0.0)
 _KINDS = {"number": "a number", "date": "a date", "logical": "TRUE or FALSE"}
@@ -72,7 +72,7 @@ class Conformer:
         value = evaluator.single(recipe.expression)
         self.problems[name] += [p for source in column_names(recipe.expression) for p in self.problems[source]]
         self.problems[name] += map(Problem.of_undefined, evaluator.undefined)
-        return value if len(value.missing) == len(self.new) else value.take(np.zeros(len(self.new), int))
+        return broadcast(value, len(self.new))
 
     def _option(self, option: str, name: str) -> str | None:
         """As the model's file was read. Its other columns settle a decimal mark or an order that this left open."""

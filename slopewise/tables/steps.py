@@ -13,7 +13,7 @@ from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.filtering import passing_rows
 from slopewise.tables.memory import MAX_ROWS, require_memory
 from slopewise.tables.table import Table
-from slopewise.tables.values import as_category, to_array
+from slopewise.tables.values import as_category, broadcast, to_array
 
 MAX_STEPS = 30
 _NAMED_ROWS = 8
@@ -66,9 +66,7 @@ class Compute:
                 span=undefined.node.span,
             )
         frame = table.frame.copy(deep=False)
-        frame[self.name] = to_array(
-            value if len(value.missing) == len(table) else value.take(np.zeros(len(table), int))
-        )
+        frame[self.name] = to_array(broadcast(value, len(table)))
         frame.attrs = dict(table.about)
         return Table(frame, table.row_ids(np.arange(len(table))))
 

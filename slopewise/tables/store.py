@@ -26,6 +26,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from slopewise.atomic_write import write_atomically
 from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import size_in_words
 from slopewise.tables.reading import MAX_FILE_BYTES
@@ -154,7 +155,7 @@ class Store:
         """An id that opens one sheet. It cannot be worked out from the workbook's id, nor that from it."""
         sheet_id = f"upload-{_hashed(json.dumps([upload.owner_hash, upload.id, sheet]))[:32]}"
         if not (self._home(sheet_id) / "record.json").exists():
-            _write_whole(self._home(upload.id) / "sheets" / sheet_id, {"sheet": sheet})
+            _write_json(self._home(upload.id) / "sheets" / sheet_id, {"sheet": sheet})
             self._write(sheet_id, {"of": upload.id})
         return sheet_id
 
@@ -168,7 +169,7 @@ class Store:
 
     def keep_answers(self, upload: Upload, sheet: str, options: Mapping[str, str]) -> None:
         others = {name: kept for name, kept in self.answers(upload).items() if name != sheet}
-        _write_whole(upload.path.with_name("answers.json"), others | {sheet: dict(options)})
+        _write_json(upload.path.with_name("answers.json"), others | {sheet: dict(options)})
 
     def owned_by(self, owner: str) -> list[Upload]:
         """The owner's uploads, newest first, with those that cannot be opened."""
@@ -257,14 +258,12 @@ class Store:
         return record
 
     def _write(self, upload_id: str, record: dict[str, Any]) -> None:
-        _write_whole(self._home(upload_id) / "record.json", {"version": FORMAT_VERSION, **record})
+        _write_json(self._home(upload_id) / "record.json", {"version": FORMAT_VERSION, **record})
 
 
-def _write_whole(path: Path, content: Mapping[str, Any]) -> None:
+def _write_json(path: Path, content: Mapping[str, Any]) -> None:
     path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(f"{secrets.token_hex(8)}.draft")
-    draft.write_text(json.dumps(content), encoding="utf-8")
-    draft.replace(path)
+    write_atomically(path, json.dumps(content).encode())
 
 
 def _damaged() -> SlopewiseError:

@@ -158,6 +158,11 @@ def as_category(value: Value) -> Category:
     return _category(codes, pd.Index([date_text(day) for day in distinct] if value.kind == "date" else distinct))
 
 
+def broadcast(value: Value, n_rows: int) -> Value:
+    """A constant, which has one entry, repeated for each row. Any other value is returned as it is."""
+    return value if len(value.missing) == n_rows else value.take(np.zeros(n_rows, int))
+
+
 def to_array(value: Value) -> Column:
     """The way back to a pandas column."""
     if isinstance(value, Category):

@@ -14,17 +14,16 @@ from slopewise.counting import counted, listed_briefly
 from slopewise.errors import Question, Remedy
 from slopewise.tables.doubts import Doubt, doubt_of
 from slopewise.tables.reading import missing
-from slopewise.tables.reading.dates import Dates, from_serial
+from slopewise.tables.reading.dates import FIRST_SERIAL, LAST_SERIAL, Dates, from_serial
 from slopewise.tables.reading.grid import Cells, flags, matches, spread
 from slopewise.tables.reading.levels import as_category, as_logical, as_text
-from slopewise.tables.reading.numbers import Numbers
+from slopewise.tables.reading.numbers import LARGEST_EXACT_INTEGER, Numbers
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, gathered, question, quoted, remedy
 from slopewise.tables.reading.scales import cell_at, decimal_mark, multiple, rescaled
 from slopewise.tables.reading.survey import FLAGGED, Column, survey
 
 _FEW_LEVELS = 12
-_EXACT_BELOW = 2**53
 _NAMES_A_DATE = re.compile(r"(?i)(?<![a-z])(date|datum|fecha|timestamp)(?![a-z])")
 # Sales to date are sales.
 _NAMES_AN_AMOUNT = re.compile(
@@ -113,14 +112,15 @@ class Typist:
             if len(numbers.units) == 1:
                 self.units[name] = min(numbers.units)
         values = finite(name, values, self.notes)
-        day_numbers = column.kind is None and _names_a_date(name) and not ((values < 2e4) | (values > 6e4)).any()
+        is_named_date = column.kind is None and _names_a_date(name)
+        day_numbers = is_named_date and not ((values < FIRST_SERIAL) | (values > LAST_SERIAL)).any()
         if day_numbers:
             message = f"{name} holds a spreadsheet's day numbers, which were read as dates."
             self.notes.append(Note(message, remedy("Read as numbers", f"kind.{name}", "number")))
         if day_numbers or column.kind == "date":
             self.read_as[f"serial.{name}"] = "yes"
             return from_serial(values)
-        if numbers.whole and np.fmax.reduce(np.abs(values), initial=0) >= _EXACT_BELOW:
+        if numbers.whole and np.fmax.reduce(np.abs(values), initial=0) >= LARGEST_EXACT_INTEGER:
             return self._long_whole_numbers(column, values)
         return _whole_if_written_so(values, column, numbers)
 
@@ -307,7 +307,7 @@ def _open_ended_years(column: Column, numbers: Numbers) -> np.ndarray | bool:
 
 
 def _whole_if_written_so(values: np.ndarray, column: Column, numbers: Numbers) -> np.ndarray:
-    if not (values == np.rint(values)).all() or np.abs(values).max() >= _EXACT_BELOW:
+    if not (values == np.rint(values)).all() or np.abs(values).max() >= LARGEST_EXACT_INTEGER:
         return values
     has_decimals = not numbers.whole and matches(spread(column.present), r".*[.,](\d\d?|\d{4,}|000)\D*").any()
     return values if has_decimals else values.astype(np.int64)

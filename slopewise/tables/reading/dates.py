@@ -42,6 +42,8 @@ _DAY_FORMATS = {
 }
 _CLOCK_FORMATS = ("%H:%M", "%I:%M%p", "%H:%M%p", "%H:%M%z", "%I:%M%p%z")
 _LAST_SHORT_YEAR = 2049
+# A spreadsheet's day numbers for 1954 and 2064. Only numbers between them are taken for dates unasked.
+FIRST_SERIAL, LAST_SERIAL = 20_000, 60_000
 _NOT_A_DATE = np.datetime64("NaT", "us")
 _SPREADSHEET_DAY_ZERO = np.datetime64("1899-12-30", "us")
 

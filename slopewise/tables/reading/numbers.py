@@ -10,6 +10,9 @@ import pyarrow.compute as pc
 from slopewise.tables.reading.grid import Cells, blanked, flags, matches
 from slopewise.tables.reading.stack import Stack
 
+LARGEST_EXACT_INTEGER = 2**53
+"""Beyond this, neighbouring whole numbers are the same double."""
+
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|AUD|CAD|SEK|NOK|DKK|PLN|BRL|ZAR|kr\.?|zł|Kč|Rs\.?"
 _MEASURE = r"%|‰|°[CF]?|[mµk]?g|lbs?|oz|[mck]?m[²³2]?|ft|mi|m?[lL]|m?s|min|hrs?|h|days?|years?|kWh?|km/h|mph"
 _ADORNED = (

@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from slopewise.tables.memory import require_memory
+from slopewise.tables.reading.dates import FIRST_SERIAL, LAST_SERIAL
 from slopewise.tables.reading.grid import Cells, Grid, flags, matches, trimmed
-from slopewise.tables.reading.numbers import parse_numbers
+from slopewise.tables.reading.numbers import LARGEST_EXACT_INTEGER, parse_numbers
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, quoted, require_size
-from slopewise.tables.reading.stored import MOST_EXACT, code_text, stored_values, unmarked
+from slopewise.tables.reading.stored import code_text, stored_values, unmarked
 
 
 @dataclass
@@ -60,11 +61,15 @@ def settled(
     numbers = _with_percentages(name, texts, numbers, notes)
     n_stored, n_filled = len(numbers) - numbers.null_count, int(flags(pc.not_equal(texts, "")).sum())
     # Whether numbers count days depends on the column's name too.
-    may_be_days = kind is None and pc.min(numbers).as_py() >= 2e4 and pc.max(numbers).as_py() <= 6e4
+    may_be_days = kind is None and pc.min(numbers).as_py() >= FIRST_SERIAL and pc.max(numbers).as_py() <= LAST_SERIAL
     if n_stored < n_filled or kind == "date" or may_be_days:
         return _exact(texts, numbers)
     values: Any = stored_values(name, unmarked(name, numbers, options, notes), notes)
-    return values.astype(np.int64) if ((values == np.rint(values)) & (abs(values) < MOST_EXACT)).all() else values
+    return (
+        values.astype(np.int64)
+        if ((values == np.rint(values)) & (abs(values) < LARGEST_EXACT_INTEGER)).all()
+        else values
+    )
 
 
 def _with_percentages(name: str, texts: Cells, numbers: Cells, notes: list[Note]) -> Cells:

@@ -18,9 +18,6 @@ from slopewise.tables.reading.numbers import parse_numbers
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, quoted
 
-MOST_EXACT = 2**53
-"""Beyond this, neighbouring whole numbers are the same double."""
-
 
 def code_text(code: Any) -> str:
     return code if isinstance(code, str) else str(code).removesuffix(".0")

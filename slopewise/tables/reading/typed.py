@@ -19,10 +19,10 @@ from slopewise.tables.reading.grid import Cells, blanked, flags, spread, trimmed
 from slopewise.tables.reading.header import unique_names
 from slopewise.tables.reading.isolated import run_isolated
 from slopewise.tables.reading.levels import as_category, as_text
-from slopewise.tables.reading.numbers import parse_numbers
+from slopewise.tables.reading.numbers import LARGEST_EXACT_INTEGER, parse_numbers
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import MAX_ROWS, Note, Reading, remedy, require_size
-from slopewise.tables.reading.stored import MOST_EXACT, code_text, is_number, stored_values, unmarked
+from slopewise.tables.reading.stored import code_text, is_number, stored_values, unmarked
 from slopewise.tables.reading.untyped import assembled, row_label_name
 
 PANDAS_INDEX = "__index_level_0__"
@@ -122,7 +122,7 @@ def _own_kind(kind: pa.DataType) -> str | None:
 def _has_long_ids(cells: Cells) -> bool:
     if not (types.is_integer(cells.type) or (types.is_decimal(cells.type) and not cells.type.scale)):
         return False
-    return any(abs(end or 0) > MOST_EXACT for end in pc.min_max(cells).as_py().values())
+    return any(abs(end or 0) > LARGEST_EXACT_INTEGER for end in pc.min_max(cells).as_py().values())
 
 
 def _require_room(cells: Cells) -> None:

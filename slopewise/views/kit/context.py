@@ -11,7 +11,6 @@ from slopewise.figures.cloud import Plotted
 from slopewise.once import once
 from slopewise.state import MODEL_KEYS, Setting, State, write_row_ids
 from slopewise.stats.model.protocol import Fit
-from slopewise.tables.first_model import first_formula
 from slopewise.views.kit.blocks import Card, Choice, Dropdown, Later, Notice, Several, Slider, Switch, View
 from slopewise.views.kit.refusals import bugs_as_refusals, refusal
 from slopewise.workspace import Workspace, fit_bytes
@@ -26,8 +25,7 @@ class Context:
         self.workspace, state = workspace, workspace.named(state)
         self.dataset = workspace.dataset(state)
         self.table = self.dataset.table
-        formula = state.formula or first_formula(self.table)
-        self.state = State.of(dict(state.items) | {"formula": formula}).tied_to(self.dataset.source.digest)
+        self.state = workspace.with_formula(state).tied_to(self.dataset.source.digest)
         if state.picks_rows and state.get("rows-of") not in ("", self.state.get("rows-of")):
             raise _other_rows(state, self.table.title)
         self.model = self.state.model(self.table)
