@@ -18,15 +18,15 @@ class BaselineError(SpellingError):
 
 def require_baseline(variable: Node, category: Category) -> None:
     """`category` is the variable on the rows used, with its unused levels still listed."""
-    call = _naming_call(variable)
+    call = _baseline_call(variable)
     if call and not category.counts[0]:
         raise missing_baseline(call, category.levels[0], category)
 
 
 def missing_baseline(call: Call, baseline: str, category: Category) -> BaselineError:
     present = category.without_unused().levels
-    is_slip = baseline not in category.levels and not baseline[:1].isdigit()
-    meant = nearest(baseline, present[:1000]) if is_slip else None
+    may_be_typo = baseline not in category.levels and not baseline[:1].isdigit()
+    meant = nearest(baseline, present[:1000]) if may_be_typo else None
     offered = [meant] if meant else present[:_MOST_BUTTONS]
     advice = did_you_mean(baseline, offered) if meant else " Choose another baseline, or use more rows."
     return BaselineError(
@@ -40,13 +40,13 @@ def baseline_rewrites(call: Call, baselines: Sequence[str], levels: Sequence[str
     return {f"Use {level} as the baseline": respelt(call, _with_baseline(call, level, levels)) for level in baselines}
 
 
-def _naming_call(variable: Node) -> Call | None:
+def _baseline_call(variable: Node) -> Call | None:
     """The call that chooses the variable's first level, if one does."""
     node = unwrap(variable)
     if not (isinstance(node, Call) and node.function in ("relevel", "factor")):
         return None
     arguments = bind(node)
-    return node if "ref" in arguments or "levels" in arguments else _naming_call(arguments["x"])
+    return node if "ref" in arguments or "levels" in arguments else _baseline_call(arguments["x"])
 
 
 def _with_baseline(call: Call, baseline: str, levels: Sequence[str]) -> Call:

@@ -10,13 +10,14 @@ from slopewise.tables.comparing import COMPARISONS
 from slopewise.tables.table import Table
 from slopewise.tables.values import Category, level_text
 
-_GAPS = ("NA", "NaN", "nan", "None", "NULL", "null", "np.nan", "pd.NA")
-_TRUTHS = {"T": "TRUE", "F": "FALSE", "True": "TRUE", "False": "FALSE", "true": "TRUE", "false": "FALSE"}
+_MISSING_SPELLINGS = ("NA", "NaN", "nan", "None", "NULL", "null", "np.nan", "pd.NA")
+_LOGICAL_SPELLINGS = {"T": "TRUE", "F": "FALSE", "True": "TRUE", "False": "FALSE", "true": "TRUE", "false": "FALSE"}
 _EQUALITIES = ("==", "!=", "%in%")
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
 def require_sound_comparisons(table: Table, tree: Node) -> None:
+    """Refuse mistakes such as x == NA, x == c(1, 2) and an unquoted level or date, and offer the correction."""
     for node in walk(tree):
         if isinstance(node, Literal) and isinstance(node.value, bool) and as_typed(node.span) in table.names:
             word = as_typed(node.span)
@@ -38,11 +39,11 @@ def _require_comparable(table: Table, node: Operation, subject: Node, operator: 
     if operator in ("==", "!="):
         negation = "!" * (operator == "!=")
         match other:
-            case Name(word) if word in _GAPS and word not in table.names:
+            case Name(word) if word in _MISSING_SPELLINGS and word not in table.names:
                 meant = f"{negation}is.na({subject})"
                 raise misspelt(f"Nothing equals {word}, not even a gap. Write {meant}.", node.span, meant)
-            case Name(word) if word in _TRUTHS and word not in table.names:
-                meant = _TRUTHS[word]
+            case Name(word) if word in _LOGICAL_SPELLINGS and word not in table.names:
+                meant = _LOGICAL_SPELLINGS[word]
                 raise misspelt(f"There is no column called {word}. For the value, write {meant}.", other.span, meant)
             case Call("c") | Operation(":"):
                 operand = f"({subject})" if isinstance(subject, Operation) else subject

@@ -13,16 +13,16 @@ from slopewise.formula.tree import Node, column_names, quote_name
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.problems import Problem
 from slopewise.tables.reading import missing
-from slopewise.tables.reading.dates import completed, from_serial, parse_dates
+from slopewise.tables.reading.candidates import unflagged
+from slopewise.tables.reading.dates import as_full_dates, from_serial, parse_dates
 from slopewise.tables.reading.grid import Cells, matches, trimmed
 from slopewise.tables.reading.levels import FALSE_WORDS, TRUE_WORDS, spelling_key
 from slopewise.tables.reading.numbers import parse_numbers
-from slopewise.tables.reading.scales import MULTIPLES, rescaled
-from slopewise.tables.reading.survey import unflagged
+from slopewise.tables.reading.scales import SUFFIX_FACTORS, rescaled
 from slopewise.tables.table import Table
 from slopewise.tables.values import Category, Numbers, Value, as_category, broadcast
 
-_TRUTHS = dict.fromkeys((*TRUE_WORDS, "1"), 1.0) | dict.fromkeys((*FALSE_WORDS, "0"), 0.0)
+_LOGICALS = dict.fromkeys((*TRUE_WORDS, "1"), 1.0) | dict.fromkeys((*FALSE_WORDS, "0"), 0.0)
 _KINDS = {"number": "a number", "date": "a date", "logical": "TRUE or FALSE"}
 
 
@@ -35,16 +35,16 @@ class Recipe:
 
 
 def source_columns(names: Iterable[str], recipes: Mapping[str, Recipe]) -> list[str]:
-    """The columns that these are computed from, or else are."""
+    """The columns that a file has to hold for these: each one itself or, if it is computed, those in its recipe."""
     found = (source_columns(column_names(recipes[n].expression), recipes) if n in recipes else [n] for n in names)
     return list(dict.fromkeys(source for some in found for source in some))
 
 
 @dataclass
 class Conformer:
-    """Types the columns of `new` like those of `model`. A cell that cannot be read becomes a gap, on record.
+    """Types the columns of `new` like those of `model`. An unreadable cell becomes missing, and a `Problem`.
 
-    `chosen` holds the user's `decimal` and `dates` for the new rows, and `doubts` those that some cell needs.
+    `chosen` holds the user's `decimal` and `dates` for the new rows, and `doubts` names those that some cell needs.
     """
 
     model: Table
@@ -75,7 +75,7 @@ class Conformer:
         return broadcast(value, len(self.new))
 
     def _option(self, option: str, name: str) -> str | None:
-        """As the model's file was read. Its other columns settle a decimal mark or an order that this left open."""
+        """A reading option: the user's, else as this column of the model's file was read, else as all its others were."""
         read = self.model.about.get("read_as", {})
         others = {value for key, value in read.items() if key.startswith(f"{option}.")}
         shared = others.pop() if len(others) == 1 and option in ("decimal", "dates") else None
@@ -96,47 +96,47 @@ class Conformer:
         texts = trimmed(pa.chunked_array([[*given.levels, ""]], pa.string()))
         texts = unflagged(texts) if self._option("flags", name) == "skip" else texts
         gap = np.array([not text or text in marks for text in texts.to_pylist()])
-        read = {"number": self._numbers, "date": self._dates, "logical": self._truths}[like.kind]
-        values, doubtful = read(name, texts)
+        read = {"number": self._numbers, "date": self._dates, "logical": self._logicals}[like.kind]
+        values, ambiguous = read(name, texts)
         gap |= np.isin(values, missing.codes(marks)) & (like.kind == "number")
-        doubtful &= ~gap
-        if doubtful[given.codes].any():
+        ambiguous &= ~gap
+        if ambiguous[given.codes].any():
             self.doubts.add("dates" if like.kind == "date" else "decimal")
         for rows, wording in (
-            (doubtful, "can be read in two ways"),
+            (ambiguous, "can be read in two ways"),
             (~np.isfinite(values) & ~gap, f"is not {_KINDS[like.kind]}"),
         ):
             self.problems[name] += Problem.of_levels(
                 rows[given.codes], quote_name(name), f'is "{{}}", which {wording}', given
             )
-        return Numbers(np.where(gap | doubtful | np.isinf(values), np.nan, values)[given.codes], like.kind)
+        return Numbers(np.where(gap | ambiguous | np.isinf(values), np.nan, values)[given.codes], like.kind)
 
     def _numbers(self, name: str, texts: Cells) -> tuple[np.ndarray, np.ndarray]:
         """1.190 is read with the model's decimal mark, unless these cells use only the other."""
         numbers, mark = parse_numbers(texts), self._option("decimal", name) or "."
         scale = self._option("scale", name)
         values = rescaled(numbers.by_decimal[mark], numbers, scale)
-        scaled = {measure for measure, factor in MULTIPLES.items() if factor == scale}
+        scaled = {measure for measure, factor in SUFFIX_FACTORS.items() if factor == scale}
         for unit in numbers.units - {self.model.unit(name), *scaled}:
             values = np.where(matches(texts, rf"(.*\PL)?\Q{unit}\E(\PL.*)?"), np.nan, values)
         contradicted = bool(numbers.proven) and mark not in numbers.proven and "decimal" not in self.chosen
         return values, contradicted & np.isfinite(values) & (numbers.by_decimal["."] != numbers.by_decimal[","])
 
     def _dates(self, name: str, texts: Cells) -> tuple[np.ndarray, np.ndarray]:
-        dates, order = parse_dates(completed(texts)), self._option("dates", name)
-        readings = np.array([_days(dates.by_order[each]) for each in ([order] if order else dates.fitting)])
+        dates, order = parse_dates(as_full_dates(texts)), self._option("dates", name)
+        readings = np.array([_days(dates.by_order[each]) for each in ([order] if order else dates.best_orders)])
         values = readings[0]
         if self._option("serial", name):
             serial = _days(from_serial(parse_numbers(texts).by_decimal["."]))
             values = np.where(np.isnan(values), serial, values)
         return values, np.isfinite(readings[0]) & (readings != readings[0]).any(axis=0)
 
-    def _truths(self, _: str, texts: Cells) -> tuple[np.ndarray, np.ndarray]:
-        values = np.array([_TRUTHS.get(text.lower(), np.nan) for text in texts.to_pylist()])
+    def _logicals(self, _: str, texts: Cells) -> tuple[np.ndarray, np.ndarray]:
+        values = np.array([_LOGICALS.get(text.lower(), np.nan) for text in texts.to_pylist()])
         return values, np.zeros(len(values), dtype=bool)
 
     def _levels(self, name: str, like: Category, given: Category) -> Category:
-        """A text is the level that it spells, labels or codes. Any other is left for the model to call unseen."""
+        """Match each text to a level by its name, label or code. Any other stays, for the model to report as unseen."""
         labels = self.model.about.get("level_labels", {}).get(name, {})
         codes, own_labels = (table.about.get("codes", {}).get(name, {}) for table in (self.model, self.new))
         known = {label: level for level, label in labels.items()} | codes | {level: level for level in like.levels}
@@ -160,9 +160,9 @@ class Conformer:
 
         read = [level_of(text) for text in given.levels]
         levels = tuple(dict.fromkeys(level for level in read if level is not None))
-        places: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
-        return Category(np.array([places.get(level, -1) for level in [*read, None]], np.int32)[given.codes], levels)
+        positions: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
+        return Category(np.array([positions.get(level, -1) for level in [*read, None]], np.int32)[given.codes], levels)
 
 
-def _days(moments: np.ndarray) -> np.ndarray:
-    return (moments - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+def _days(datetimes: np.ndarray) -> np.ndarray:
+    return (datetimes - np.datetime64(0, "us")) / np.timedelta64(1, "D")

@@ -82,6 +82,7 @@ class Evaluator:
         return value.values
 
     def single(self, node: Node) -> Value:
+        """A value of one column. `numbers` refuses one of several, such as poly(x, 2)."""
         value = self.value(node)
         return Numbers(self.numbers(node)) if isinstance(value, Numbers) and value.values.ndim > 1 else value
 
@@ -124,7 +125,7 @@ class Evaluator:
         return int(number)
 
     def finite(self, node: Node, result: Numbers, reason: str, *inputs: np.ndarray, domain: str = "") -> Numbers:
-        """Turn the values that are undefined, rather than missing, into recorded gaps."""
+        """Set non-finite results to NaN and list them in `undefined`, except where one of the `inputs` was missing."""
         if result.complete or not column_names(node):
             return result
         bad = np.isinf(result.values) if isinstance(node, Name) else ~np.isfinite(result.values)
@@ -143,6 +144,7 @@ class Evaluator:
             return Numbers(1 - self.condition(first), "logical")
         if operator in ("&", "|"):
             a, b = self.condition(first), self.condition(last)
+            # Three-valued logic, as in R: TRUE decides | and FALSE decides &, even beside NA.
             decisive = float(operator == "|")
             return Numbers(np.where((a == decisive) | (b == decisive), decisive, (a + b) / 2), "logical")
         if operator == "%in%":
@@ -184,6 +186,7 @@ class Evaluator:
         return cast(Basis, self.learnt.get(node) or BASES[node.function].read(bind(node), self))
 
     def expand(self, node: Call, x: Node, values: np.ndarray) -> Value:
+        """Apply a basis to `values`, (n,), first learning it from them if it has not been learnt."""
         basis = self.basis(node)
         if basis.width > 1:
             require_memory(values.nbytes * (basis.width + 4), str(node))

@@ -6,7 +6,7 @@ from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.tree import Name
 from slopewise.tables.doubts import question_of
 from slopewise.tables.magnitudes import is_safe_to_square
-from slopewise.tables.roles import identifies_rows, is_rank, promise_as_response
+from slopewise.tables.roles import identifies_rows, is_rank, response_name_score
 from slopewise.tables.table import Table
 from slopewise.tables.values import Category, Numbers
 
@@ -37,18 +37,26 @@ def first_formula(table: Table) -> str:
             ],
         )
     grouping = set(table.groupings())
-    labels = {name for name in varying if identifies_rows(table, name) or is_rank(name)}
+    identifiers = {name for name in varying if identifies_rows(table, name) or is_rank(name)}
 
     def suitability(name: str) -> tuple[int, ...]:
-        promise, values = promise_as_response(name), varying[name]
-        measured = promise >= 0 and name not in labels
-        likely = promise == 2, measured, name not in grouping, _well_spread(values), promise, not _counts_rows(values)
+        """A sort key for the response, with the weightiest criterion first."""
+        name_score, values = response_name_score(name), varying[name]
+        measured = name_score >= 0 and name not in identifiers
+        likely = (
+            name_score == 2,
+            measured,
+            name not in grouping,
+            _has_no_dominant_value(values),
+            name_score,
+            not _is_row_counter(values),
+        )
         return is_safe_to_square(values), *likely
 
     # Among equals, the response is usually the last column.
     response = max(reversed(responses), key=suitability)
     y = varying.pop(response)
-    association = {name: _association(x, y) * (0.01 if name in labels else 1) for name, x in varying.items()}
+    association = {name: _association(x, y) * (0.01 if name in identifiers else 1) for name, x in varying.items()}
     categories = [
         name
         for name in table.of_kind("category")
@@ -63,20 +71,20 @@ def _varies(values: np.ndarray) -> bool:
     return bool(np.fmin.reduce(values, initial=np.inf) < np.fmax.reduce(values, initial=-np.inf))
 
 
-def _well_spread(values: np.ndarray) -> bool:
+def _has_no_dominant_value(values: np.ndarray) -> bool:
     """Neither gaps nor one value, such as zero, fill half of the rows."""
     counts = np.unique(values[np.isfinite(values)], return_counts=True)[1]
     return bool(counts.sum() - counts.max(initial=0) >= len(values) / 2)
 
 
-def _counts_rows(values: np.ndarray) -> bool:
+def _is_row_counter(values: np.ndarray) -> bool:
     """An id or a rank: whole numbers that only rise."""
     with np.errstate(all="ignore"):
         return bool((np.diff(values) > 0).all() and (values % 1 == 0).all())
 
 
 def _association(x: np.ndarray, y: np.ndarray) -> float:
-    """|r| times the share of complete rows, or −1 if no line can be fitted. A copy of y or a row count scores low."""
+    """|r| times the share of complete rows, or −1 if no line can be fitted. A copy of y or a row counter scores low."""
     both = np.isfinite(x) & np.isfinite(y)
     a, b = x[both], y[both]
     if len(a) < 3 or not (_varies(a) and _varies(b)) or np.isinf(x).any() or not is_safe_to_square(a):
@@ -84,4 +92,4 @@ def _association(x: np.ndarray, y: np.ndarray) -> float:
     with np.errstate(all="ignore"):
         a, b = a - a.mean(), b - b.mean()
         correlation = float(np.fmax(abs(a @ b) / np.sqrt(a @ a) / np.sqrt(b @ b), 0))
-    return len(a) / len(x) * correlation * (0.01 if correlation > 0.9999 or _counts_rows(x) else 1)
+    return len(a) / len(x) * correlation * (0.01 if correlation > 0.9999 or _is_row_counter(x) else 1)

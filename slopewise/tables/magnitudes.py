@@ -35,5 +35,5 @@ def scaled_for_squaring(values: np.ndarray) -> np.ndarray:
 
 
 def norms(vectors: np.ndarray) -> np.ndarray:
-    """Norms along the last axis, for quantities such as slopes, whose squares a float may not hold."""
+    """Euclidean norms along the last axis, for quantities such as slopes, whose squares a float may not hold."""
     return np.hypot.reduce(vectors, axis=-1, initial=0)

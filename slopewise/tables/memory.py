@@ -10,8 +10,8 @@ from slopewise.errors import SlopewiseError
 from slopewise.pacing import expect
 
 MAX_ROWS = 20_000_000
-# Other requests are at work too, so no single step may take all that is free.
-_SHARE = 0.6
+# Other requests are at work too, so no single operation may take all that is free.
+_SHARE_OF_FREE_MEMORY = 0.6
 _ALWAYS_AFFORDABLE = 32_000_000
 _CGROUP, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 # For versions 2 and 1 of Linux's control groups: the folder, the limit's file, and the statistic of memory in use.
@@ -19,7 +19,7 @@ _CGROUP_VERSIONS = (("", "memory.max", "anon"), ("memory", "memory.limit_in_byte
 
 
 def require_memory(n_bytes: float, what: str) -> None:
-    """Refuse a step that would not fit. `what` starts the sentence, as in "Fitting this model"."""
+    """Refuse an operation that would not fit. `what` starts the sentence, as in "Fitting this model"."""
     if n_bytes <= _ALWAYS_AFFORDABLE:
         return
     expect(what, n_bytes=n_bytes)
@@ -32,9 +32,9 @@ def require_memory(n_bytes: float, what: str) -> None:
 
 
 def memory_budget() -> int:
-    """The bytes that one step may allocate now."""
+    """The bytes that one operation may allocate now."""
     room = min([psutil.virtual_memory().available, *(limit - used for limit, used in _container_limits())])
-    return int(_SHARE * max(0, room))
+    return int(_SHARE_OF_FREE_MEMORY * max(0, room))
 
 
 def total_memory() -> int:
@@ -48,10 +48,10 @@ def _container_limits() -> Iterator[tuple[int, int]]:
         groups |= {Path(line.split(":", 2)[2]) for line in _OWN_CGROUPS.read_text().splitlines()}
     for group in {each for own in groups for each in (own, *own.parents)}:
         for folder, limit, in_use in _CGROUP_VERSIONS:
-            home = _CGROUP / folder / group.relative_to("/")
+            cgroup = _CGROUP / folder / group.relative_to("/")
             with suppress(OSError, ValueError, KeyError):
-                statistics = dict(line.split() for line in (home / "memory.stat").read_text().splitlines())
-                yield int((home / limit).read_text()), int(statistics[in_use])
+                statistics = dict(line.split() for line in (cgroup / "memory.stat").read_text().splitlines())
+                yield int((cgroup / limit).read_text()), int(statistics[in_use])
 
 
 def size_in_words(n_bytes: float) -> str:

@@ -37,7 +37,7 @@ def is_rank(name: str) -> bool:
     return "rank" in _words(name)
 
 
-def promise_as_response(name: str) -> int:
+def response_name_score(name: str) -> int:
     """From 2, for a column that is called the response, to -1 for one that says when or where."""
     words = _words(name)
     if name.lower() in _RESPONSES:

@@ -18,7 +18,7 @@ from slopewise.tables.simulated import is_simulated, simulate
 from slopewise.tables.store import Store, Upload
 
 _DIGEST_DIGITS = 8
-# An upload's own id does not say which sheet was shared. Under version 1 it was all that a link had.
+# An upload's own id does not say which sheet was shared. In store format 1 it was all that a link had.
 _SCOPE_OF_A_WORKBOOK_ID: dict[int, SheetScope] = {1: "visible"}
 
 
@@ -32,16 +32,16 @@ class Source:
     options: tuple[tuple[str, str], ...] = ()
     scope: SheetScope = "all"
     digest: Callable[[], str] = field(default=str, compare=False)
-    """A short mark of the contents, or nothing for a table that is the same everywhere."""
+    """A short hash of the contents, or nothing for a table that is the same everywhere."""
 
     def read(self) -> Reading:
         if isinstance(self.content, Path):
             return read_file(self.content, dict(self.options), name=self.title, scope=self.scope)
         return Reading(with_kinds(self.content(), dict(self.options)))
 
-    def cells(self, wanted: Collection[str], like: Mapping[str, str]) -> FileCells:
+    def cells(self, wanted: Collection[str], model_options: Mapping[str, str]) -> FileCells:
         if isinstance(self.content, Path):
-            return read_cells(self.content, self.title, wanted, dict(self.options), like, scope=self.scope)
+            return read_cells(self.content, self.title, wanted, dict(self.options), model_options, scope=self.scope)
         return FileCells.of(self.content())
 
 
@@ -113,12 +113,12 @@ class Sources:
             raise SlopewiseError("This link opens only the sheet that was shared. Ask its owner for a link to another.")
         if sheet is not None and sheet != first:
             options["sheet"] = sheet
-        # An upload never changes, so its id marks its contents.
-        digest = _short(upload.id.encode())
+        # An upload never changes, so its id stands for its contents.
+        digest = _short_hash(upload.id.encode())
         return Source(upload.id, upload.name, upload.path, tuple(sorted(options.items())), scope, lambda: digest)
 
     def name_to_share(self, name: str, sheet: str) -> tuple[str, str]:
-        """The owner's name for a sheet of a workbook opens no other, so a copy of their address is safe to send."""
+        """The address's data and sheet. The owner's sheet gets an id that opens no other, so a copied address is safe."""
         upload = self.own_upload(name)
         if self._store and upload:
             sheets, first = _sheet_names(upload.path)
@@ -143,17 +143,17 @@ class Sources:
 _sheet_names = lru_cache(maxsize=1024)(sheet_names)
 
 
-def _short(content: bytes) -> str:
+def _short_hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:_DIGEST_DIGITS]
 
 
 @lru_cache(maxsize=64)
 def _digest_of_file(path: Path, _version: Hashable) -> str:
     with path.open("rb") as file:
-        return _short(hashlib.file_digest(file, "sha256").digest())
+        return _short_hash(hashlib.file_digest(file, "sha256").digest())
 
 
 def _digest_of_frame(frame: pd.DataFrame) -> str:
     # Cells such as lists cannot be hashed as they are.
     plain = frame.apply(lambda column: column.astype(str) if column.dtype == object else column)
-    return _short(pd.util.hash_pandas_object(plain).to_numpy().tobytes())
+    return _short_hash(pd.util.hash_pandas_object(plain).to_numpy().tobytes())

@@ -17,7 +17,7 @@ from slopewise.tables.values import as_category, broadcast, to_array
 
 MAX_STEPS = 30
 _NAMED_ROWS = 8
-_OUTLASTS_A_SUMMARY = ("title", "source", "level_labels", "codes", "read_as", "notes")
+_ATTRS_KEPT_BY_SUMMARY = ("title", "source", "level_labels", "codes", "read_as", "notes")
 SUMMARIES = ("sum", "mean", "median", "count")
 
 
@@ -111,7 +111,7 @@ class Summarise:
             adding = summary.function in ("sum", "count")
             columns[summary.name] = grouped.sum(min_count=1) if adding else grouped.agg(summary.function)
         frame = pd.DataFrame(columns).reset_index()
-        frame.attrs = {key: table.about[key] for key in _OUTLASTS_A_SUMMARY if key in table.about}
+        frame.attrs = {key: table.about[key] for key in _ATTRS_KEPT_BY_SUMMARY if key in table.about}
         frame.attrs |= {"units": units, "labels": {name: table.label(name) for name in self.by}}
         return Table(frame)
 

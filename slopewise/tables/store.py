@@ -8,7 +8,7 @@
     owners/<hash>/<id>          an empty file that lists an upload for its owner
     arriving/<id>               locked by the worker that is receiving it, from before its folder until it is listed
 
-A file is written whole by renaming, and an upload is finished once it is listed. The system frees the locks of a worker
+A JSON file is written atomically, and an upload is finished once it is listed. The system frees the locks of a worker
 that dies. Version 1 had no answers, sheets or locks.
 """
 
@@ -79,34 +79,34 @@ class Store:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             for part in ("arriving", "uploads", "owners"):
                 (self._folder / part).mkdir(mode=0o700, exist_ok=True)
-            with self._arrival(upload_id, wait=True):
-                self._home(upload_id).mkdir()
-                self._receive(chunks, size, name, self._home(upload_id) / "original")
+            with self._upload_lock(upload_id, wait=True):
+                self._upload_folder(upload_id).mkdir()
+                self._receive(chunks, size, name, self._upload_folder(upload_id) / "original")
                 created = datetime.now(UTC).isoformat()
-                self._write(upload_id, {"name": name, "size": size, "created": created, "owner": _hashed(owner)})
+                self._write_record(upload_id, {"name": name, "size": size, "created": created, "owner": _hashed(owner)})
                 upload = self.get(upload_id)
                 check(upload)
-                self._list(upload)
+                self._add_to_owner_list(upload)
         except OSError as error:
             raise SlopewiseError(f"{name} could not be stored: {error.strerror or 'the upload broke off'}.") from None
         return upload
 
     def recover(self) -> None:
-        """Take back the room of uploads whose workers died. Those that are still arriving are left alone."""
+        """Clean up after uploads whose workers died. Those that are still arriving are left alone."""
         # In the order in which an upload passes through them, so that one that finishes meanwhile is seen somewhere.
         stored = {original.parent.name for original in self._folder.glob("uploads/upload-*/original")}
         arriving = {lock.name for lock in self._folder.glob("arriving/upload-*")}
         listed = {entry.name for entry in self._folder.glob("owners/*/upload-*")}
         for upload_id in filter(is_upload_id, arriving):
             # A lock that is held raises an OSError.
-            with contextlib.suppress(OSError), self._arrival(upload_id, wait=False):
+            with contextlib.suppress(OSError), self._upload_lock(upload_id, wait=False):
                 pass
         for upload_id in filter(is_upload_id, stored - arriving - listed):
             with contextlib.suppress(OSError, SlopewiseError):
-                self._settle(upload_id)
+                self._recover_unlocked(upload_id)
 
     @contextlib.contextmanager
-    def _arrival(self, upload_id: str, wait: bool) -> Iterator[None]:
+    def _upload_lock(self, upload_id: str, wait: bool) -> Iterator[None]:
         """Hold an upload's lock. On the way out, all of it is removed unless it is listed."""
         lock = self._folder / "arriving" / upload_id
         with FileLock(lock, blocking=wait):
@@ -114,36 +114,36 @@ class Store:
                 yield
             finally:
                 if not any(self._folder.glob(f"owners/*/{upload_id}")):
-                    shutil.rmtree(self._home(upload_id), ignore_errors=True)
+                    shutil.rmtree(self._upload_folder(upload_id), ignore_errors=True)
                 # Windows refuses while it is held, and there the lock removes its own file.
                 with contextlib.suppress(OSError):
                     lock.unlink()
 
-    def _settle(self, upload_id: str) -> None:
-        """With no lock to say that it broke off, a whole file may be in use, so it goes on its owner's list."""
-        home = self._home(upload_id)
-        if home / "record.json" in home.iterdir():
-            self._list(self.get(upload_id))
+    def _recover_unlocked(self, upload_id: str) -> None:
+        """Recover an upload with no lock and no listing. With a record it is whole and may be in use, so list it."""
+        folder = self._upload_folder(upload_id)
+        if folder / "record.json" in folder.iterdir():
+            self._add_to_owner_list(self.get(upload_id))
         else:
-            shutil.rmtree(home)
+            shutil.rmtree(folder)
 
-    def _list(self, upload: Upload) -> None:
+    def _add_to_owner_list(self, upload: Upload) -> None:
         if not _HASH.fullmatch(upload.owner_hash):
             raise _damaged()
-        shelf = self._folder / "owners" / upload.owner_hash
-        shelf.parent.mkdir(mode=0o700, exist_ok=True)
-        shelf.mkdir(exist_ok=True)
-        (shelf / upload.id).touch()
+        folder = self._folder / "owners" / upload.owner_hash
+        folder.parent.mkdir(mode=0o700, exist_ok=True)
+        folder.mkdir(exist_ok=True)
+        (folder / upload.id).touch()
 
     def get(self, upload_id: str) -> Upload:
         """An upload, for anyone who has its id or that of one of its sheets."""
-        record, sheet = self._record(upload_id), None
+        record, sheet = self._read_record(upload_id), None
         try:
             if "of" in record:
                 sheet_id, upload_id = upload_id, record["of"]
-                record = self._record(upload_id)
-                sheet = json.loads((self._home(upload_id) / "sheets" / sheet_id).read_bytes())["sheet"]
-            path, created = self._home(upload_id) / "original", datetime.fromisoformat(record["created"])
+                record = self._read_record(upload_id)
+                sheet = json.loads((self._upload_folder(upload_id) / "sheets" / sheet_id).read_bytes())["sheet"]
+            path, created = self._upload_folder(upload_id) / "original", datetime.fromisoformat(record["created"])
             if path.stat().st_size != record["size"] or created.tzinfo is None:
                 raise _damaged()
             name, owner_hash = str(record["name"]), str(record["owner"])
@@ -154,9 +154,9 @@ class Store:
     def sheet_id(self, upload: Upload, sheet: str) -> str:
         """An id that opens one sheet. It cannot be worked out from the workbook's id, nor that from it."""
         sheet_id = f"upload-{_hashed(json.dumps([upload.owner_hash, upload.id, sheet]))[:32]}"
-        if not (self._home(sheet_id) / "record.json").exists():
-            _write_json(self._home(upload.id) / "sheets" / sheet_id, {"sheet": sheet})
-            self._write(sheet_id, {"of": upload.id})
+        if not (self._upload_folder(sheet_id) / "record.json").exists():
+            _write_json(self._upload_folder(upload.id) / "sheets" / sheet_id, {"sheet": sheet})
+            self._write_record(sheet_id, {"of": upload.id})
         return sheet_id
 
     def answers(self, upload: Upload) -> dict[str, dict[str, str]]:
@@ -174,34 +174,38 @@ class Store:
     def owned_by(self, owner: str) -> list[Upload]:
         """The owner's uploads, newest first, with those that cannot be opened."""
         uploads = []
-        for entry in self._shelf(owner).glob("upload-*"):
+        for entry in self._owner_folder(owner).glob("upload-*"):
             # A folder that has gone was removed by whoever runs the server.
-            if is_upload_id(entry.name) and self._home(entry.name).exists():
+            if is_upload_id(entry.name) and self._upload_folder(entry.name).exists():
                 with contextlib.suppress(FileNotFoundError):
-                    uploads.append(self._listed(entry))
+                    uploads.append(self._upload_or_placeholder(entry))
         return sorted(uploads, key=lambda upload: upload.created, reverse=True)
 
-    def _listed(self, entry: Path) -> Upload:
+    def _upload_or_placeholder(self, entry: Path) -> Upload:
+        """The upload behind an entry of an owner's list or, if it cannot be opened, a placeholder that says why."""
         try:
             return self.get(entry.name)
         except SlopewiseError as refusal:
-            path, listed = self._home(entry.name) / "original", datetime.fromtimestamp(entry.stat().st_mtime, UTC)
+            path, listed = (
+                self._upload_folder(entry.name) / "original",
+                datetime.fromtimestamp(entry.stat().st_mtime, UTC),
+            )
             size = path.stat().st_size if path.exists() else 0
             return Upload(entry.name, "A damaged upload", size, listed, path, trouble=refusal.message)
 
     def delete(self, upload_id: str, owner: str) -> None:
         """The owner's list decides, so that an upload can be deleted whatever its record says."""
-        home, entry = self._home(upload_id), self._shelf(owner) / upload_id
+        folder, entry = self._upload_folder(upload_id), self._owner_folder(owner) / upload_id
         if not entry.exists():
             self.get(upload_id)
             raise SlopewiseError("Only the browser that sent a file can delete it.")
         try:
-            (home / "original").unlink(missing_ok=True)
+            (folder / "original").unlink(missing_ok=True)
         except PermissionError:
             raise SlopewiseError("The file is in use or protected, so it was not deleted. Try again.") from None
-        self._write(upload_id, {"deleted": True})
-        (home / "answers.json").unlink(missing_ok=True)
-        shutil.rmtree(home / "sheets", ignore_errors=True)
+        self._write_record(upload_id, {"deleted": True})
+        (folder / "answers.json").unlink(missing_ok=True)
+        shutil.rmtree(folder / "sheets", ignore_errors=True)
         entry.unlink(missing_ok=True)
 
     def _receive(self, chunks: Iterable[bytes], size: int, name: str, path: Path) -> None:
@@ -234,17 +238,17 @@ class Store:
                 used += original.stat().st_size + _OVERHEAD_BYTES
         return used
 
-    def _home(self, upload_id: str) -> Path:
+    def _upload_folder(self, upload_id: str) -> Path:
         if not is_upload_id(upload_id):
             raise _unknown()
         return self._folder / "uploads" / upload_id
 
-    def _shelf(self, owner: str) -> Path:
+    def _owner_folder(self, owner: str) -> Path:
         return self._folder / "owners" / _hashed(owner)
 
-    def _record(self, upload_id: str) -> dict[str, Any]:
+    def _read_record(self, upload_id: str) -> dict[str, Any]:
         try:
-            record = json.loads((self._home(upload_id) / "record.json").read_text(encoding="utf-8"))
+            record = json.loads((self._upload_folder(upload_id) / "record.json").read_text(encoding="utf-8"))
         except FileNotFoundError:
             raise _unknown() from None
         except OSError, ValueError:
@@ -257,8 +261,8 @@ class Store:
             raise SlopewiseError("This file was deleted by the person who uploaded it.")
         return record
 
-    def _write(self, upload_id: str, record: dict[str, Any]) -> None:
-        _write_json(self._home(upload_id) / "record.json", {"version": FORMAT_VERSION, **record})
+    def _write_record(self, upload_id: str, record: dict[str, Any]) -> None:
+        _write_json(self._upload_folder(upload_id) / "record.json", {"version": FORMAT_VERSION, **record})
 
 
 def _write_json(path: Path, content: Mapping[str, Any]) -> None:

@@ -20,6 +20,7 @@ _LABEL_MIN_ROWS = 6
 _MAX_NUMERIC_GROUPS = 12
 
 Kind = Literal["number", "date", "category", "label"]
+"""A label is not modelled as it stands: an id, text that seldom repeats, or a column with a deferred question."""
 
 
 class Table:
@@ -43,13 +44,13 @@ class Table:
         self.about: Mapping = self.frame.attrs
         self.frame.attrs = {}
         self.names = tuple(map(str, frame.columns))
-        self._places = {name: place for place, name in enumerate(self.names)}
+        self._column_positions = {name: place for place, name in enumerate(self.names)}
         self.repeated = {name for name, count in Counter(self.names).items() if count > 1}
         # Someone who has given the column another type has answered its question.
         self.doubts: dict[str, Doubt] = {
             name: doubt
             for name, doubt in self.about.get("doubts", {}).items()
-            if name in self._places and name not in self.repeated and self.series(name).dtype == "str"
+            if name in self._column_positions and name not in self.repeated and self.series(name).dtype == "str"
         }
         self._ids = ids
         self._columns: dict[str, Value] = {}
@@ -60,23 +61,23 @@ class Table:
         return len(self.frame)
 
     def series(self, name: str, span: Span | None = None) -> pd.Series:
-        if name not in self._places:
+        if name not in self._column_positions:
             meant = nearest(name, self.names)
             names = elided(list(map(quote_name, self.names)), 12)
             hint = f"Did you mean {quote_name(meant)}?" if meant else f"The columns are {names}."
             raise SlopewiseError(f"There is no column called {quote_name(name)}. {hint}", span=span)
         if name in self.repeated:
             raise SlopewiseError(f"Several columns are called {quote_name(name)}. Rename all but one.", span=span)
-        return self.frame.iloc[:, self._places[name]]
+        return self.frame.iloc[:, self._column_positions[name]]
 
     def column(self, name: str, span: Span | None = None) -> Value:
-        """The column for use. If the reader left it in doubt, this asks."""
+        """The column to compute with. If the reader deferred a question about it, this raises that question."""
         if name in self.doubts:
             raise question_of(self.doubts[name])
         return self.shown(name, span)
 
     def shown(self, name: str, span: Span | None = None) -> Value:
-        """The column to list or describe. One in doubt is the text that the file has."""
+        """The column to list or describe. One with a deferred question comes as the file's text."""
         if name not in self._columns:
             self._columns[name] = from_series(self.series(name, span))
         return self._columns[name]
@@ -124,7 +125,7 @@ class Table:
         return [name for name in self.names if name in self.doubts or self.kind(name) != "label"]
 
     def settled(self) -> list[str]:
-        """Those of them that raise no question, and so can be looked at unasked."""
+        """The usable columns with no deferred question, which a check may read though the user did not choose them."""
         return self.of_kind("number", "date", "category")
 
     def numeric(self) -> list[str]:
@@ -162,7 +163,7 @@ class Table:
         return positions + 1 if self._ids is None else self._ids[positions]
 
     def positions_of(self, ids: Sequence[int]) -> tuple[int, ...]:
-        """The positions of the rows with these ids, leaving out any that a step has removed."""
+        """The positions of the rows with these ids, without any that a step removed. One may lie beyond the table."""
         if self._ids is None:
             return tuple(row_id - 1 for row_id in ids)
         return tuple(np.flatnonzero(np.isin(self._ids, ids)).tolist()) if ids else ()

@@ -1,4 +1,4 @@
-"""The two shapes that a column takes in the engine, and how a pandas column becomes one."""
+"""The two types that a column takes in the engine, and how a pandas column becomes one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -41,7 +41,7 @@ class Numbers:
 
     @once
     def complete(self) -> bool:
-        """True if every value is finite. Huge values may make it False all the same."""
+        """A quick test that every value is finite. It is also False if their sum overflows."""
         with np.errstate(all="ignore"):
             return bool(np.isfinite(self.values.sum()))
 
@@ -164,7 +164,7 @@ def broadcast(value: Value, n_rows: int) -> Value:
 
 
 def to_array(value: Value) -> Column:
-    """The way back to a pandas column."""
+    """The inverse of `from_series`: a value as a pandas column."""
     if isinstance(value, Category):
         return pd.Categorical.from_codes(value.codes, list(value.levels))
     if value.exact is not None:

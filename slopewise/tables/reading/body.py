@@ -7,20 +7,20 @@ import pyarrow.compute as pc
 
 from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
-from slopewise.tables.reading.grid import Grid, flags
+from slopewise.tables.reading.grid import Grid, to_mask
 from slopewise.tables.reading.header import Header
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, excerpt, question, remedy, rows_named
-from slopewise.tables.reading.sample import Sample
+from slopewise.tables.reading.sample import RowSample
 from slopewise.tables.reading.totals import find_totals
 
 _MOST_FOOTNOTES = 40
-_ROWS_COMPARED = 20
+_ROWS_ABOVE_FOOTNOTES = 20
 _NOTE_MARK = re.compile(r"(?i)^([*†‡#(\[©¹²³]|```|(sources?|notes?|quelle|fuente)\b)|:( |$)")
 
 
 def find_body(grid: Grid, filled: np.ndarray, header: Header, options: Options, notes: list[Note]) -> np.ndarray:
-    """Whether each row of the grid is an observation."""
+    """A mask of the grid's rows that are observations, (n,). `filled` counts each row's non-empty cells."""
     body = filled > 0
     body[: header.first_data_row] = False
 
@@ -32,16 +32,16 @@ def find_body(grid: Grid, filled: np.ndarray, header: Header, options: Options, 
 
     skip("repeats", _repeated_headers(grid, body, header), "the header again")
     skip("footnotes", _footnotes(grid, body, filled, header), "notes below the table")
-    skip("uneven", _uneven(grid, body, header, options, notes), "another number of cells than the header")
+    skip("uneven", _uneven_rows(grid, body, header, options, notes), "another number of cells than the header")
     if not options.keeps("totals") and body.any():
         skip("totals", find_totals(grid, body, header.value_columns, options), "totals")
     if not body.any():
         raise SlopewiseError("The file has a header but no rows of data.")
-    inside = np.flatnonzero(filled[header.first_data_row : len(body) - body[::-1].argmax()] == 0)
+    empty_rows = np.flatnonzero(filled[header.first_data_row : len(body) - body[::-1].argmax()] == 0)
     if options.keeps("empty"):
-        body[header.first_data_row + inside] = True
-    elif len(inside):
-        message = f"Skipped {counted(len(inside), 'empty row')}."
+        body[header.first_data_row + empty_rows] = True
+    elif len(empty_rows):
+        message = f"Skipped {counted(len(empty_rows), 'empty row')}."
         notes.append(Note(message, remedy("Keep as missing values", "empty", "keep")))
     return body
 
@@ -51,21 +51,21 @@ def _repeated_headers(grid: Grid, body: np.ndarray, header: Header) -> list[int]
     for cells, name in zip(grid.columns, header.cells, strict=True):
         if not same.any():
             break
-        same &= flags(pc.equal(cells, name))
+        same &= to_mask(pc.equal(cells, name))
     return np.flatnonzero(same).tolist()
 
 
 def _footnotes(grid: Grid, body: np.ndarray, filled: np.ndarray, header: Header) -> list[int]:
-    """The last rows that hold only text, from the first that is plainly a note. A bare name is an observation."""
+    """The trailing rows of text, from the first that is plainly a note. A name alone is an observation."""
     rows = np.flatnonzero(body)
     usual = filled[rows[:1000]].max(initial=0)
-    is_thin = [filled[row] < min(3, usual) or row in grid.uneven for row in rows[1:][-_MOST_FOOTNOTES:].tolist()]
-    n_thin = [*reversed(is_thin), False].index(False)
-    if not n_thin:
+    is_sparse = [filled[row] < min(3, usual) or row in grid.uneven for row in rows[1:][-_MOST_FOOTNOTES:].tolist()]
+    n_sparse = [*reversed(is_sparse), False].index(False)
+    if not n_sparse:
         return []
-    tail = Sample.of(grid, rows[-n_thin:].tolist())
-    above = grid.rows(rows[:-n_thin][-_ROWS_COMPARED:].tolist())
-    is_compact = rows[-n_thin - 1] - rows[0] == len(rows) - n_thin - 1
+    tail = RowSample.of(grid, rows[-n_sparse:].tolist())
+    above = grid.rows(rows[:-n_sparse][-_ROWS_ABOVE_FOOTNOTES:].tolist())
+    has_no_empty_rows = rows[-n_sparse - 1] - rows[0] == len(rows) - n_sparse - 1
     found: list[int] = []
     for at, row in enumerate(tail.positions):
         column, text = next((column, cell) for column, cell in enumerate(tail.cells[at]) if cell)
@@ -75,7 +75,7 @@ def _footnotes(grid: Grid, body: np.ndarray, filled: np.ndarray, header: Header)
             found = []
         elif (
             found
-            or (filled[row] == 1 and filled[row - 1] == 0 and (is_compact or " " in text))
+            or (filled[row] == 1 and filled[row - 1] == 0 and (has_no_empty_rows or " " in text))
             or _is_prose(" ".join(tail.cells[at]).strip(), [cells[column] for cells in above])
         ):
             found.append(row)
@@ -92,14 +92,14 @@ def _is_prose(text: str, above: list[str]) -> bool:
     return has_lower_case and len(words) > max(2, *(len(cell.split()) for cell in above))
 
 
-def _uneven(grid: Grid, body: np.ndarray, header: Header, options: Options, notes: list[Note]) -> list[int]:
-    """The rows with too few or too many cells, if the user has said to skip them."""
+def _uneven_rows(grid: Grid, body: np.ndarray, header: Header, options: Options, notes: list[Note]) -> list[int]:
+    """The rows to skip for having too few or too many cells. It asks, unless the option `uneven` has answered."""
     width = len(grid.columns)
-    named = max((position + 1 for position, name in enumerate(header.cells) if name), default=width)
-    rows = [row for row, count in grid.uneven.items() if body[row] and not named <= count <= width]
-    if grid.uneven.get(header.row, width) == named < width:
+    n_named = max((position + 1 for position, name in enumerate(header.cells) if name), default=width)
+    rows = [row for row, count in grid.uneven.items() if body[row] and not n_named <= count <= width]
+    if grid.uneven.get(header.row, width) == n_named < width:
         # The header is the short row, so it is those with something beyond it that are uneven.
-        beyond = np.any([flags(pc.not_equal(cells, "")) for cells in grid.columns[named:]], axis=0)
+        beyond = np.any([to_mask(pc.not_equal(cells, "")) for cells in grid.columns[n_named:]], axis=0)
         rows = sorted({*rows, *np.flatnonzero(beyond & body).tolist()})
     if options.get("uneven") == "skip":
         return rows
@@ -109,11 +109,11 @@ def _uneven(grid: Grid, body: np.ndarray, header: Header, options: Options, note
     if not rows:
         return []
     row, count = rows[0], grid.uneven.get(rows[0], width)
-    problem = f"Row {row + 1} has {counted(count, 'cell')} for {named} columns: {excerpt(grid.rows([row])[0])}."
+    problem = f"Row {row + 1} has {counted(count, 'cell')} for {n_named} columns: {excerpt(grid.rows([row])[0])}."
     if not options.keeps("uneven"):
-        if rows == [len(grid) - 1] and grid.ends_mid_line and count < named:
+        if rows == [len(grid) - 1] and grid.ends_mid_line and count < n_named:
             raise SlopewiseError(f"The file seems to be cut short. {problem} Export it again, or remove that row.")
-        cause = "A separator may stand inside a value" if count > named else "A value may be left out"
+        cause = "A separator may stand inside a value" if count > n_named else "A value may be left out"
         raise question(
             f"{problem} {cause}, which would shift the rest. {counted(len(rows), 'row')} in all.",
             "uneven",

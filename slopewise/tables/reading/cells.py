@@ -15,7 +15,7 @@ from slopewise.tables.memory import require_memory
 from slopewise.tables.reading.decoding import as_utf8
 from slopewise.tables.reading.delimited import read_delimited
 from slopewise.tables.reading.files import file_format, named_refusals
-from slopewise.tables.reading.grid import Cells, Grid, flags, trimmed
+from slopewise.tables.reading.grid import Cells, Grid, to_mask, trimmed
 from slopewise.tables.reading.header import unique_names
 from slopewise.tables.reading.levels import as_text
 from slopewise.tables.reading.options import SEPARATORS, Options
@@ -25,7 +25,7 @@ from slopewise.tables.reading.stored import code_text
 from slopewise.tables.reading.typed import TypedTable, labelled_table
 from slopewise.tables.reading.workbook import SheetScope, open_sheet
 
-_HEADER_WITHIN = 100
+_ROWS_SEARCHED_FOR_HEADER = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,50 +52,53 @@ def read_cells(
     name: str,
     wanted: Collection[str],
     options: Mapping[str, str] = {},
-    like: Mapping[str, str] = {},
+    model_options: Mapping[str, str] = {},
     *,
     scope: SheetScope = "all",
 ) -> FileCells:
     """The header is the row that names most of the `wanted` columns.
 
-    `options` are for this file. `like` are those of a file that it may resemble, and are used where they fit.
+    `options` are for this file. `model_options` are those of the model's file, and are used where they fit.
     """
     checked, notes = Options(options), list[Note]()
     with named_refusals(name):
         match file_format(path):
             case "parquet":
-                return _stored(parquet_table(path))
+                return _from_typed_table(parquet_table(path))
             case "spss" | "stata" as program:
-                return _stored(labelled_table(path, program))
+                return _from_typed_table(labelled_table(path, program))
             case "workbook":
                 sheet, _ = open_sheet(path, checked, scope, notes)
                 grid, exact = sheet.grid(verbatim=True), sheet.exact()
             case _:
                 require_memory(6 * path.stat().st_size, "Reading this file")
-                text = as_utf8(path.read_bytes(), checked, notes, like.get("encoding", "cp1252"))
-                sign = SEPARATORS.get(like.get("separator", ""), like.get("separator"))
-                if sign and sign.encode() in text[: text.find(b"\n")]:
-                    checked = Options({"separator": sign, **options})
+                text = as_utf8(path.read_bytes(), checked, notes, model_options.get("encoding", "cp1252"))
+                separator = SEPARATORS.get(model_options.get("separator", ""), model_options.get("separator"))
+                if separator and separator.encode() in text[: text.find(b"\n")]:
+                    checked = Options({"separator": separator, **options})
                 grid = read_delimited(text, checked, verbatim=True)
                 exact = grid.columns
-        return _below_header(grid, exact, set(wanted), like.get("header") == "none", notes)
+        return _below_header(grid, exact, set(wanted), model_options.get("header") == "none", notes)
 
 
-def _below_header(grid: Grid, exact: list[Cells], wanted: set[str], may_lack_one: bool, notes: list[Note]) -> FileCells:
-    head = grid.rows(range(min(len(grid), _HEADER_WITHIN)))
-    merits = [(len(wanted & _spelt(row)), any(row)) for row in head]
-    at = merits.index(max(merits))
+def _below_header(
+    grid: Grid, exact: list[Cells], wanted: set[str], may_lack_header: bool, notes: list[Note]
+) -> FileCells:
+    """The cells under the best header. `exact` has the grid's columns with stored numbers written unambiguously."""
+    head = grid.rows(range(min(len(grid), _ROWS_SEARCHED_FOR_HEADER)))
+    scores = [(len(wanted & _given_names(row)), any(row)) for row in head]
+    at = scores.index(max(scores))
     lengths = np.full(len(grid), grid.usual_width)
     lengths[list(grid.uneven)] = list(grid.uneven.values())
     header, width, first = head[at], lengths[at], at + 1
-    if may_lack_one and not merits[at][0]:
+    if may_lack_header and not scores[at][0]:
         header, width, first = [""] * len(header), grid.usual_width, 0
     elif above := [cell for row in head[:at] for cell in row if cell.strip()]:
         notes.append(Note(f"The header is in row {at + 1}. What is above it was skipped: {excerpt(above)}."))
     columns, lengths = [cells.slice(first) for cells in grid.columns], lengths[first:]
     if not len(lengths):
         raise SlopewiseError("The file has a header but no rows of data.")
-    filled = [flags(pc.not_equal(trimmed(cells), "")) for cells in columns[width:]]
+    filled = [to_mask(pc.not_equal(trimmed(cells), "")) for cells in columns[width:]]
     if grid.separator == " " and len(filled) == 1 and filled[0].all():
         # R's write.table gives the row names no header cell.
         header, width, filled = ["", *header[:-1]], width + 1, []
@@ -107,12 +110,12 @@ def _below_header(grid: Grid, exact: list[Cells], wanted: set[str], may_lack_one
     return FileCells(written.set_axis(header, axis=1), frame.set_axis(unique_names(header, []), axis=1), uneven, notes)
 
 
-def _spelt(row: list[str]) -> set[str]:
-    """The names that a row spells out, as against those made up for its blank cells."""
+def _given_names(row: list[str]) -> set[str]:
+    """A row's non-empty cells as column names, without the names that would be made up for its blank ones."""
     return set(unique_names([cell for cell in row if cell.strip()], []))
 
 
-def _stored(found: TypedTable) -> FileCells:
+def _from_typed_table(found: TypedTable) -> FileCells:
     table, codes = found.table, found.codes
     if not table.num_rows:
         raise SlopewiseError("The file has no rows of data.")

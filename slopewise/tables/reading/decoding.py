@@ -33,8 +33,8 @@ ENCODINGS = {
 NOT_A_TABLE = "This is not a kind of file that can be read. Save it as CSV, Excel, Parquet, SPSS or Stata."
 _CONTROL_CODES = bytes([*range(9), *range(14, 26)])
 _MARKUP = rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml|<!doctype|<html|<table|\{\s*\"|\[\s*[{\[]|\{\\rtf|%PDF)"
-# Any bytes pass for Western text. These are shapes that other scripts then take, and that no Western word has.
-_GARBLED = "|".join(
+# Nearly any bytes decode as cp1252. These patterns are the mojibake of other scripts, which no Western word has.
+_MOJIBAKE = "|".join(
     [
         r"[À-ÿ]{4}|(^|[^A-Za-zÀ-ÿ])[À-ÿ]{3}([^A-Za-z]|$)",  # Ìîñêâà, from Cyrillic or Greek
         r"(^|[^A-Za-zÀ-ÿ])([‚ƒˆ‰Š‹ŒŽ‘’“”•–—˜][@-~¡-ÿ‚ƒ„†‡ˆ‰Š‹ŒŽ•˜™š›œžŸ]){2}",  # “Œ‹ž, from Shift JIS
@@ -44,16 +44,16 @@ _GARBLED = "|".join(
 _MOST_ANSWERS = 4
 
 
-def fitting(raw: bytes, encodings: list[str]) -> list[charset_normalizer.CharsetMatch]:
+def candidate_encodings(raw: bytes, encodings: list[str]) -> list[charset_normalizer.CharsetMatch]:
     """The encodings in which the bytes are text, with the likeliest first."""
-    # A table is no prose, so no amount of disorder rules an encoding out.
+    # The library rejects text that does not look like prose. A table does not, so that threshold is lifted.
     found = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=1000, preemptive_behaviour=False)
     return sorted(found, key=lambda match: match.encoding != "utf_8")
 
 
 def as_utf8(raw: bytes, options: Options, notes: list[Note], legacy: str = "cp1252") -> bytes:
     chosen = options.get("encoding")
-    text = next(iter(fitting(raw, [chosen] if chosen else ["utf_8", "utf_16", legacy])), None)
+    text = next(iter(candidate_encodings(raw, [chosen] if chosen else ["utf_8", "utf_16", legacy])), None)
     utf8 = raw if text is None or text.encoding == "utf_8" else str(text).encode()
     if text is None and chosen:
         raise _which_encoding(raw, f"The file is not {chosen} text.")
@@ -61,7 +61,7 @@ def as_utf8(raw: bytes, options: Options, notes: list[Note], legacy: str = "cp12
     if len(head) - len(head.translate(None, _CONTROL_CODES)) > 1 + len(head) // 50 or re.match(_MARKUP, head):
         raise SlopewiseError(NOT_A_TABLE)
     assumed = text is not None and text.encoding == "cp1252" and not chosen
-    if text is None or (assumed and pc.match_substring_regex(pa.scalar(utf8, pa.large_string()), _GARBLED).as_py()):
+    if text is None or (assumed and pc.match_substring_regex(pa.scalar(utf8, pa.large_string()), _MOJIBAKE).as_py()):
         raise _which_encoding(raw, "The file is neither UTF-8 nor Western European text, and does not say what it is.")
     if assumed:
         overrule = remedy("Read as Central European", "encoding", "cp1250")
@@ -74,7 +74,7 @@ def _which_encoding(raw: bytes, problem: str) -> SlopewiseError:
     start = found.start() if (found := re.search(rb"[\x80-\xff]", raw)) else 0
     cells = re.split(rb'[,;"\t\r\n]+', raw[max(0, start - 40) : start + 50_000])
     words = b"\n".join(list(dict.fromkeys(cell for cell in cells[:-1] or cells if not cell.isascii()))[:200])
-    ranked = [match for match in fitting(words, list(ENCODINGS)) if words]
+    ranked = [match for match in candidate_encodings(words, list(ENCODINGS)) if words]
     names = {codecs.lookup(name).name: name for name in ENCODINGS}
     shown = {names[codecs.lookup(match.encoding).name]: str(match).partition("\n")[0][:20] for match in ranked}
     # Western text stays on offer, for the odd file that only looks garbled.

@@ -39,7 +39,7 @@ class Grid:
         first = min(taken)
         offsets = pa.array(np.array(taken) - first)
         stretch = self._table.slice(first, max(taken) - first + 1).take(offsets)
-        cells = stacked(stretch.columns).to_pylist()
+        cells = concatenated(stretch.columns).to_pylist()
         return [cells[at :: len(taken)] for at in range(len(taken))]
 
     @cached_property
@@ -47,23 +47,23 @@ class Grid:
         return pa.table(self.columns, [""] * len(self.columns))
 
     def filled(self) -> np.ndarray:
-        """How many cells of each row hold something."""
+        """The number of non-empty cells in each row, (n,)."""
         counts = np.zeros(len(self), dtype=np.int32)
-        for block in occupied(self.columns):
+        for block in filled_masks(self.columns):
             counts += block.sum(axis=0, dtype=np.int32)
         return counts
 
 
-def stacked(columns: Iterable[Cells]) -> Cells:
+def concatenated(columns: Iterable[Cells]) -> Cells:
     """The columns end to end, without a copy, so that one call to Arrow serves them all."""
     return pa.chunked_array([chunk for cells in columns for chunk in cells.chunks], pa.string())
 
 
-def occupied(columns: list[Cells]) -> Iterator[np.ndarray]:
-    """Which cells hold something, in blocks of some columns by all rows."""
+def filled_masks(columns: list[Cells]) -> Iterator[np.ndarray]:
+    """Masks of the non-empty cells, each (k, n) for the next k columns, so that memory stays bounded."""
     n_rows = len(columns[0])
     for block in batched(columns, 1 + _BLOCK_CELLS // max(n_rows, 1), strict=False):
-        yield pc.binary_length(stacked(block)).to_numpy().reshape(len(block), n_rows) > 0
+        yield pc.binary_length(concatenated(block)).to_numpy().reshape(len(block), n_rows) > 0
 
 
 def in_parallel[Result](work: Callable[..., Result], *columns: Iterable[object]) -> list[Result]:
@@ -78,13 +78,14 @@ def in_parallel[Result](work: Callable[..., Result], *columns: Iterable[object])
 def trimmed(cells: Cells) -> Cells:
     def trim(chunk: pa.StringArray) -> pa.StringArray:
         # As signed bytes, spaces, control codes and everything beyond ASCII are all below 33.
-        is_tight = np.frombuffer(chunk.buffers()[2] or b"", np.int8).min(initial=33) > 32
-        return chunk if is_tight else pc.utf8_trim(chunk, _PADDING)
+        has_no_padding = np.frombuffer(chunk.buffers()[2] or b"", np.int8).min(initial=33) > 32
+        return chunk if has_no_padding else pc.utf8_trim(chunk, _PADDING)
 
     return pa.chunked_array([trim(chunk) for chunk in cells.chunks], pa.string())
 
 
 def all_end_in_digits(chunk: pa.StringArray) -> bool:
+    """Read from Arrow's buffers, as a quick proof that no cell is empty or a mark such as NA."""
     _, offsets, data = chunk.buffers()
     if not len(chunk) or chunk.null_count:
         return False
@@ -95,20 +96,21 @@ def all_end_in_digits(chunk: pa.StringArray) -> bool:
 
 
 def matches(cells: Cells, pattern: str) -> np.ndarray:
-    """Which cells the pattern fits whole."""
-    return flags(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+    """A mask of the cells that match the whole pattern."""
+    return to_mask(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
 
 
-def flags(mask: Cells) -> np.ndarray:
+def to_mask(mask: Cells) -> np.ndarray:
+    """An Arrow boolean array as a NumPy mask, with False for null."""
     return mask.fill_null(False).to_numpy(zero_copy_only=False)
 
 
-def blanked(cells: Cells, where: np.ndarray) -> Cells:
+def with_nulls(cells: Cells, where: np.ndarray) -> Cells:
     return pc.if_else(pa.array(where), None, cells) if where.any() else cells
 
 
-def spread(cells: Cells, size: int = 200) -> Cells:
-    """Some of the cells that hold something, from the start, the middle and the end."""
+def sample_cells(cells: Cells, size: int = 200) -> Cells:
+    """A sample of the non-null cells: `size` each from the start, the middle and the end."""
     present = cells.drop_null() if cells.null_count else cells
     if len(present) <= 3 * size:
         return present

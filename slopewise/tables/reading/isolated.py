@@ -21,15 +21,15 @@ from slopewise.tables.memory import memory_budget, size_in_words
 
 
 def run_isolated(script: str, path: Path, request: dict[str, Any], advice: str) -> tuple[bytes, dict[str, Any]]:
-    """Run a script of this folder on a file. It writes a table, and facts about it."""
+    """Run a script of this folder on a file. It gives the bytes of the table, and the script's JSON metadata."""
     size = path.stat().st_size
-    # An honest file unpacks to well under this, so a bomb is stopped long before the machine suffers.
+    # An honest file unpacks to well under this, so a zip bomb is stopped long before the machine suffers.
     most_bytes = min(memory_budget(), 400_000_000 + 200 * size)
     deadline = time.monotonic() + 30 + size / 100_000
     with tempfile.TemporaryDirectory(prefix="slopewise-", ignore_cleanup_errors=True) as scratch:
-        table, facts = Path(scratch, "table"), Path(scratch, "facts.json")
-        facts.write_text(json.dumps(request), encoding="utf-8")
-        command = [sys.executable, "-P", str(Path(__file__).with_name(script)), str(path), str(table), str(facts)]
+        table, metadata = Path(scratch, "table"), Path(scratch, "metadata.json")
+        metadata.write_text(json.dumps(request), encoding="utf-8")
+        command = [sys.executable, "-P", str(Path(__file__).with_name(script)), str(path), str(table), str(metadata)]
         # The parsers quote cells in their errors, and cells stay out of logs.
         quiet = subprocess.DEVNULL
         with psutil.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as child:
@@ -42,27 +42,27 @@ def run_isolated(script: str, path: Path, request: dict[str, Any], advice: str) 
                     time.sleep(0.01)
                     checkpoint()
             finally:
-                _end(child)
+                _kill(child)
         if child.returncode:
             raise SlopewiseError(f"It is damaged, cut short, locked with a password or too large to unpack. {advice}")
-        answer = json.loads(facts.read_text(encoding="utf-8"))
+        answer = json.loads(metadata.read_text(encoding="utf-8"))
         return table.read_bytes() if table.exists() else b"", answer
 
 
-def _family(child: psutil.Process) -> list[psutil.Process]:
+def _process_tree(child: psutil.Process) -> list[psutil.Process]:
     # In a virtual environment on Windows, python.exe is a launcher and its child does the work.
     return [*child.children(), child] if sys.platform == "win32" else [child]
 
 
 def _memory_of(child: psutil.Process) -> int:
     try:
-        return sum(process.memory_info().rss for process in _family(child))
+        return sum(process.memory_info().rss for process in _process_tree(child))
     except psutil.NoSuchProcess:
         return 0
 
 
-def _end(child: psutil.Popen) -> None:
+def _kill(child: psutil.Popen) -> None:
     if child.poll() is None:
         with contextlib.suppress(psutil.NoSuchProcess):
-            for process in _family(child):
+            for process in _process_tree(child):
                 process.kill()

@@ -6,12 +6,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from slopewise.tables.reading.grid import Cells, all_end_in_digits, blanked, flags, matches
+from slopewise.tables.reading.grid import Cells, all_end_in_digits, matches, to_mask, with_nulls
 from slopewise.tables.reading.stack import Stack
 
-_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#NV", "#WERT!"}
+_SPREADSHEET_ERRORS = {
+    "#N/A",
+    "#DIV/0!",
+    "#VALUE!",
+    "#REF!",
+    "#NAME?",
+    "#NUM!",
+    "#NULL!",
+    "#SPILL!",
+    "#CALC!",
+    "#NV",
+    "#WERT!",
+}
 # Missing in any column.
-ALWAYS = frozenset({"N/A", "n/a", "NaN", "nan", "NULL", "<NA>", "NaT", "\\N", *_ERRORS})
+ALWAYS = frozenset({"N/A", "n/a", "NaN", "nan", "NULL", "<NA>", "NaT", "\\N", *_SPREADSHEET_ERRORS})
 # Missing among numbers, and in text too when the file writes missing numbers that way.
 _MARKS = frozenset({"NA", "na", "N/a", "N.A.", "n.a.", "n.a", "NAN", "null", "Null", *"-–—.?*:", "--", "..", "..."})
 # Missing among numbers, but always a level in text.
@@ -25,7 +37,7 @@ _PLACES = "EU|EMEA|APAC|APJ|LATAM|ANZ|MEA|MENA|ASIA|EUR|OC|US|UK|GB|FR|IT|ES|JP|
 
 
 def spellings(option: str | None, usual: frozenset[str]) -> frozenset[str]:
-    """What the option `missing` makes of the usual spellings: it adds to them, or "blank" leaves only those listed."""
+    """The marks that mean missing: the `usual` ones and the option's, or with "blank" in it only the option's."""
     given = frozenset(option.split("|") if option else ())
     given |= {f"{code:.{places}f}" for code in codes(given) if code.is_integer() for places in range(3)}
     return given - {"blank"} if "blank" in given else usual | given
@@ -48,22 +60,23 @@ def are_codes_like_na(levels: Cells) -> bool:
     return bool(matches(levels, _PLACES).any() and matches(levels, "[A-Z]{2,6}").all())
 
 
-def without(cells: Cells, marks: frozenset[str]) -> tuple[Cells, dict[str, int]]:
+def without_marks(cells: Cells, marks: frozenset[str]) -> tuple[Cells, dict[str, int]]:
     """The cells with empty and marked ones made null, and how often each mark was found."""
-    present, found = each_without(Stack([cells]), marks)
+    present, found = without_marks_by_column(Stack([cells]), marks)
     return present.columns[0], found[0]
 
 
-def each_without(stack: Stack, marks: frozenset[str]) -> tuple[Stack, list[dict[str, int]]]:
+def without_marks_by_column(stack: Stack, marks: frozenset[str]) -> tuple[Stack, list[dict[str, int]]]:
+    """`without_marks` for each column of a stack."""
     cells = stack.cells
     found: list[dict[str, int]] = [{} for _ in stack.columns]
     if not any(mark[-1:].isdigit() for mark in marks) and all(map(all_end_in_digits, cells.chunks)):
         return stack, found
-    absent = flags(pc.is_in(cells, pa.array(["", *marks])))
+    absent = to_mask(pc.is_in(cells, pa.array(["", *marks])))
     if not absent.any():
         return stack, found
     written = pc.dictionary_encode(cells.filter(pa.array(absent))).combine_chunks()
     words, indices = written.dictionary.to_pylist(), written.indices.to_numpy()
     for own, part in zip(found, np.split(indices, np.cumsum(stack.count(absent))[:-1]), strict=True):
         own.update({words[at]: count for at, count in enumerate(np.bincount(part).tolist()) if count and words[at]})
-    return Stack(stack.split(blanked(cells, absent))), found
+    return Stack(stack.split(with_nulls(cells, absent))), found

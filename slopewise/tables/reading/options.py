@@ -45,7 +45,7 @@ class Options:
         return general if column is None else self._values.get(f"{option}.{column}", general)
 
     def for_cells(self) -> dict[str, str]:
-        """The options that say what a cell means, as against where the table lies in its file."""
+        """The options that say what a cell means, rather than where the table lies in its file."""
         return {key: value for key, value in self._values.items() if key.partition(".")[0] in _BY_COLUMN}
 
     def keeps(self, option: str, column: str | None = None) -> bool:

@@ -17,11 +17,11 @@ def parquet_table(path: Path) -> TypedTable:
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
-        about = file.metadata
-        require_size(about.num_rows, about.num_columns)
-        unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-        require_memory(2 * unpacked + 24 * about.num_rows * about.num_columns, "Reading this file")
-        # As dictionaries, so that a long text repeated in every row is not unpacked unmeasured.
+        metadata = file.metadata
+        require_size(metadata.num_rows, metadata.num_columns)
+        unpacked = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
+        require_memory(2 * unpacked + 24 * metadata.num_rows * metadata.num_columns, "Reading this file")
+        # As dictionaries, so that a long text repeated in every row is not expanded before its size is checked.
         texts = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
         categories = {field.name for field in file.schema_arrow if types.is_dictionary(field.type)}
     with pyarrow.parquet.ParquetFile(path, read_dictionary=texts) as file:
@@ -30,23 +30,28 @@ def parquet_table(path: Path) -> TypedTable:
     found = TypedTable(table, categories=categories)
     if b"pandas" in (table.schema.metadata or {}):
         try:
-            _restore(found)
+            _apply_pandas_metadata(found)
         except ValueError, LookupError, TypeError, AttributeError, SyntaxError:
             raise SlopewiseError("What pandas wrote about its columns is damaged. Save it again.") from None
-    found.count_time_in("seconds")
+    found.durations_to_numbers("seconds")
     return found
 
 
-def _restore(found: TypedTable) -> None:
-    """Only the columns that need it go through pandas, which would round whole numbers that have gaps."""
-    table, about = found.table, found.table.schema.pandas_metadata
-    found.categories |= {column["field_name"] for column in about["columns"] if column["pandas_type"] == "categorical"}
-    special = [c["field_name"] for c in about["columns"] if c["numpy_type"].startswith(("period[", "interval["))]
+def _apply_pandas_metadata(found: TypedTable) -> None:
+    """Bring back the categories, periods, intervals and index that the file's pandas metadata describes.
+
+    Only the columns that need it go through pandas, which would round whole numbers that have gaps.
+    """
+    table, metadata = found.table, found.table.schema.pandas_metadata
+    found.categories |= {
+        column["field_name"] for column in metadata["columns"] if column["pandas_type"] == "categorical"
+    }
+    special = [c["field_name"] for c in metadata["columns"] if c["numpy_type"].startswith(("period[", "interval["))]
     special = [name for name in special if name in table.column_names]
-    dtypes = {column["field_name"]: column["numpy_type"] for column in about["columns"]}
+    dtypes = {column["field_name"]: column["numpy_type"] for column in metadata["columns"]}
     for name in special:
-        values = pd.api.types.pandas_dtype(dtypes[name]).__from_arrow__(_extended(table[name], dtypes[name]))
-        table = table.set_column(table.column_names.index(name), name, _plain(name, values, found))
+        values = pd.api.types.pandas_dtype(dtypes[name]).__from_arrow__(_as_extension_array(table[name], dtypes[name]))
+        table = table.set_column(table.column_names.index(name), name, _as_plain_arrow(name, values, found))
     # An evenly spaced index is in no column.
     index = table.select([]).to_pandas().index
     if len(index) == table.num_rows and (index.name is not None or not index.equals(pd.RangeIndex(len(index)))):
@@ -54,13 +59,14 @@ def _restore(found: TypedTable) -> None:
     found.table = table
 
 
-def _extended(cells: Cells, dtype: str) -> Cells:
+def _as_extension_array(cells: Cells, dtype: str) -> Cells:
     """The cells under pandas' own Arrow type, which a file is only read as once pandas has registered it."""
     kind = pa.array(pd.array([], dtype=dtype)).type
     return cells if cells.type == kind else kind.wrap_array(cells)
 
 
-def _plain(name: str, values: pd.api.extensions.ExtensionArray, found: TypedTable) -> pa.Array:
+def _as_plain_arrow(name: str, values: pd.api.extensions.ExtensionArray, found: TypedTable) -> pa.Array:
+    """Periods as their starts, and intervals as a category."""
     if isinstance(values, pd.arrays.PeriodArray):
         found.notes.append(Note(f"{name} holds periods, each of which was read as its start.", routine=True))
         return pa.array(values.to_timestamp())

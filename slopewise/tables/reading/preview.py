@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from slopewise.tables.reading.decoding import fitting
+from slopewise.tables.reading.decoding import candidate_encodings
 from slopewise.tables.reading.delimited import HEAD_BYTES, read_delimited
 from slopewise.tables.reading.files import file_format, named_refusals
 from slopewise.tables.reading.grid import Grid
@@ -34,7 +34,7 @@ def preview(
     *,
     scope: SheetScope = "all",
 ) -> Preview:
-    """Asks no question. It refuses only what it cannot open: a damaged file, a sheet out of reach, a wrong option."""
+    """Asks no question. It refuses only what it cannot open: a damaged file, a sheet out of scope, a wrong option."""
 
     def corner(grid: Grid) -> tuple[tuple[str, ...], ...]:
         rows = Grid(grid.columns[:most_columns], grid.separator).rows(range(min(len(grid), most_rows)))
@@ -61,6 +61,6 @@ def _start_of(path: Path, encoding: str | None) -> tuple[bytes, str]:
         # Finish the line, so as not to cut a character in two. UTF-16 is whole after any even number of bytes.
         raw += b"" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else file.readline(HEAD_BYTES)
     if encoding is None:
-        found = [match.encoding for match in fitting(raw, ["utf_8", "utf_16", "cp1252"])]
+        found = [match.encoding for match in candidate_encodings(raw, ["utf_8", "utf_16", "cp1252"])]
         encoding = [*found, "utf_8"][0].replace("_", "-")
     return raw.decode(encoding, "replace").removeprefix("\ufeff").encode(errors="replace"), encoding

@@ -17,10 +17,10 @@ _LIKEWISE = ("The same goes for {:,} more columns.", "{:,} more columns have a q
 
 @dataclass(frozen=True)
 class Note:
-    """Something that was skipped or converted, and the way to have it otherwise.
+    """Something that was skipped or converted. `overrule` is the option that would undo it.
 
-    Notes of one `kind` say the same of different columns. One that stands for many has them in `alike`.
-    A `routine` one tells of nothing dropped or changed. One that asks has `answers`, and `advice` for programs.
+    Notes of one `kind` say the same of different columns. A note that groups them holds them in `alike`.
+    A `routine` note reports no loss of data. A deferred question has `answers`, and `advice` for Python users.
     """
 
     message: str
@@ -33,14 +33,14 @@ class Note:
 
     @property
     def in_full(self) -> str:
-        """For a program's user, who has options in place of buttons."""
+        """The message for Python and the command line, with options in place of buttons."""
         if self.overrule is None:
             return f"{self.message} {self.advice}".rstrip()
         options = ", ".join(f'{key.removeprefix("read.")}="{value}"' for key, value in self.overrule.changes.items())
         return f"{self.message} {self.overrule.label}: {options}."
 
 
-def gathered(notes: Sequence[Note]) -> list[Note]:
+def grouped_notes(notes: Sequence[Note]) -> list[Note]:
     """A wide table's many notes of one kind become one, so that they do not bury the others."""
     kinds: dict[str | int, list[Note]] = {}
     for place, note in enumerate(notes):

@@ -10,26 +10,26 @@ import pyarrow.compute as pc
 
 from slopewise.tables.memory import require_memory
 from slopewise.tables.reading.dates import FIRST_SERIAL, LAST_SERIAL
-from slopewise.tables.reading.grid import Cells, Grid, flags, matches, trimmed
+from slopewise.tables.reading.grid import Cells, Grid, matches, to_mask, trimmed
 from slopewise.tables.reading.numbers import LARGEST_EXACT_INTEGER, parse_numbers
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, quoted, require_size
-from slopewise.tables.reading.stored import code_text, stored_values, unmarked
+from slopewise.tables.reading.stored import code_text, stored_values, without_missing_marks
 
 
 @dataclass
 class Sheet:
-    """Two arrays for each column. `numbers` is null where a cell holds none, and has a time in hours."""
+    """Two arrays for each column. `numbers` is null where a cell holds none, and holds a time or duration in hours."""
 
     texts: list[Cells]
     numbers: list[Cells]
 
     @classmethod
-    def of(cls, packed: bytes, facts: dict[str, Any]) -> Self:
+    def of(cls, packed: bytes, metadata: dict[str, Any]) -> Self:
         """From what unpack_workbook.py wrote, which starts `top` rows down the sheet."""
-        top, height, width = facts["top"], facts["height"], facts["width"]
+        top, height, width = metadata["top"], metadata["height"], metadata["width"]
         require_size(height, width)
-        require_memory(4 * facts["characters"] + 32 * (top + height) * width, "Reading this file")
+        require_memory(4 * metadata["characters"] + 32 * (top + height) * width, "Reading this file")
         sheet, no_text, no_number = cls([], []), pa.repeat("", top), pa.nulls(top, pa.float64())
         for texts, numbers in map(marshal.loads, marshal.loads(packed)):
             sheet.texts.append(pa.chunked_array([no_text, texts], pa.string()))
@@ -41,30 +41,30 @@ class Sheet:
         return Grid(columns, ",", usual_width=len(columns))
 
     def exact(self) -> list[Cells]:
-        """The cells as text in which a stored number can be read in one way only."""
+        """The cells as text, with each stored number written so that it parses in only one way."""
         return [
-            _exact(texts, _with_percentages("", texts, numbers, []))
+            _unambiguous_text(texts, _with_percentages("", texts, numbers, []))
             for texts, numbers in zip(self.texts, self.numbers, strict=True)
         ]
 
 
-def settled(
+def numbers_or_text(
     name: str, texts: Cells, numbers: Cells, options: Options, notes: list[Note], units: dict[str, str]
 ) -> Cells | np.ndarray:
-    """A column of stored numbers as its values. Any other column comes back as text, to be judged as a whole."""
-    kind, stored = options.get("kind", name), flags(numbers.is_valid())
+    """A column of stored numbers as its values. Any other comes back as text, for `ColumnConverter` to convert."""
+    kind, stored = options.get("kind", name), to_mask(numbers.is_valid())
     if not stored.any() or kind in ("category", "text"):
         return texts
-    if flags(pc.match_substring(texts, ":"))[stored].all():
+    if to_mask(pc.match_substring(texts, ":"))[stored].all():
         units[name] = "hours"
         notes.append(Note(f"{name} holds times, which were read in hours.", kind="hours", routine=True))
     numbers = _with_percentages(name, texts, numbers, notes)
-    n_stored, n_filled = len(numbers) - numbers.null_count, int(flags(pc.not_equal(texts, "")).sum())
+    n_stored, n_filled = len(numbers) - numbers.null_count, int(to_mask(pc.not_equal(texts, "")).sum())
     # Whether numbers count days depends on the column's name too.
     may_be_days = kind is None and pc.min(numbers).as_py() >= FIRST_SERIAL and pc.max(numbers).as_py() <= LAST_SERIAL
     if n_stored < n_filled or kind == "date" or may_be_days:
-        return _exact(texts, numbers)
-    values: Any = stored_values(name, unmarked(name, numbers, options, notes), notes)
+        return _unambiguous_text(texts, numbers)
+    values: Any = stored_values(name, without_missing_marks(name, numbers, options, notes), notes)
     return (
         values.astype(np.int64)
         if ((values == np.rint(values)) & (abs(values) < LARGEST_EXACT_INTEGER)).all()
@@ -74,7 +74,7 @@ def settled(
 
 def _with_percentages(name: str, texts: Cells, numbers: Cells, notes: list[Note]) -> Cells:
     """A cell that shows 9% stores 0.09, so the text 42% among such cells is 0.42."""
-    typed = flags(pc.ends_with(texts, "%"))
+    typed = to_mask(pc.ends_with(texts, "%"))
     if not typed.any():
         return numbers
     values, points = numbers.to_numpy(), parse_numbers(texts.filter(pa.array(typed))).by_decimal["."]
@@ -89,8 +89,8 @@ def _with_percentages(name: str, texts: Cells, numbers: Cells, notes: list[Note]
     return pa.chunked_array([pa.array(values, from_pandas=True)])
 
 
-def _exact(texts: Cells, numbers: Cells) -> Cells:
-    shown_otherwise = flags(numbers.is_valid()) & matches(texts, ".*[:%].*")
+def _unambiguous_text(texts: Cells, numbers: Cells) -> Cells:
+    shown_otherwise = to_mask(numbers.is_valid()) & matches(texts, ".*[:%].*")
     if shown_otherwise.any():
         digits = pa.array(map(code_text, numbers.filter(pa.array(shown_otherwise)).to_pylist()), pa.string())
         texts = pa.chunked_array([pc.replace_with_mask(texts.combine_chunks(), pa.array(shown_otherwise), digits)])

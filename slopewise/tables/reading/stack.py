@@ -7,12 +7,14 @@ from itertools import accumulate, pairwise
 import numpy as np
 import pyarrow as pa
 
-from slopewise.tables.reading.grid import Cells, flags, matches, spread
+from slopewise.tables.reading.grid import Cells, matches, sample_cells, to_mask
 
 _SAMPLE_CELLS = 600
 
 
 class Stack:
+    """`spans` has each column's slice of `cells`. Counts by column are (k,), and `by_cell` is as long as `cells`."""
+
     def __init__(self, columns: Sequence[Cells]) -> None:
         self.columns = columns
         self.spans = [slice(*ends) for ends in pairwise(accumulate(map(len, columns), initial=0))]
@@ -32,12 +34,12 @@ class Stack:
     @property
     def sample(self) -> Stack:
         """Some cells of each column. Short columns are their own sample."""
-        return self._spread or self
+        return self._sampled or self
 
     @cached_property
-    def _spread(self) -> Stack | None:
+    def _sampled(self) -> Stack | None:
         is_short = all(len(column) <= _SAMPLE_CELLS for column in self.columns)
-        return None if is_short else Stack([spread(column) for column in self.columns])
+        return None if is_short else Stack([sample_cells(column) for column in self.columns])
 
     def where(self, wanted: np.ndarray) -> Stack:
         return self if wanted.all() else Stack([self.columns[at] for at in np.flatnonzero(wanted).tolist()])
@@ -46,8 +48,8 @@ class Stack:
         return [by_cell[span] for span in self.spans]
 
     def count(self, by_cell: np.ndarray | Cells) -> np.ndarray:
-        """For each column, how many of its cells are flagged."""
-        flagged = by_cell if isinstance(by_cell, np.ndarray) else flags(by_cell)
+        """For each column, how many of its cells are in the mask."""
+        flagged = by_cell if isinstance(by_cell, np.ndarray) else to_mask(by_cell)
         return np.array([np.count_nonzero(part) for part in self.split(flagged)], dtype=int)
 
     def matching(self, pattern: str, among: np.ndarray | None = None) -> np.ndarray:

@@ -11,8 +11,8 @@ from pyarrow import types
 
 from slopewise.counting import counted, listed_briefly
 from slopewise.errors import Remedy
-from slopewise.tables.reading.columns import finite
-from slopewise.tables.reading.grid import Cells, blanked, flags
+from slopewise.tables.reading.columns import without_infinities
+from slopewise.tables.reading.grid import Cells, to_mask, with_nulls
 from slopewise.tables.reading.levels import logical_values
 from slopewise.tables.reading.numbers import parse_numbers
 from slopewise.tables.reading.options import Options
@@ -27,7 +27,9 @@ def is_number(kind: pa.DataType) -> bool:
     return types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
 
 
-def unmarked(name: str, cells: Cells, options: Options, notes: list[Note], labels: Mapping[Any, str] = {}) -> Cells:
+def without_missing_marks(
+    name: str, cells: Cells, options: Options, notes: list[Note], labels: Mapping[Any, str] = {}
+) -> Cells:
     """The cells, with gaps for those that the option `missing` names by their value or their value's label."""
     marks = set((options.get("missing", name) or "").split("|")) - {"", "blank"}
     if not marks:
@@ -43,7 +45,7 @@ def unmarked(name: str, cells: Cells, options: Options, notes: list[Note], label
     notes.append(
         Note(message, Remedy("Keep such values", {f"read.missing.{name}": "blank"}), f"missing {found}", routine=True)
     )
-    return blanked(cells, absent)
+    return with_nulls(cells, absent)
 
 
 def _equal_to(mark: str, cells: Cells) -> np.ndarray:
@@ -55,11 +57,11 @@ def _equal_to(mark: str, cells: Cells) -> np.ndarray:
     written = cells.cast(pa.string())
     if types.is_temporal(cells.type) or types.is_decimal(cells.type):
         written = pc.replace_substring_regex(written, r"( 00:00:00)?(\.0+)?(Z|[-+]\d{4})?$", "")
-    return flags(pc.equal(written, mark))
+    return to_mask(pc.equal(written, mark))
 
 
 def stored_values(name: str, cells: Cells, notes: list[Note]) -> Any:
-    """Numbers, dates or truths as an array."""
+    """Numbers, dates or logicals as an array."""
     if types.is_boolean(cells.type):
         return logical_values(cells)
     if zone := getattr(cells.type, "tz", None):
@@ -68,7 +70,7 @@ def stored_values(name: str, cells: Cells, notes: list[Note]) -> Any:
         return cells.cast(pa.timestamp("us"), safe=False).to_numpy()
     if types.is_integer(cells.type) and not cells.null_count and pc.max(cells).as_py() < 2**63:
         return cells.cast(pa.int64()).to_numpy()
-    return finite(name, _doubles(cells), notes)
+    return without_infinities(name, _doubles(cells), notes)
 
 
 def _doubles(cells: Cells) -> np.ndarray:

@@ -13,17 +13,17 @@ from pyarrow import types
 
 from slopewise.errors import SlopewiseError
 from slopewise.tables.memory import require_memory
-from slopewise.tables.reading.columns import Typist
+from slopewise.tables.reading.columns import ColumnConverter
 from slopewise.tables.reading.dates import looks_like_date
-from slopewise.tables.reading.grid import Cells, blanked, flags, spread, trimmed
+from slopewise.tables.reading.grid import Cells, sample_cells, to_mask, trimmed, with_nulls
 from slopewise.tables.reading.header import unique_names
 from slopewise.tables.reading.isolated import run_isolated
 from slopewise.tables.reading.levels import as_category, as_text
 from slopewise.tables.reading.numbers import LARGEST_EXACT_INTEGER, parse_numbers
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import MAX_ROWS, Note, Reading, remedy, require_size
-from slopewise.tables.reading.stored import code_text, is_number, stored_values, unmarked
-from slopewise.tables.reading.untyped import assembled, row_label_name
+from slopewise.tables.reading.stored import code_text, is_number, stored_values, without_missing_marks
+from slopewise.tables.reading.untyped import build_frame, row_label_name
 
 PANDAS_INDEX = "__index_level_0__"
 _FEW_CODES = 12
@@ -40,7 +40,7 @@ class TypedTable:
     units: dict[str, str] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
 
-    def count_time_in(self, unit: str) -> None:
+    def durations_to_numbers(self, unit: str) -> None:
         """Turn each column of durations into numbers."""
         for at, column in enumerate(self.table.schema):
             if types.is_duration(column.type):
@@ -53,11 +53,12 @@ class TypedTable:
 
 
 def labelled_table(path: Path, program: str) -> TypedTable:
+    """An SPSS or Stata file."""
     request = {"program": program, "most_rows": MAX_ROWS + 1}
-    stream, facts = run_isolated("unpack_labelled.py", path, request, "Save it again, or export it as CSV.")
-    codes = {name: dict(pairs) for name, pairs in facts["codes"].items()}
-    found = TypedTable(pa.ipc.open_stream(stream).read_all(), facts["labels"], codes)
-    found.count_time_in("hours")
+    stream, metadata = run_isolated("unpack_labelled.py", path, request, "Save it again, or export it as CSV.")
+    codes = {name: dict(pairs) for name, pairs in metadata["codes"].items()}
+    found = TypedTable(pa.ipc.open_stream(stream).read_all(), metadata["labels"], codes)
+    found.durations_to_numbers("hours")
     return found
 
 
@@ -78,40 +79,40 @@ def read_typed(found: TypedTable, options: Options) -> Reading:
         if types.is_nested(plain) or "binary" in str(plain):
             notes.append(Note(f"Skipped {name}, whose cells hold lists, records or raw bytes."))
             continue
-        _require_room(cells)
+        _require_memory_to_decode(cells)
         if original == PANDAS_INDEX and kind is None and not types.is_temporal(plain):
-            arrays[name], row_label = as_text(_written(cells)), name
+            arrays[name], row_label = as_text(_as_strings(cells)), name
             continue
-        cells, own = unmarked(name, cells, options, notes, codes), _own_kind(plain)
+        cells, stored_kind = without_missing_marks(name, cells, options, notes, codes), _stored_kind(plain)
         if codes and _reads_as_labels(name, cells, codes, kind, notes):
-            arrays[name], levels_by_code[name] = _labelled(cells, codes)
+            arrays[name], levels_by_code[name] = _with_value_labels(cells, codes)
         elif original in found.categories and kind in (None, "category"):
-            arrays[name] = _own_levels(cells, options.get("missing", name))
-        elif own and (kind == own or (kind is None and not _has_long_ids(cells.cast(plain)))):
+            arrays[name] = _stored_levels(cells, options.get("missing", name))
+        elif stored_kind and (kind == stored_kind or (kind is None and not _has_long_ids(cells.cast(plain)))):
             arrays[name] = stored_values(name, cells.cast(plain), notes)
         elif kind is None:
-            arrays[name] = _own_text(name, _written(cells), options, notes)
+            arrays[name] = _stored_text(name, _as_strings(cells), options, notes)
         else:
-            arrays[name], texts[name] = None, _written(cells)
+            arrays[name], texts[name] = None, _as_strings(cells)
     if not arrays:
         raise SlopewiseError("The file has no columns of numbers, dates or text.")
-    typist = Typist(options, notes, usual_decimal=".")
-    arrays |= typist.convert(texts)
+    converter = ColumnConverter(options, notes, usual_decimal=".")
+    arrays |= converter.convert(texts)
 
     def renamed(by_column: dict[str, str]) -> dict[str, str]:
         return {name: by_column[original] for name, original in zip(names, given, strict=True) if original in by_column}
 
     about: dict[str, dict] = {
         "labels": renamed(found.labels),
-        "units": renamed(found.units) | typist.units,
+        "units": renamed(found.units) | converter.units,
         "codes": levels_by_code,
-        "read_as": typist.read_as,
-        "doubts": typist.doubts,
+        "read_as": converter.read_as,
+        "doubts": converter.doubts,
     }
-    return Reading(assembled(arrays, notes, row_label=row_label, **about), tuple(notes))
+    return Reading(build_frame(arrays, notes, row_label=row_label, **about), tuple(notes))
 
 
-def _own_kind(kind: pa.DataType) -> str | None:
+def _stored_kind(kind: pa.DataType) -> str | None:
     if is_number(kind):
         return "number"
     if types.is_timestamp(kind) or types.is_date(kind):
@@ -125,13 +126,13 @@ def _has_long_ids(cells: Cells) -> bool:
     return any(abs(end or 0) > LARGEST_EXACT_INTEGER for end in pc.min_max(cells).as_py().values())
 
 
-def _require_room(cells: Cells) -> None:
+def _require_memory_to_decode(cells: Cells) -> None:
     if types.is_dictionary(cells.type) and "string" in str(cells.type.value_type):
         lengths = (pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0 for part in cells.chunks)
         require_memory(3 * sum(lengths), "Reading this file")
 
 
-def _written(cells: Cells) -> Cells:
+def _as_strings(cells: Cells) -> Cells:
     if types.is_floating(cells.type):
         # Arrow writes a long whole number with an exponent.
         whole = pc.and_(pc.equal(cells, pc.floor(cells)), pc.less(pc.abs(cells), 2.0**63))
@@ -140,22 +141,22 @@ def _written(cells: Cells) -> Cells:
     return trimmed(cells.cast(pa.string()).fill_null(""))
 
 
-def _own_levels(cells: Cells, missing: str | None) -> pd.Categorical:
+def _stored_levels(cells: Cells, missing: str | None) -> pd.Categorical:
     category = pd.Categorical(cells.to_pandas(integer_object_nulls=True)).as_unordered().rename_categories(code_text)
     return category.remove_categories(category.categories.intersection((missing or "").split("|")))
 
 
-def _own_text(name: str, cells: Cells, options: Options, notes: list[Note]) -> Any:
-    """The file says that it is text, and has real gaps: so 01 is not 1, and NA is a level."""
-    cells = blanked(cells, flags(pc.equal(cells, "")))
-    if len(sample := spread(cells)):
+def _stored_text(name: str, cells: Cells, options: Options, notes: list[Note]) -> Any:
+    """A column stored as text. Such a file has real missing values, so 01 is not 1, and NA is a level."""
+    cells = with_nulls(cells, to_mask(pc.equal(cells, "")))
+    if len(sample := sample_cells(cells)):
         is_like = {"number": np.isfinite(parse_numbers(sample).by_decimal["."]), "date": looks_like_date(sample)}
         if kind := next((kind for kind, alike in is_like.items() if alike.mean() > 0.5), None):
             overrule = remedy(f"Read as {kind}s", f"kind.{name}", kind)
             notes.append(
                 Note(f"{name} looks like {kind}s, but was kept as written.", overrule, f"text {kind}", routine=True)
             )
-    return as_category(name, cells, notes, merge=options.get("levels", name) != "exact", insist=False)
+    return as_category(name, cells, notes, merge=options.get("levels", name) != "exact", force=False)
 
 
 def _reads_as_labels(name: str, cells: Cells, labels: dict[Any, str], kind: str | None, notes: list[Note]) -> bool:
@@ -175,8 +176,8 @@ def _reads_as_labels(name: str, cells: Cells, labels: dict[Any, str], kind: str 
     return False
 
 
-def _labelled(cells: Cells, labels: dict[Any, str]) -> tuple[pd.Categorical, dict[str, str]]:
-    """With the level of each code."""
+def _with_value_labels(cells: Cells, labels: dict[Any, str]) -> tuple[pd.Categorical, dict[str, str]]:
+    """The column as a category of its value labels, and the level of each code."""
     category = pd.Categorical(cells.to_pandas().replace("", None))
     levels = [labels.get(code, code_text(code)) for code in category.categories]
     repeats = Counter(levels)

@@ -53,5 +53,5 @@ def unpack(source: Path, target: Path, program: str, most_rows: int) -> dict[str
 
 
 if __name__ == "__main__":
-    source, target, facts = map(Path, sys.argv[1:])
-    facts.write_text(json.dumps(unpack(source, target, **json.loads(facts.read_text())), default=str))
+    source, target, metadata = map(Path, sys.argv[1:])
+    metadata.write_text(json.dumps(unpack(source, target, **json.loads(metadata.read_text())), default=str))

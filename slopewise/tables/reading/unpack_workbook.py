@@ -22,7 +22,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-type Block = tuple[tuple[int, int], tuple[int, int]]
+type MergedRange = tuple[tuple[int, int], tuple[int, int]]
 """The first and the last of some merged cells, each as a row and a column."""
 
 HOUR = datetime.timedelta(hours=1)
@@ -57,7 +57,7 @@ def with_ods_duration(cell: Any) -> Any:
     return -length if parts[1] else length
 
 
-def opened(book: CalamineWorkbook, name: str) -> CalamineSheet:
+def open_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     try:
         return book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
@@ -75,14 +75,14 @@ def default_sheet(book: CalamineWorkbook, visible: list[str]) -> CalamineSheet:
     """The first that holds a table, or else the largest."""
     seen = []
     for name in visible:
-        seen.append(opened(book, name))
+        seen.append(open_sheet(book, name))
         if is_table(seen[-1]):
             return seen[-1]
     return max(seen, key=lambda sheet: sheet.height * sheet.width)
 
 
 def unpack(source: Path, target: Path, job: str, scope: str, wanted: str | None, **how: Any) -> dict[str, Any]:
-    """The job is to find the sheets' "names", which opens none of them, the "default" one too, or its "cells" too."""
+    """The `job` "names" lists the sheets unopened, "default" also picks one, and "cells" also writes its cells."""
     with source.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -92,19 +92,19 @@ def unpack(source: Path, target: Path, job: str, scope: str, wanted: str | None,
     sheet = default_sheet(book, candidates) if candidates and job != "names" else None
     chosen = sheet.name if sheet else next(iter(candidates), None)
     names = [name for name in names if scope != "one" or name == chosen]
-    facts = {"sheets": names, "hidden": [name for name in names if name not in visible], "sheet": chosen}
-    return facts | (write_cells(source, sheet, target, **how) if sheet and job == "cells" else {})
+    metadata = {"sheets": names, "hidden": [name for name in names if name not in visible], "sheet": chosen}
+    return metadata | (write_cells(source, sheet, target, **how) if sheet and job == "cells" else {})
 
 
 def write_cells(source: Path, sheet: CalamineSheet, target: Path, fill_merged: bool) -> dict[str, Any]:
     """Each column as a list of texts and the bytes of its numbers. Importing Arrow would take longer than this does."""
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True) or [[""]]
     try:
-        blocks = sheet.merged_cell_ranges
+        ranges = sheet.merged_cell_ranges
     except MergedCellsNotSupported:
-        blocks, rows = ods_blocks(source, sheet.name), [list(map(with_ods_duration, row)) for row in rows]
+        ranges, rows = ods_merged_ranges(source, sheet.name), [list(map(with_ods_duration, row)) for row in rows]
     top, left = sheet.start or (0, 0)
-    filled = fill(rows, blocks, top, left) if fill_merged else 0
+    filled = fill_merged_cells(rows, ranges, top, left) if fill_merged else 0
     columns, characters = [], 0
     for cells in zip(*rows, strict=True):
         texts = list(map(as_text, cells))
@@ -115,14 +115,14 @@ def write_cells(source: Path, sheet: CalamineSheet, target: Path, fill_merged: b
     return {"top": top, "height": len(rows), "width": len(rows[0]), "characters": characters, "filled": filled}
 
 
-def fill(rows: list[list[Any]], blocks: list[Block], top: int, left: int) -> int:
+def fill_merged_cells(rows: list[list[Any]], ranges: list[MergedRange], top: int, left: int) -> int:
     """Copy each merged value into the cells that it covers, and count them."""
-    if not blocks:
+    if not ranges:
         return 0
     # A column with nothing of its own is only there to widen its neighbour.
     in_use = [any(cell != "" for cell in cells) for cells in zip(*rows, strict=True)]
     filled = 0
-    for (first, start), (last, end) in sorted(blocks):
+    for (first, start), (last, end) in sorted(ranges):
         first, last, start, end = first - top, last - top, start - left, end - left
         if not (0 <= first < len(rows) and 0 <= start < len(in_use)) or (value := rows[first][start]) == "":
             continue
@@ -137,9 +137,9 @@ def fill(rows: list[list[Any]], blocks: list[Block], top: int, left: int) -> int
     return filled
 
 
-def ods_blocks(source: Path, name: str) -> list[Block]:
+def ods_merged_ranges(source: Path, name: str) -> list[MergedRange]:
     """The merged cells of an OpenDocument sheet, which calamine does not report."""
-    blocks, row, column, sheet = [], 0, 0, None
+    ranges, row, column, sheet = [], 0, 0, None
     with zipfile.ZipFile(source) as archive, archive.open("content.xml") as content:
         for event, element in iterparse(content, ("start", "end")):
             tag = element.tag.removeprefix(ODS_TABLE)
@@ -154,9 +154,9 @@ def ods_blocks(source: Path, name: str) -> list[Block]:
             elif tag in ("table-cell", "covered-table-cell"):
                 down, across = ods_count(element, "rows-spanned"), ods_count(element, "columns-spanned")
                 if sheet == name and down * across > 1:
-                    blocks.append(((row, column), (row + down - 1, column + across - 1)))
+                    ranges.append(((row, column), (row + down - 1, column + across - 1)))
                 column += ods_count(element, "columns-repeated")
-    return blocks
+    return ranges
 
 
 def ods_count(element: Element, what: str) -> int:
@@ -164,5 +164,5 @@ def ods_count(element: Element, what: str) -> int:
 
 
 if __name__ == "__main__":
-    source, target, facts = map(Path, sys.argv[1:])
-    facts.write_text(json.dumps(unpack(source, target, **json.loads(facts.read_text()))))
+    source, target, metadata = map(Path, sys.argv[1:])
+    metadata.write_text(json.dumps(unpack(source, target, **json.loads(metadata.read_text()))))

@@ -10,14 +10,14 @@ import pyarrow.compute as pc
 
 from slopewise.errors import SlopewiseError
 from slopewise.tables.reading.body import find_body
-from slopewise.tables.reading.columns import Typist
+from slopewise.tables.reading.columns import ColumnConverter
 from slopewise.tables.reading.dates import looks_like_date
-from slopewise.tables.reading.grid import Cells, Grid, matches, occupied, spread
+from slopewise.tables.reading.grid import Cells, Grid, filled_masks, matches, sample_cells
 from slopewise.tables.reading.header import find_header, unique_names
 from slopewise.tables.reading.levels import as_text
 from slopewise.tables.reading.options import Options
 from slopewise.tables.reading.result import Note, remedy, require_size
-from slopewise.tables.reading.sheet import settled
+from slopewise.tables.reading.sheet import numbers_or_text
 
 # What R, pandas and readr call a column of row names.
 _UNNAMED = re.compile(r"|Unnamed: 0|\.\.\.1|__index_level_0__")
@@ -34,7 +34,7 @@ def frame_from_grid(
     body = find_body(grid, filled, header, options, notes)
     require_size(int(body.sum()), len(grid.columns))
     columns = _rows_of(grid.columns, body)
-    empty = set(np.flatnonzero(np.concatenate([~block.any(axis=1) for block in occupied(columns)])).tolist())
+    empty = set(np.flatnonzero(np.concatenate([~block.any(axis=1) for block in filled_masks(columns)])).tolist())
     first = min(set(range(len(columns))) - empty)
     labelled = options.get("header") != "none" and len(columns) - len(empty) > 1
     labelled = labelled and holds_row_names(header.cells[first], columns[first])
@@ -50,30 +50,30 @@ def frame_from_grid(
     label = names[first] if labelled and not options.get("kind", names[first]) else None
     labels = {label: as_text(texts.pop(label))} if label else {}
     quoted_na = None if grid.quoted_na is None else {names[at]: found[body] for at, found in grid.quoted_na.items()}
-    typist = Typist(options, notes, usual_decimal, quoted_na)
+    converter = ColumnConverter(options, notes, usual_decimal, quoted_na)
     for name, numbers in zip(names, _rows_of(stored, body), strict=False):
         if name in texts:
-            texts[name] = settled(name, texts[name], numbers, options, notes, typist.units)
+            texts[name] = numbers_or_text(name, texts[name], numbers, options, notes, converter.units)
     untyped = {name: cells for name, cells in texts.items() if not isinstance(cells, np.ndarray)}
-    arrays = labels | texts | typist.convert(untyped)
+    arrays = labels | texts | converter.convert(untyped)
     units, described = (
         {names[at]: text for at, text in row.items() if names[at] in arrays} for row in (header.units, header.labels)
     )
-    return assembled(
+    return build_frame(
         arrays,
         notes,
         row_label=label,
         labels=described,
-        units=units | typist.units,
-        read_as=typist.read_as,
-        doubts=typist.doubts,
+        units=units | converter.units,
+        read_as=converter.read_as,
+        doubts=converter.doubts,
     )
 
 
 def holds_row_names(header: str, cells: Cells) -> bool:
     if not _UNNAMED.fullmatch(header):
         return False
-    sample = spread(cells)
+    sample = sample_cells(cells)
     if looks_like_date(sample).all() or matches(sample, r"-?\d+[.,]\d+").all():
         return False
     # Joined pandas tables repeat their row numbers, and those are still no predictor.
@@ -84,7 +84,7 @@ def row_label_name(names: list[str]) -> str:
     return "row_name" if "row" in names else "row"
 
 
-def assembled(
+def build_frame(
     arrays: dict[str, object], notes: list[Note], *, row_label: str | None, **by_column: dict
 ) -> pd.DataFrame:
     frame = pd.DataFrame(arrays, copy=False)

@@ -13,14 +13,14 @@ from slopewise.tables.reading.sheet import Sheet
 from slopewise.tables.reading.untyped import frame_from_grid
 
 type SheetScope = Literal["all", "visible", "one"]
-"""Which sheets exist for a reader: all, those not hidden, or only the chosen one (or else the default one)."""
+"""Which sheets the visitor may list and open: all, those not hidden, or only the chosen one (or else the default one)."""
 
 _ADVICE = "If it opens in Excel, delete any stray cells far from the table, or save the sheet as CSV."
 
 
 @dataclass(frozen=True)
 class Sheets:
-    """The sheets within reach, those of them that are hidden, and the one to read."""
+    """The sheets in scope, those of them that are hidden, and the one to read."""
 
     names: tuple[str, ...]
     hidden: tuple[str, ...]
@@ -53,7 +53,7 @@ def find_sheets(path: Path, scope: SheetScope) -> Sheets:
 
 def open_sheet(path: Path, options: Options, scope: SheetScope, notes: list[Note]) -> tuple[Sheet, Sheets]:
     wanted, fill = options.get("sheet"), options.get("merged") != "blank"
-    packed, sheets, facts = _unpacked(path, job="cells", scope=scope, wanted=wanted, fill_merged=fill)
+    packed, sheets, metadata = _unpacked(path, job="cells", scope=scope, wanted=wanted, fill_merged=fill)
     others = sheets.others()
     if sheets.chosen is None:
         problem = "No sheet is visible." if wanted is None else f"There is no sheet called {quoted(wanted)}."
@@ -61,12 +61,12 @@ def open_sheet(path: Path, options: Options, scope: SheetScope, notes: list[Note
         raise SlopewiseError(problem + choice, remedies=others)
     if others and wanted is None:
         notes.append(Note(f"Of {len(sheets.names)} sheets, {quoted(sheets.chosen)} was read.", others[0]))
-    if facts["filled"]:
-        message = f"The values of merged cells were copied into {counted(facts['filled'], 'cell')}."
+    if metadata["filled"]:
+        message = f"The values of merged cells were copied into {counted(metadata['filled'], 'cell')}."
         notes.append(Note(message, remedy("Leave them blank", "merged", "blank")))
-    return Sheet.of(packed, facts), sheets
+    return Sheet.of(packed, metadata), sheets
 
 
 def _unpacked(path: Path, **request: Any) -> tuple[bytes, Sheets, dict[str, Any]]:
-    cells, facts = run_isolated("unpack_workbook.py", path, request, _ADVICE)
-    return cells, Sheets(tuple(facts["sheets"]), tuple(facts["hidden"]), facts["sheet"]), facts
+    cells, metadata = run_isolated("unpack_workbook.py", path, request, _ADVICE)
+    return cells, Sheets(tuple(metadata["sheets"]), tuple(metadata["hidden"]), metadata["sheet"]), metadata
