@@ -1,4 +1,4 @@
-"""A screen as it goes to the browser: only the parts that differ from those shown, on axes that hold still."""
+"""A screen as it goes to the browser: only the parts that differ from those shown, with stable axes."""
 
 import zlib
 from collections.abc import Mapping, Sequence
@@ -14,14 +14,16 @@ from slopewise.views.kit.blocks import Chart
 from slopewise.views.shell.screen import Screen
 
 REGIONS = ("header", "rail", "headline", "lesson", "notices", "view")
-_HELD_WHILE_FILLED = 0.6
+_LEAST_SHARE_OF_AXIS = 0.6
 
 
 class Drawing:
-    def __init__(self, screen: Screen, look: Look, old_axes: Mapping[str, list[Any]], typed: Mapping[str, str]) -> None:
+    def __init__(
+        self, screen: Screen, look: Look, old_axes: Mapping[str, list[Any]], refused_text: Mapping[str, str]
+    ) -> None:
         self._old_axes = old_axes
         self.axes: dict[str, list[Any]] = {}
-        render = Renderer(look, self._steady, typed)
+        render = Renderer(look, self._with_stable_axes, refused_text)
         regions = (
             [markup(screen.header)],
             [part for section in screen.rail for part in render.blocks([section])],
@@ -32,7 +34,10 @@ class Drawing:
         self.checksums = {name: list(map(zlib.crc32, parts)) for name, parts in self._parts.items()}
 
     def children(self, region: str, old: Sequence[int] | None, touched: Sequence[str]) -> Any:
-        """`touched` holds the keys of controls that the user changed. Their parts are sent again, to reset them."""
+        """A region's children, whole or as a patch against the `old` checksums.
+
+        `touched` holds the keys of controls that the user changed. Their parts are sent again, to reset them.
+        """
         parts, new = self._parts[region], self.checksums[region]
         if old is None or len(old) != len(new):
             return list(map(orjson.Fragment, parts))
@@ -43,8 +48,8 @@ class Drawing:
             patch[index] = orjson.Fragment(parts[index])
         return patch.to_plotly_json() if stale else no_update
 
-    def _steady(self, chart: Chart) -> Figure:
-        """An axis keeps its range for as long as it shows the same thing, and that thing fits and fills it."""
+    def _with_stable_axes(self, chart: Chart) -> Figure:
+        """An axis with the same title only widens, unless the new data would fill too little of it."""
         layout = dict(chart.figure["layout"])
         for name in ("xaxis", "yaxis"):
             axis = layout.get(name, {})
@@ -53,7 +58,7 @@ class Drawing:
             key, title, (low, high) = f"{chart.key}.{name}", axis["title"]["text"], axis["range"]
             old_title, old_low, old_high = self._old_axes.get(key, (None, low, high))
             widest = min(low, old_low), max(high, old_high)
-            if title == old_title and high - low >= _HELD_WHILE_FILLED * (widest[1] - widest[0]):
+            if title == old_title and high - low >= _LEAST_SHARE_OF_AXIS * (widest[1] - widest[0]):
                 low, high = widest
             self.axes[key] = [title, low, high]
             layout[name] = axis | {"range": [low, high]}

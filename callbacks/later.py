@@ -1,4 +1,4 @@
-"""Cards that come after the rest of the view."""
+"""Slow cards, each fetched by its own request once the rest of the view is painted."""
 
 from typing import Any
 
@@ -33,4 +33,4 @@ def register(app: Dash, workspace: Workspace) -> None:
         build = next((build for build in view_of(context).later if build.id == slot["later"]), None)
         if build is None:
             raise PreventUpdate
-        return Renderer(Look(**screen.look)).inside(context.built(Later(build, "")))
+        return Renderer(Look(**screen.look)).card_body(context.built(Later(build, "")))

@@ -79,7 +79,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             unapplied,
         )
         return {region: drawing.children(region, before.parts.get(region), touched) for region in REGIONS} | {
-            "look": " ".join(["dark" if look.dark else "light", *screen.looks]),
+            "look": " ".join(["dark" if look.dark else "light", *screen.css_classes]),
             "search": no_update if navigated or search == before.search else search,
             "formula": no_update if text == formula else text,
             "shown": vars(after),
@@ -88,8 +88,10 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 def _drawing(visit: Visit, look: Look, before: Shown, changes: list[Change]) -> Drawing:
     screen = visit.screen
-    typed = {change.key: str(change.value or "") for change in changes if screen.refused and change.key != "where"}
-    draw = partial(Drawing, screen, look, before.axes, typed | dict(visit.unapplied))
-    if screen.shared and screen.context:
+    refused_text = {
+        change.key: str(change.value or "") for change in changes if screen.refused and change.key != "where"
+    }
+    draw = partial(Drawing, screen, look, before.axes, refused_text | dict(visit.unapplied))
+    if screen.is_cached and screen.context:
         return screen.context.remember((screen, look, orjson.dumps(before.axes)), draw, size=0)
     return draw()

@@ -12,6 +12,7 @@ class Shown:
     """The address of what is drawn, in full."""
     formula: str = ""
     gesture: Any = None
+    """The stamp of the last gesture that was handled, so that it is not applied twice."""
     look: dict[str, bool] = field(default_factory=dict)
     parts: dict[str, list[int]] = field(default_factory=dict)
     """A checksum for each part of each region."""

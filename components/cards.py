@@ -23,29 +23,29 @@ CHART_CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "showTip
 @dataclass(frozen=True)
 class Renderer:
     look: Look
-    steady: Callable[[Chart], Figure] = lambda chart: chart.figure
-    typed: Mapping[str, str] = field(default_factory=dict)
-    """Refused text by control, which stays in its box to be corrected."""
+    figure_of: Callable[[Chart], Figure] = lambda chart: chart.figure
+    refused_text: Mapping[str, str] = field(default_factory=dict)
+    """By the control's key. It stays in its box to be corrected."""
 
     def blocks(self, blocks: Sequence[Block]) -> list[Any]:
         """Each run of static blocks becomes one component."""
         rendered: list[Any] = []
         for static, members in groupby(blocks, is_static):
             run = list(members)
-            rendered += [markup(blocks_html(run, self.look))] if static else map(self.live, run)
+            rendered += [markup(blocks_html(run, self.look))] if static else map(self.interactive, run)
         return rendered
 
-    def live(self, block: Block) -> Component:
+    def interactive(self, block: Block) -> Component:
         match block:
             case Chart():
-                figure: Any = styled(self.steady(block), self.look)
+                figure: Any = styled(self.figure_of(block), self.look)
                 graph = dcc.Graph(id={"chart": block.key}, figure=figure, config=CHART_CONFIG, responsive=True)
                 described: dict[str, Any] = {"aria-label": block.alt, "data-chart": block.key}
                 if height := figure["layout"].get("meta", {}).get("height"):
                     described["style"] = {"height": height}
                 return html.Div(graph, className=f"chart {block.size}", role="figure", **described)
-            case Entry() if block.key in self.typed:
-                return control(replace(block, value=self.typed[block.key]))
+            case Entry() if block.key in self.refused_text:
+                return control(replace(block, value=self.refused_text[block.key]))
             case Control():
                 return control(block)
             case Group():
@@ -58,9 +58,9 @@ class Renderer:
         if isinstance(card, Later):
             waiting = html.Section(markup(element("h2", card.title)), className="card waiting")
             return html.Div(waiting, id={"later": card.build.id}, className=f"cell later width-{card.width}")
-        return html.Div(self.inside(card), className=f"cell width-{card.width}{' bar' * is_bar(card)}")
+        return html.Div(self.card_body(card), className=f"cell width-{card.width}{' bar' * is_bar(card)}")
 
-    def inside(self, card: Card) -> Component:
+    def card_body(self, card: Card) -> Component:
         head = html.Div([markup(heading_html(card), "title"), *self.blocks(card.tools)], className="card-head")
         children = [head] if card.title or card.hint or card.tools else []
         named: dict[str, Any] = {"id": card.id} if card.id else {}

@@ -12,11 +12,11 @@ _SEARCHABLE_FROM = 12
 
 
 def control(block: Control) -> Component:
-    widgets = [_wired(_widget(block), block.key, block.default)]
+    widgets = [_with_callback_props(_widget(block), block.key, block.default)]
     if isinstance(block, Slider):
         # Dash's own box ignores Enter, and moves what was typed onto the slider's steps.
         box = dcc.Input(number_text(block.value), debounce=True, disabled=bool(block.unavailable))
-        widgets.append(_wired(box, f"{NUMBER_BOX}:{block.key}", block.default))
+        widgets.append(_with_callback_props(box, f"{NUMBER_BOX}:{block.key}", block.default))
     labelled = not (block.hide_label or isinstance(block, Switch))
     field: dict[str, Any] = {"aria-label": block.label, "title": block.unavailable or None}
     if isinstance(block, Choice) and block.id:
@@ -29,7 +29,7 @@ def control(block: Control) -> Component:
     )
 
 
-def _wired(component: Component, key: str, default: object) -> Any:
+def _with_callback_props(component: Component, key: str, default: object) -> Any:
     widget = component.to_plotly_json()
     props = widget["props"]
     props["id"] = {"control": key}

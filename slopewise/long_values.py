@@ -18,7 +18,7 @@ from slopewise.state import State
 # With a path and a key, this stays inside gunicorn's request line of 4 kB, and nginx's of 8 kB.
 LONGEST_ADDRESS = 3500
 _PREFIX = "long."
-_SHORTEST_KEPT = 100
+_SHORTEST_STORED = 100
 
 
 class LongValues:
@@ -26,17 +26,17 @@ class LongValues:
         self._folder, self._capacity = folder / "long-values", capacity
 
     def short_address(self, state: State, keep: bool) -> str:
-        """The longest values go first, until the address is short enough."""
+        """Replace values by their digests, longest first, until the address fits. Only `keep` stores new ones."""
         address = state.address
         if len(address) <= LONGEST_ADDRESS:
             return address
         settings = dict(state.items)
         for key, values in sorted(state.items, key=lambda item: -sum(map(len, item[1]))):
             content = orjson.dumps(values)
-            if len(address) <= LONGEST_ADDRESS or len(content) < _SHORTEST_KEPT:
+            if len(address) <= LONGEST_ADDRESS or len(content) < _SHORTEST_STORED:
                 break
             digest = _digest(content)
-            if self._path(digest).exists() or (keep and self._kept(digest, content)):
+            if self._path(digest).exists() or (keep and self._try_to_store(digest, content)):
                 settings |= {key: (), _PREFIX + key: (digest,)}
                 address = State.of(settings).address
         return address
@@ -56,7 +56,7 @@ class LongValues:
             "This server does not have it."
         )
 
-    def _kept(self, digest: str, content: bytes) -> bool:
+    def _try_to_store(self, digest: str, content: bytes) -> bool:
         """With no room, the address stays long, and so loses nothing."""
         with suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -39,7 +39,7 @@ class Dataset:
 
 
 class Workspace:
-    """Nothing here is state that matters: any worker can rebuild it all from an address."""
+    """It holds only caches: any worker can rebuild it all from an address."""
 
     def __init__(
         self,
@@ -97,7 +97,7 @@ class Workspace:
             raise SlopewiseError(f"There are {len(state.steps)} steps, and the limit is {MAX_STEPS}. Remove some.")
         dataset = self.loaded(state.data or self.opening, state.reading)
         for text in state.steps:
-            dataset = self._after(dataset, read_step(text))
+            dataset = self._after_step(dataset, read_step(text))
         return dataset
 
     def loaded(self, name: str, options: tuple[tuple[str, str], ...] = ()) -> Dataset:
@@ -107,7 +107,7 @@ class Workspace:
             try:
                 reading = source.read()
             except Question as question:
-                # It is kept, or the file would be read again for each look at the question.
+                # The question is cached, or the file would be read again for each look at the question.
                 return question.with_traceback(None)
             reading.frame.attrs.setdefault("title", source.title)
             labels = [option.removeprefix("kind.") for option, kind in options if kind == "text" and "kind." in option]
@@ -119,7 +119,7 @@ class Workspace:
             raise Question(found.problem, found.advice, remedies=found.remedies)
         return found
 
-    def _after(self, before: Dataset, step: Step) -> Dataset:
+    def _after_step(self, before: Dataset, step: Step) -> Dataset:
         key = (before.key, step)
 
         def apply() -> Dataset:

@@ -75,7 +75,7 @@ class Conformer:
         return broadcast(value, len(self.new))
 
     def _option(self, option: str, name: str) -> str | None:
-        """A reading option: the user's, else as this column of the model's file was read, else as all its others were."""
+        """The user's option, or else the one that this column of the model's file had, or all its other columns."""
         read = self.model.about.get("read_as", {})
         others = {value for key, value in read.items() if key.startswith(f"{option}.")}
         shared = others.pop() if len(others) == 1 and option in ("decimal", "dates") else None

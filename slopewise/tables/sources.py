@@ -118,7 +118,7 @@ class Sources:
         return Source(upload.id, upload.name, upload.path, tuple(sorted(options.items())), scope, lambda: digest)
 
     def name_to_share(self, name: str, sheet: str) -> tuple[str, str]:
-        """The address's data and sheet. The owner's sheet gets an id that opens no other, so a copied address is safe."""
+        """The address's data and sheet. An own sheet gets an id that opens no other, so the address is safe to copy."""
         upload = self.own_upload(name)
         if self._store and upload:
             sheets, first = _sheet_names(upload.path)

@@ -20,7 +20,7 @@ def test_each_step_finds_its_cards_and_types_no_result(lesson):
         for answer in ("", "shown") if step.question else ("",):
             screen = open_screen(WORKSPACE, LessonPosition(lesson, number, 1).state(State(), answer), None)
             assert not screen.refused
-            assert "stage" in screen.looks
+            assert "stage" in screen.css_classes
         assert not re.search(r"\d\.\d", re.sub(r"\{.*?\}", "", step.text + step.answer))
 
 

@@ -76,7 +76,7 @@ def test_a_link_opens(address):
 @pytest.mark.parametrize("view", VIEWS.split())
 def test_a_link_opens_its_view_of_its_model(view):
     screen, _ = opened(f"{CARS}&view={view}")
-    assert f"view-{view}" in screen.looks
+    assert f"view-{view}" in screen.css_classes
     assert screen.context.fit.tidy()["estimate"].tolist() == pytest.approx(R_ESTIMATES)
 
 

@@ -29,7 +29,8 @@ _IN_ENGLISH = {name: names[:3] for names in _MONTHS for name in names.split()}
 _PART = rf"(?:\d{{4}}|\d\d?|{'|'.join(_IN_ENGLISH)})"
 _DELIMITER = r"(?:st|nd|rd|th)?(?:[-/年月]|[.,]{1,2} ?| (?:de |of )?)"
 _DATE = (
-    rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{_PART}{_DELIMITER}{_PART}{_DELIMITER}(?:\d{{4}}|\d\d?))日?"
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?P<day>{_PART}{_DELIMITER}{_PART}{_DELIMITER}(?:\d{{4}}|\d\d?))日?"
     r"(?:(?:t|,? +)(?P<clock>\d\d?:\d\d)(?::(?P<second>(?:[0-5]\d|60)(?:\.\d+)?))? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt)?(?P<zone>[-+]\d\d:?(?:\d\d)?)?)?$"
 )

@@ -13,7 +13,7 @@ from slopewise.tables.reading.sheet import Sheet
 from slopewise.tables.reading.untyped import frame_from_grid
 
 type SheetScope = Literal["all", "visible", "one"]
-"""Which sheets the visitor may list and open: all, those not hidden, or only the chosen one (or else the default one)."""
+"""The sheets that may be opened: all, those not hidden, or only the chosen one (or else the default one)."""
 
 _ADVICE = "If it opens in Excel, delete any stray cells far from the table, or save the sheet as CSV."
 

@@ -26,10 +26,12 @@ _ROW_KEYS = {"exclude": "excluded", "mark": "marked"}
 def carried_over(workspace: Workspace, old: State, new: State) -> tuple[State, list[str]]:
     """`new` without what its table cannot hold, and a sentence for each thing that had to go or change."""
     if not new.on_same_table(old):
-        left = [name for key, name in _BOUND_TO_A_TABLE.items() if old.all(key) and not new.all(key)]
+        dropped = [name for key, name in _BOUND_TO_A_TABLE.items() if old.all(key) and not new.all(key)]
         # A lesson sets these itself.
-        said = left and not (old.get("lesson") or new.get("lesson"))
-        return new, [f"This is another table, so the {listed(left)} of the last one did not come along."] * bool(said)
+        should_note = dropped and not (old.get("lesson") or new.get("lesson"))
+        return new, [f"This is another table, so the {listed(dropped)} of the last one did not come along."] * bool(
+            should_note
+        )
     if (new.steps, new.reading) == (old.steps, old.reading):
         return new, []
     try:
@@ -37,31 +39,35 @@ def carried_over(workspace: Workspace, old: State, new: State) -> tuple[State, l
     except SlopewiseError:
         return new, []
     if new.get("read.encoding") != old.get("read.encoding") and new.formula == old.formula:
-        new = _respelt(new, before.source)
+        new = _reencoded(new, before.source)
     new, notes = _rows_before_summary(old, new)
     after = workspace.dataset(new)
     # What the change itself set is already meant for the new table.
-    kept = {key for key in ("formula", "where", "weights", *_ROW_KEYS) if old.get(key) and old.get(key) == new.get(key)}
+    unchanged = {
+        key for key in ("formula", "where", "weights", *_ROW_KEYS) if old.get(key) and old.get(key) == new.get(key)
+    }
     changes: dict[str, Setting] = {}
     for key in ("where", "weights"):
-        if key in kept and (gone := _lacking(after.table, _columns_behind(key, old.get(key)))):
+        if key in unchanged and (gone := _missing_columns(after.table, _columns_used(key, old.get(key)))):
             changes[key] = None
-            notes.append(f"There is no longer a column {listed(gone)}, so the {_setting(key, old)} was removed.")
+            notes.append(
+                f"There is no longer a column {listed(gone)}, so the {_describe_setting(key, old)} was removed."
+            )
     for key, picked in _ROW_KEYS.items():
-        if key in kept and not _same_rows(before, after, old.row_ids(key)):
+        if key in unchanged and not _same_rows(before, after, old.row_ids(key)):
             changes[key] = None
             rows = counted(len(old.row_ids(key)), "row")
             notes.append(f"The rows have other numbers now, so the {rows} that you {picked} could not be kept so.")
     new = new.changed(changes)
-    if "formula" in kept:
-        new = _with_possible_formula(workspace, new, before.table, after.table)
+    if "formula" in unchanged:
+        new = _with_surviving_terms(workspace, new, before.table, after.table)
         if new.formula != old.formula:
             notes.append(f"This table cannot hold {old.formula}, so the formula has changed.")
     return new, notes
 
 
-def _respelt(state: State, before: Source) -> State:
-    """Names and levels as the new encoding spells the same bytes."""
+def _reencoded(state: State, before: Source) -> State:
+    """The state with its names and levels decoded again, from the same bytes, in the new encoding."""
     if not isinstance(before.content, Path):
         return state
     options = dict(before.options)
@@ -69,7 +75,7 @@ def _respelt(state: State, before: Source) -> State:
     options = {key: value for key, value in options.items() if key != "encoding"} | dict(state.reading)
     now = preview(before.content, options).encoding
 
-    def word(text: str) -> str:
+    def reencode(text: str) -> str:
         with suppress(UnicodeError):
             return text.encode(was).decode(now) if was and now and not text.isascii() else text
         return text
@@ -77,8 +83,8 @@ def _respelt(state: State, before: Source) -> State:
     def expression(text: str) -> str:
         with suppress(SlopewiseError):
             for token in reversed(tokenize(text)):
-                if (spelt := word(token.value)) != token.value:
-                    node = Literal(spelt) if token.kind == "text" else Name(spelt)
+                if (reencoded := reencode(token.value)) != token.value:
+                    node = Literal(reencoded) if token.kind == "text" else Name(reencoded)
                     text = f"{text[: token.span.start]}{node}{text[token.span.end :]}"
         return text
 
@@ -86,27 +92,27 @@ def _respelt(state: State, before: Source) -> State:
         changes = pin_changes(text)
         formula = expression(changes["formula"])
         if "weights" in changes:
-            return ModelSpec.of(**changes | {"formula": formula, "weights": word(changes["weights"])}).pin
+            return ModelSpec.of(**changes | {"formula": formula, "weights": reencode(changes["weights"])}).pin
         return formula
 
     spellings = {"formula": expression, "where": expression, "step": expression, "pin": pin}
-    return State.of({word(key): list(map(spellings.get(key, word), values)) for key, values in state.items})
+    return State.of({reencode(key): list(map(spellings.get(key, reencode), values)) for key, values in state.items})
 
 
-def _setting(key: str, state: State) -> str:
+def _describe_setting(key: str, state: State) -> str:
     return f"filter {state.get(key)}" if key == "where" else "weighting"
 
 
-def _columns_behind(key: str, text: str) -> Sequence[str]:
+def _columns_used(key: str, text: str) -> Sequence[str]:
     return column_names(parse(text)) if key == "where" else [text]
 
 
-def _lacking(table: Table, names: Sequence[str]) -> list[str]:
+def _missing_columns(table: Table, names: Sequence[str]) -> list[str]:
     return [name for name in names if name not in table.names]
 
 
 def _rows_before_summary(old: State, new: State) -> tuple[State, list[str]]:
-    """A new summary is of the rows in sight, so the filter and the exclusions become steps ahead of it."""
+    """A new summary should cover only the rows used, so the filter and the exclusions become steps ahead of it."""
     if new.steps[:-1] != old.steps or not new.steps or not isinstance(read_step(new.steps[-1]), Summarise):
         return new, []
     steps = {}
@@ -125,7 +131,7 @@ def _rows_before_summary(old: State, new: State) -> tuple[State, list[str]]:
 
 
 def _same_rows(before: Dataset, after: Dataset, ids: Sequence[int]) -> bool:
-    """Whether these numbers name the same rows in both. A row of a summary is known by its groups."""
+    """Whether these row ids name the same rows in both. A row of a summary is known by its groups."""
     old, new = ([step for step in each.steps if isinstance(step, Summarise)][-1:] for each in (before, after))
     if [step.by for step in old] != [step.by for step in new]:
         return False
@@ -141,16 +147,16 @@ def _same_rows(before: Dataset, after: Dataset, ids: Sequence[int]) -> bool:
     return bool(names) and cells[0] == cells[1]
 
 
-def _with_possible_formula(workspace: Workspace, state: State, before: Table, after: Table) -> State:
+def _with_surviving_terms(workspace: Workspace, state: State, before: Table, after: Table) -> State:
     """The terms whose columns are still there or, if that leaves nothing to fit, the table's first model."""
     formula = read_formula(state.formula, before.usable)
-    terms = [term for term in formula.terms if not _lacking(after, column_names(*term))]
-    whole = len(terms) == len(formula.terms) and not _lacking(after, column_names(formula.response))
-    # With its columns and its rows as they were, a refusal is about the change, and has to be heard.
-    if whole and len(after) == len(before):
+    terms = [term for term in formula.terms if not _missing_columns(after, column_names(*term))]
+    is_intact = len(terms) == len(formula.terms) and not _missing_columns(after, column_names(formula.response))
+    # With its columns and its rows as they were, a refusal is caused by the change itself, so let it be raised.
+    if is_intact and len(after) == len(before):
         return state
-    if whole or terms:
+    if is_intact or terms:
         with suppress(SlopewiseError):
-            text = state.formula if whole else write_formula(formula.response, terms, formula.intercept)
+            text = state.formula if is_intact else write_formula(formula.response, terms, formula.intercept)
             return Context(workspace, state.changed({"formula": text})).state
     return state.changed({"formula": None})

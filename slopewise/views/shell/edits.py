@@ -33,7 +33,7 @@ def edited(workspace: Workspace, state: State, key: str, value: Any, default: An
         # An upload's refusal, which the browser passes on so that it is shown like any other.
         raise SlopewiseError(str(value)[:600])
     if kind == NUMBER_BOX:
-        return edited(workspace, state, column, _typed_number(value), default)
+        return edited(workspace, state, column, _parse_number(value), default)
     if kind == "formula" and not str(value or "").strip():
         raise SlopewiseError("The formula is empty. Write one such as y ~ x + z.")
     if kind in EDITS:
@@ -41,7 +41,7 @@ def edited(workspace: Workspace, state: State, key: str, value: Any, default: An
     return state.changed({key: None if value == default else value})
 
 
-def _typed_number(text: Any) -> float:
+def _parse_number(text: Any) -> float:
     try:
         number = float(str(text).replace("−", "-"))
     except ValueError:
@@ -51,7 +51,7 @@ def _typed_number(text: Any) -> float:
     return int(number) if number.is_integer() and abs(number) < 1e15 else number
 
 
-def _texts(value: Any) -> list[str]:
+def _as_strings(value: Any) -> list[str]:
     return value if isinstance(value, list) else [] if value is None else [str(value)]
 
 
@@ -84,6 +84,8 @@ def _form(value: Any) -> str:
 
 
 def _on_picks(change: Callable[[Picks, Table, str, Any], Picks]) -> Edit:
+    """An edit of the formula, from a change to the pickers' view of it."""
+
     def edit(state: State, table: Table, column: str, value: Any) -> Changes:
         picks = read_picks(read_formula(state.formula, table.usable))
         if picks is None:
@@ -98,7 +100,7 @@ def _effects(picks: Picks, _table: Table, _column: str, value: Any) -> Picks:
 
 
 def _pairs(picks: Picks, _table: Table, _column: str, value: Any) -> Picks:
-    ticked = (pair for place, pair in enumerate(picks.possible_pairs) if str(place) in _texts(value))
+    ticked = (pair for place, pair in enumerate(picks.possible_pairs) if str(place) in _as_strings(value))
     return replace(picks, pairs=frozenset(frozenset((a.column, b.column)) for a, b in ticked))
 
 
@@ -121,7 +123,9 @@ def _baseline(picks: Picks, table: Table, column: str, value: Any) -> Picks:
 
 def _mark(state: State, table: Table, how: str, value: Any) -> Changes:
     """A lasso replaces the marked rows. A click adds one, or takes it away."""
-    positions = [int(text) for text in _texts(value) if text.isdecimal() and len(text) < 10 and int(text) < len(table)]
+    positions = [
+        int(text) for text in _as_strings(value) if text.isdecimal() and len(text) < 10 and int(text) < len(table)
+    ]
     ids = set(table.row_ids(positions).tolist())
     return {"mark": write_row_ids(ids ^ set(state.row_ids("mark")) if how == "click" else ids)}
 
@@ -130,7 +134,7 @@ def _pin(state: State, table: Table, _: str, value: Any) -> Changes:
     """An edit and not a link, so that it pins a formula that was typed just before."""
     model = state.model(table)
     if pins_of(model, state.pins, model):
-        # The button said Unpin only if this model was in sight when it was pressed.
+        # The button said Unpin only if this model was on screen when it was pressed.
         return {"pin": toggled(model, state.pins, model)} if value == model.pin else {}
     if len(state.pins) >= MAX_PINS:
         raise SlopewiseError(f"{MAX_PINS} models are pinned, which is the limit. Unpin one in Compare.")
@@ -140,7 +144,7 @@ def _pin(state: State, table: Table, _: str, value: Any) -> Changes:
 EDITS: dict[str, Edit] = {
     "response": _response,
     "response-form": _response_form,
-    "predictors": _on_picks(lambda picks, _table, _column, value: picks.with_predictors(_texts(value))),
+    "predictors": _on_picks(lambda picks, _table, _column, value: picks.with_predictors(_as_strings(value))),
     "form": _on_picks(_predictor_form),
     "more": _on_picks(_predictor_form),
     "setting": _on_picks(_setting),

@@ -18,6 +18,7 @@ from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, element, join, link, quiet, strong
 
 SHOWN = "shown"
+"""The address's `answer` after Reveal, when the reader chose none."""
 
 
 @dataclass(frozen=True)
@@ -32,21 +33,21 @@ class LessonPosition:
     def step(self) -> Step:
         return self.lesson.steps[self.number - 1]
 
-    def state(self, beside: State, answer: str = "") -> State:
-        """The step as its author set it, on the screen that `beside` is on."""
+    def state(self, current: State, answer: str = "") -> State:
+        """The step as its author set it, with the theme and presenter mode of `current`."""
         settings: dict[str, Setting] = {
             key: value.replace("{draw}", str(self.draw)) if isinstance(value, str) else value
             for key, value in (self.step.state | (self.step.then if answer else {})).items()
         }
         simulates = any(step.simulates for step in self.lesson.steps)
         settings |= {"lesson": self.lesson.key, "at": self.number, "draw": self.draw if simulates else None}
-        settings |= {"answer": answer, "present": beside.all("present"), "theme": beside.all("theme")}
+        settings |= {"answer": answer, "present": current.all("present"), "theme": current.all("theme")}
         return State.of(settings)
 
-    def answered(self, beside: State, answer: str) -> State:
-        """With the answer given or taken back, on the slide that is in sight."""
-        state = self.state(beside, answer)
-        return state.changed({key: beside.all(key) for key in ("slide", "part") if state.view == beside.view})
+    def answered(self, current: State, answer: str) -> State:
+        """With the answer given or taken back, on the current slide."""
+        state = self.state(current, answer)
+        return state.changed({key: current.all(key) for key in ("slide", "part") if state.view == current.view})
 
     def moved(self, by: int) -> LessonPosition | None:
         return (
@@ -56,8 +57,8 @@ class LessonPosition:
         )
 
 
-class Wording:
-    """Fills in some of a step's texts, from its own model, whatever the reader has changed since."""
+class StepText:
+    """Fills the numbers into a step's texts, from the model as authored, whatever the reader has changed since."""
 
     def __init__(self, authored: Context, texts: Sequence[str]) -> None:
         fits = {"": authored.fit} | {formula: authored.refit(formula=formula) for formula in other_formulas(texts)}
@@ -72,16 +73,16 @@ class Wording:
         self.caveat = fewer if rows < authored.fit.nobs else ""
 
     @classmethod
-    def of_question(cls, context: Context, place: LessonPosition) -> Wording:
-        step = place.step
-        return cls(Context(context.workspace, place.state(context.state)), [step.text, step.question, *step.choices])
+    def of_question(cls, context: Context, position: LessonPosition) -> StepText:
+        step = position.step
+        return cls(Context(context.workspace, position.state(context.state)), [step.text, step.question, *step.choices])
 
     def plain(self, text: str) -> str:
         return filled(text, self._fits.__getitem__)
 
-    def written(self, text: str) -> str:
+    def html(self, text: str) -> str:
         parts = re.split(r"`([^`]*)`", self.plain(text))
-        return join(*(code(part) if place % 2 else part for place, part in enumerate(parts)))
+        return join(*(code(part) if index % 2 else part for index, part in enumerate(parts)))
 
 
 def lesson_position(lessons: dict[str, Lesson], state: State) -> LessonPosition | None:
@@ -94,61 +95,64 @@ def lesson_position(lessons: dict[str, Lesson], state: State) -> LessonPosition 
     return LessonPosition(lessons[key], min(max(number, 1), len(lessons[key].steps)), draw)
 
 
-def moves(context: Context, place: LessonPosition) -> tuple[str, str]:
+def back_and_forward(context: Context, position: LessonPosition) -> tuple[str, str]:
     """The addresses before and after this one. An open question is answered before moving on."""
-    state, before, after = context.state, place.moved(-1), place.moved(1)
+    state, before, after = context.state, position.moved(-1), position.moved(1)
     answered = bool(state.get("answer"))
-    back = place.answered(state, "") if answered else before.state(state) if before else None
-    if place.step.question and not answered:
-        forward = place.answered(state, SHOWN)
+    back = position.answered(state, "") if answered else before.state(state) if before else None
+    if position.step.question and not answered:
+        forward = position.answered(state, SHOWN)
     else:
         forward = after.state(state) if after else state.changed({"lesson": None, "view": "lessons"})
     return back.address if back else "", forward.address
 
 
-def lesson_blocks(context: Context, place: LessonPosition) -> list[Block]:
-    step, state = place.step, context.state
+def lesson_blocks(context: Context, position: LessonPosition) -> list[Block]:
+    step, state = position.step, context.state
     answer = state.get("answer") if step.question else ""
-    asked = Wording.of_question(context, place)
+    question_text = StepText.of_question(context, position)
     if answer:
-        told = Wording(Context(context.workspace, place.state(state, answer)), [step.answer])
-        right = answer in step.choices and asked.plain(answer) == asked.plain(step.correct)
-        verdict = "" if answer == SHOWN else "Right. " if right else "Not quite. "
-        says = join(strong(verdict), told.written(step.answer), told.caveat)
+        answer_text = StepText(Context(context.workspace, position.state(state, answer)), [step.answer])
+        is_right = answer in step.choices and question_text.plain(answer) == question_text.plain(step.correct)
+        verdict = "" if answer == SHOWN else "Right. " if is_right else "Not quite. "
+        says = join(strong(verdict), answer_text.html(step.answer), answer_text.caveat)
     else:
-        says = join(asked.written(step.text), asked.caveat, " ", strong(asked.written(step.question)))
+        says = join(question_text.html(step.text), question_text.caveat, " ", strong(question_text.html(step.question)))
     # A slide has no heading to hold this link.
-    body = Text(join(says, *(_afresh(state, place) if state.present else []), between=" "), "says")
+    body = Text(join(says, *(_resimulate_link(state, position) if state.present else []), between=" "), "says")
     offered = step.choices if step.question and not answer else []
-    choices = [Button(asked.written(choice), place.answered(state, choice).address) for choice in offered]
+    choices = [Button(question_text.html(choice), position.answered(state, choice).address) for choice in offered]
     return [
-        Group("lesson", [_heading(context, place), body, Group("moves", [Buttons(choices), _steps(context, place)])])
+        Group(
+            "lesson",
+            [_heading(context, position), body, Group("moves", [Buttons(choices), _navigation(context, position)])],
+        )
     ]
 
 
-def _afresh(state: State, place: LessonPosition) -> list[str]:
-    again = LessonPosition(place.lesson, place.number, place.draw + 1).answered(state, "")
-    return [link("Simulate afresh", again.address)] if place.step.simulates else []
+def _resimulate_link(state: State, position: LessonPosition) -> list[str]:
+    again = LessonPosition(position.lesson, position.number, position.draw + 1).answered(state, "")
+    return [link("Simulate afresh", again.address)] if position.step.simulates else []
 
 
-def _heading(context: Context, place: LessonPosition) -> Block:
+def _heading(context: Context, position: LessonPosition) -> Block:
     state = context.state
-    authored = Context(context.workspace, place.state(state, state.get("answer"))).state
+    authored = Context(context.workspace, position.state(state, state.get("answer"))).state
     extras: list[str] = (
-        [link("Reset the step", authored.address)] if authored != state.changed({"at": place.number}) else []
+        [link("Reset the step", authored.address)] if authored != state.changed({"at": position.number}) else []
     )
     if not state.present:
-        extras += _afresh(state, place)
-    if not state.get("whole") and place.step.cards:
+        extras += _resimulate_link(state, position)
+    if not state.get("whole") and position.step.cards:
         extras.append(link("Show the whole view", context.href(whole=1)))
     extras.append(link("Leave", context.href(lesson=None)))
-    title = join(strong(place.lesson.title), " ", quiet(f"step {place.number} of {len(place.lesson.steps)}"))
+    title = join(strong(position.lesson.title), " ", quiet(f"step {position.number} of {len(position.lesson.steps)}"))
     return Group("lesson-head", [Text(title), Text(join(*extras), "extras")])
 
 
-def _steps(context: Context, place: LessonPosition) -> Block:
-    back, forward = moves(context, place)
-    asking = place.step.question and not context.state.get("answer")
-    label = "Reveal" if asking else "Next" if place.moved(1) else "Finish"
+def _navigation(context: Context, position: LessonPosition) -> Block:
+    back, forward = back_and_forward(context, position)
+    asking = position.step.question and not context.state.get("answer")
+    label = "Reveal" if asking else "Next" if position.moved(1) else "Finish"
     links = [element("a", "Back", href=back, rel="prev", class_="button")] if back else []
     return Text(join(*links, element("a", label, href=forward, rel="next", class_="button primary")), "buttons")

@@ -1,4 +1,4 @@
-"""What stands above every view: the model's headline numbers, and what a reader must know about it."""
+"""The bar above every view: the model's headline numbers, and what a reader must know about it."""
 
 from slopewise.explain.naming import residual_unit
 from slopewise.explain.numbers import fixed, number, with_unit

@@ -15,11 +15,11 @@ from slopewise.views.kit.markup import button_html
 from slopewise.views.kit.staging import prune
 from slopewise.views.shell.header import theme_link
 from slopewise.views.shell.rail import effects, predictor_form, response_form
-from slopewise.views.shell.showing import Showing
+from slopewise.views.shell.visible_cards import VisibleCards
 
 
 def main_toggles(context: Context) -> list[Control]:
-    """The response's transform, and either Additive / Interaction or a lone number's transform."""
+    """The response's transform, and either Additive / Interaction or a single numeric predictor's transform."""
     picks, numbers = read_picks(context.fit.formula), context.fit.profile.numbers
     if picks and len(picks.predictors) == 1 and numbers:
         return [response_form(context), predictor_form(picks.predictors[0])]
@@ -29,13 +29,14 @@ def main_toggles(context: Context) -> list[Control]:
 
 
 def folded_rail(rail: Sequence[Block], folded: Sequence[Block], elsewhere: Sequence[Control]) -> list[Block]:
+    """The rail as a drawer: the controls `folded` away from the slide, and its own but for those shown `elsewhere`."""
     keys = {control.key for control in elsewhere}
     labelled = [replace(block, hide_label=False) if isinstance(block, Control) else block for block in folded]
     rest = prune(rail, lambda block: None if isinstance(block, Control) and block.key in keys else block)
     return [Group("section", labelled), *rest]
 
 
-def bar_html(context: Context, current: View, showing: Showing) -> Markup:
+def bar_html(context: Context, current: View, visible: VisibleCards) -> Markup:
     def move(sign: str, label: str, href: str, rel: str) -> Markup:
         return element("a" if href else "span", sign, href=href, rel=rel, title=label, class_=f"button move {rel}")
 
@@ -46,9 +47,9 @@ def bar_html(context: Context, current: View, showing: Showing) -> Markup:
         button_html(Button("Controls", action="drawer")),
         menu,
         element("span", f"n {context.fit.nobs:,} · adj. R² {adjusted}", class_="quiet figures"),
-        move("‹", "Back", showing.back, "prev"),
-        element("span", showing.place, class_="place"),
-        move("›", "Forward", showing.forward, "next"),
+        move("‹", "Back", visible.back, "prev"),
+        element("span", visible.counter, class_="place"),
+        move("›", "Forward", visible.forward, "next"),
         button_html(Button("QR", action="share", value=context.address_to_share)),
         theme_link(context),
         element("a", "Exit", href=context.href(present=None), class_="button", data_key="p"),

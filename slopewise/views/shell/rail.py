@@ -13,8 +13,8 @@ from slopewise.workspace import Workspace
 RESPONSE_FORMS = {"plain": "y", "log": "log", "sqrt": "√", "cbrt": "∛", "reciprocal": "1/y"}
 _QUICK_FORMS = {"plain": "x", "log": "log", "sqrt": "√", "square": "x²"}
 _MORE_FORMS = {key: form.label for key, form in FORMS.items() if form.label}
-_MEANINGS = {key: form.wording for key, form in FORMS.items()}
-_BEYOND = "This formula is beyond the pickers."
+_FORM_TOOLTIPS = {key: form.wording for key, form in FORMS.items()}
+_BEYOND_THE_PICKERS = "This formula is beyond the pickers."
 _MOST_PREDICTORS = 12
 _MOST_PAIRS = 66
 NO_WEIGHTS = "(none)"
@@ -64,7 +64,7 @@ def _response(context: Context) -> list[Block]:
 def response_form(context: Context) -> Choice:
     pick = recognise([context.fit.formula.response])
     form = pick.form if pick else ""
-    return Choice("response-form", "Transform the response", RESPONSE_FORMS, form, _MEANINGS, hide_label=True)
+    return Choice("response-form", "Transform the response", RESPONSE_FORMS, form, _FORM_TOOLTIPS, hide_label=True)
 
 
 def _predictors(context: Context, picks: Picks | None) -> list[Block]:
@@ -72,17 +72,25 @@ def _predictors(context: Context, picks: Picks | None) -> list[Block]:
     usable = [name for name in context.table.usable() if name not in column_names(formula.response)]
     options = {name: name for name in (*usable, *formula.predictors)}
     picker = Several(
-        "predictors", "Predictors", options, formula.predictors, "None: the mean only", unavailable=_unless(picks)
+        "predictors",
+        "Predictors",
+        options,
+        formula.predictors,
+        "None: the mean only",
+        unavailable=_why_unavailable(picks),
     )
     if picks:
         return [picker]
     simpler = Picks(formula.response, tuple(Pick(name) for name in formula.predictors if name in usable))
     way_back = link("Simplify it", context.href(formula=str(simpler)))
-    return [picker, Text(join(_BEYOND, " Edit it in the formula box, or start again: ", way_back), "quiet beyond")]
+    return [
+        picker,
+        Text(join(_BEYOND_THE_PICKERS, " Edit it in the formula box, or start again: ", way_back), "quiet beyond"),
+    ]
 
 
-def _unless(picks: Picks | None) -> str:
-    return "" if picks else _BEYOND
+def _why_unavailable(picks: Picks | None) -> str:
+    return "" if picks else _BEYOND_THE_PICKERS
 
 
 def _forms(context: Context, picks: Picks | None) -> list[Block]:
@@ -115,12 +123,14 @@ def _form(context: Context, pick: Pick) -> list[Block]:
 
 def predictor_form(pick: Pick) -> Choice:
     label = f"Transform {pick.column}"
-    return Choice(f"form:{pick.column}", label, _QUICK_FORMS, pick.form, _MEANINGS, hide_label=True)
+    return Choice(f"form:{pick.column}", label, _QUICK_FORMS, pick.form, _FORM_TOOLTIPS, hide_label=True)
 
 
 def effects(context: Context, picks: Picks | None) -> list[Block]:
     interacting = any(len(term) > 1 for term in context.fit.formula.terms)
-    reason = _unless(picks) or ("" if picks and len(picks.predictors) > 1 else "An interaction needs two predictors.")
+    reason = _why_unavailable(picks) or (
+        "" if picks and len(picks.predictors) > 1 else "An interaction needs two predictors."
+    )
     options = {"additive": "Additive", "interaction": "Interaction"}
     value = "interaction" if interacting else "additive"
     blocks: list[Block] = [

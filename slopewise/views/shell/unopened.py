@@ -1,4 +1,4 @@
-"""What stands in place of the views when a table does not open: the cause, beside the file itself."""
+"""What replaces the views when a table does not open: the cause, beside the file itself."""
 
 from pathlib import Path
 

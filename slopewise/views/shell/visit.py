@@ -1,4 +1,4 @@
-"""From what a user did to the next screen. Nothing that they typed or set goes without a word."""
+"""From what a user did to the next screen. Whatever they typed or set is applied, or else a notice says so."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,7 @@ from slopewise.views.shell.edits import edited
 from slopewise.views.shell.screen import Screen, open_screen, screen_of
 from slopewise.workspace import Workspace
 
-_TYPED = ("formula", "where")
+_TEXT_BOXES = ("formula", "where")
 """The boxes whose text stays when it is refused."""
 _LINKS = ("link", "remedy")
 """A remedy is a link in a refusal, so its address already holds whatever should be kept of the refused text."""
@@ -30,6 +30,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Visit:
+    """The outcome of one request."""
+
     screen: Screen
     unapplied: Mapping[str, str] = field(default_factory=dict)
     """Refused text, by key. It stays in its box, and is tried again with each change."""
@@ -41,18 +43,19 @@ def arrive(workspace: Workspace, search: str, shown: State | None) -> Visit:
         asked = workspace.state_at(search)
     except SlopewiseError as error:
         return Visit(open_screen(workspace, shown or State(), refusal(error, State())))
-    visit = _nearest(workspace, asked)
-    return visit if visit.screen.context else _nearest(workspace, workspace.as_last_read(asked))
+    visit = _open_with_fallback(workspace, asked)
+    return visit if visit.screen.context else _open_with_fallback(workspace, workspace.as_last_read(asked))
 
 
-def _nearest(workspace: Workspace, asked: State) -> Visit:
+def _open_with_fallback(workspace: Workspace, asked: State) -> Visit:
     screen = open_screen(workspace, asked)
-    refused = [key for key in _TYPED if screen.refused and asked.get(key) not in ("", screen.state.get(key))]
-    return _holding(screen, {key: asked.get(key) for key in refused})
+    refused = [key for key in _TEXT_BOXES if screen.refused and asked.get(key) not in ("", screen.state.get(key))]
+    return _with_unapplied_text(screen, {key: asked.get(key) for key in refused})
 
 
 def respond(workspace: Workspace, shown: State, unapplied: Mapping[str, str], changes: Sequence[Change]) -> Visit:
-    visit = _after(workspace, shown, unapplied, changes)
+    """Controls changed, or a link was followed, on the screen of `shown`. Answers about an own upload are saved."""
+    visit = _apply_changes(workspace, shown, unapplied, changes)
     state = visit.screen.state
     if visit.screen.context and (state.data, state.reading) != (shown.data, shown.reading):
         before, after = (workspace.sources.own_upload(each.data) for each in (shown, state))
@@ -61,22 +64,28 @@ def respond(workspace: Workspace, shown: State, unapplied: Mapping[str, str], ch
     return visit
 
 
-def _after(workspace: Workspace, shown: State, unapplied: Mapping[str, str], changes: Sequence[Change]) -> Visit:
-    """A link goes first, since it was drawn before the rest were made. Then comes text, and then other controls."""
+def _apply_changes(
+    workspace: Workspace, shown: State, unapplied: Mapping[str, str], changes: Sequence[Change]
+) -> Visit:
+    """Apply a link first, since its address predates the other changes, then typed text, then the other controls."""
     link = next((change for change in changes if change.key in _LINKS), None)
-    others = [change for change in changes if change.key not in (*_LINKS, *_TYPED)]
-    fresh = {change.key: str(change.value or "") for change in changes if change.key in _TYPED}
-    typed = fresh if link and link.key == "remedy" else fresh | {k: v for k, v in unapplied.items() if k not in fresh}
+    others = [change for change in changes if change.key not in (*_LINKS, *_TEXT_BOXES)]
+    just_typed = {change.key: str(change.value or "") for change in changes if change.key in _TEXT_BOXES}
+    typed = (
+        just_typed
+        if link and link.key == "remedy"
+        else just_typed | {k: v for k, v in unapplied.items() if k not in just_typed}
+    )
     try:
         start = workspace.completed(workspace.state_at(str(link.value))) if link else shown
     except SlopewiseError as error:
-        return _holding(open_screen(workspace, shown, refusal(error, shown)), typed)
+        return _with_unapplied_text(open_screen(workspace, shown, refusal(error, shown)), typed)
     if opened := next((change for change in others if change.key in ("data", "read.sheet")), None):
         start, others = workspace.completed(workspace.as_last_read(start.changed({opened.key: str(opened.value)}))), []
     if not start.on_same_table(shown):
         start, notes = carried_over(workspace, shown, start)
-        visit = _nearest(workspace, start)
-        return replace(visit, screen=_noting(visit.screen, shown, [*notes, *_not_used(typed)]))
+        visit = _open_with_fallback(workspace, start)
+        return replace(visit, screen=_with_notes(visit.screen, shown, [*notes, *_discarded_text_notes(typed)]))
 
     first_refusal, first_asked = None, shown
     for base, texts, edits in _attempts(shown, start, typed, others):
@@ -91,43 +100,45 @@ def _after(workspace: Workspace, shown: State, unapplied: Mapping[str, str], cha
             if not first_refusal:
                 first_refusal, first_asked = refusal(error, asked), asked
             continue
-        left = {key: text for key, text in typed.items() if key not in texts}
-        replaced = {key: text for key, text in left.items() if screen.state.get(key) != shown.get(key)}
-        if "formula" in left and any(change.key == "pin" for change in others):
+        refused_texts = {key: text for key, text in typed.items() if key not in texts}
+        overwritten = {key: text for key, text in refused_texts.items() if screen.state.get(key) != shown.get(key)}
+        if "formula" in refused_texts and any(change.key == "pin" for change in others):
             notes.append("Nothing was pinned, because the formula in the box is not applied.")
-        screen = _noting(screen, shown, [*notes, *_not_used(replaced)])
-        if first_refusal and (len(left) > len(replaced) or (base, edits) != (start, others)):
+        screen = _with_notes(screen, shown, [*notes, *_discarded_text_notes(overwritten)])
+        if first_refusal and (len(refused_texts) > len(overwritten) or (base, edits) != (start, others)):
             screen = screen.with_notice(first_refusal)
-        return _holding(screen, {key: text for key, text in left.items() if key not in replaced})
+        return _with_unapplied_text(
+            screen, {key: text for key, text in refused_texts.items() if key not in overwritten}
+        )
     # What is shown does not open either, as when one question about a file leads to the next.
     if any(change.key == "refusal" for change in others):
         return Visit(open_screen(workspace, shown, first_refusal))
-    return _nearest(workspace, first_asked)
+    return _open_with_fallback(workspace, first_asked)
 
 
 def _attempts(
     shown: State, start: State, typed: Mapping[str, str], others: Sequence[Change]
 ) -> Iterator[tuple[State, Mapping[str, str], Sequence[Change]]]:
-    """Everything at once, and then less and less of it, so that one mistake holds up nothing else."""
+    """A state, texts and edits to try: all the changes, then ever fewer, so that one mistake blocks nothing else."""
     singly = [{key: text} for key, text in typed.items()] if len(typed) > 1 else []
     for base, edits in [(start, others), *[(shown, [])] * (start != shown or bool(others))]:
         for texts in (typed, *singly, *[{}] * bool(typed)):
             # The pin was meant for the formula in the box.
-            pinless = "formula" in typed and "formula" not in texts
-            yield base, texts, [change for change in edits if not (pinless and change.key == "pin")]
+            drops_pin = "formula" in typed and "formula" not in texts
+            yield base, texts, [change for change in edits if not (drops_pin and change.key == "pin")]
 
 
-def _not_used(texts: Mapping[str, str]) -> list[str]:
+def _discarded_text_notes(texts: Mapping[str, str]) -> list[str]:
     return [f"What you had typed, {text}, was not used." for text in texts.values() if text.strip()]
 
 
-def _noting(screen: Screen, shown: State, notes: Sequence[str]) -> Screen:
+def _with_notes(screen: Screen, shown: State, notes: Sequence[str]) -> Screen:
     undo = [Button("Undo", shown.address)] if screen.state != shown else []
     return screen.with_notice(Notice(" ".join(notes), "concern", undo)) if notes else screen
 
 
-def _holding(screen: Screen, texts: Mapping[str, str]) -> Visit:
-    """The refusal says which model the numbers belong to, since the boxes no longer do."""
+def _with_unapplied_text(screen: Screen, texts: Mapping[str, str]) -> Visit:
+    """Keep refused text in its boxes. The refusal then names the model on screen, since the boxes no longer do."""
     texts = {key: text for key, text in texts.items() if text.strip()}
     if not (texts and screen.context):
         return Visit(screen, texts)
@@ -140,5 +151,5 @@ def _holding(screen: Screen, texts: Mapping[str, str]) -> Visit:
         else each
         for each in screen.notices
     ]
-    looks = [*screen.looks, *(f"unapplied-{key}" for key in texts)]
-    return Visit(replace(screen, notices=notices, looks=looks, shared=False), texts)
+    css_classes = [*screen.css_classes, *(f"unapplied-{key}" for key in texts)]
+    return Visit(replace(screen, notices=notices, css_classes=css_classes, is_cached=False), texts)
