@@ -3,36 +3,46 @@
 import math
 from collections.abc import Iterable
 
-UNKNOWN = "NA"
+from slopewise.numerals import Number, p_value
+
+NA = Number(math.nan, "")
 _CURRENCIES = ("$", "€", "£", "¥")
+_SMALL_COUNTS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
-def number(value: float, digits: int = 3) -> str:
-    """To `digits` significant figures, without rounding away whole units: 0.0318, 3.08, 12,346."""
-    if not math.isfinite(value):
-        return UNKNOWN if math.isnan(value) else "∞" if value > 0 else "−∞"
-    if value == 0:
-        return "0"
+def _decimals(value: float, digits: int) -> int | None:
+    """The decimals that give so many significant figures, or None where the value needs a power of ten."""
+    if value == 0 or not math.isfinite(value):
+        return 0
     magnitude = math.floor(math.log10(abs(float(f"{value:.{digits - 1}e}") or value))) if abs(value) < 1e300 else 300
-    if not -5 <= magnitude < 12:
-        mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
-        return f"{mantissa}e{int(exponent)}".replace("-", "−")
-    return fixed(value, max(0, digits - 1 - magnitude))
+    return max(0, digits - 1 - magnitude) if -5 <= magnitude < 12 else None
 
 
-def fixed(value: float, decimals: int) -> str:
-    return f"{value:z,.{decimals}f}".replace("-", "−") if math.isfinite(value) else number(value)
+def number(value: float, digits: int = 3) -> Number:
+    """To `digits` significant figures, without rounding away whole units: 0.0318, 3.08, 12,346."""
+    decimals = _decimals(value, digits)
+    return Number(value, f".{digits - 1}e") if decimals is None else fixed(value, decimals)
 
 
-def plain(value: float, digits: int = 4) -> str:
+def fixed(value: float, decimals: int) -> Number:
+    return Number(value, f"z,.{decimals}f")
+
+
+def integer(count: int) -> Number:
+    return Number(count, ",")
+
+
+def plain(value: float, digits: int = 4, grouped_from: float = 10_000) -> Number:
     """A value of the data, without trailing zeros, and without a separator in four figures, which may be a year."""
-    text = number(value, digits)
-    if "." in text and "e" not in text:
-        text = text.rstrip("0").rstrip(".")
-    return text.replace(",", "") if abs(value) < 10_000 else text
+    value, decimals = float(value), _decimals(value, digits)
+    if decimals is None:
+        return number(value, digits)
+    while decimals and round(value, decimals - 1) == round(value, decimals):
+        decimals -= 1
+    return Number(value, f"z{',' * (abs(value) >= grouped_from)}.{decimals}f")
 
 
-def alike(values: Iterable[float], error: float) -> list[str]:
+def alike(values: Iterable[float], error: float) -> list[Number]:
     """Values to the precision that their standard error supports: two of its figures, and three of their own."""
     values = list(values)
     largest = max((abs(value) for value in values if math.isfinite(value)), default=0)
@@ -42,14 +52,15 @@ def alike(values: Iterable[float], error: float) -> list[str]:
     return [fixed(value, min(decimals, 9)) for value in values]
 
 
-def p_value(p: float) -> str:
-    return UNKNOWN if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
-
-
 def p_clause(p: float) -> str:
     """As it stands in a sentence: p = 0.032, or p < 0.001."""
-    text = p_value(p)
-    return f"p {text}" if text.startswith("<") else f"p = {text}"
+    written = p_value(p)
+    return f"p {written}" if p < written.floor else f"p = {written}"
+
+
+def in_words(count: int) -> str:
+    """Up to ten."""
+    return _SMALL_COUNTS[count] if count < len(_SMALL_COUNTS) else integer(count)
 
 
 def percent(share: float, digits: int = 2) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from slopewise.counting import counted
+from slopewise.explain.numbers import integer
 from slopewise.views.kit.blocks import Block, Card, Listing, Text
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, join, strong
@@ -25,9 +26,9 @@ def _source_card(context: Context) -> Card:
 
 def _rows_card(context: Context) -> Card:
     dataset, model, account = context.dataset, context.model, context.fit.frame.account
-    rows: list[list[str]] = [["Loaded", f"{dataset.row_counts[0]:,}"]]
+    rows: list[list[str]] = [["Loaded", integer(dataset.row_counts[0])]]
     for place, (step, count) in enumerate(zip(dataset.steps, dataset.row_counts[1:], strict=True), 1):
-        rows.append([f"After step {place}: {step.wording}", f"{count:,}"])
+        rows.append([f"After step {place}: {step.wording}", integer(count)])
     filtered = join("Outside the filter ", code(model.where)) if model.where else "Not shared with the other models"
     left_out = (
         (filtered, account.filtered),
@@ -35,8 +36,8 @@ def _rows_card(context: Context) -> Card:
         (f"Missing {account.gaps}", account.missing),
         ("With zero weight", account.zero_weight),
     )
-    rows += [[reason, f"−{count:,}"] for reason, count in left_out if count]
-    rows.append([strong("Used"), strong(f"{account.used:,}")])
+    rows += [[reason, integer(-count)] for reason, count in left_out if count]
+    rows.append([strong("Used"), strong(integer(account.used))])
     blocks: list[Block] = [Listing([], rows, id="account")]
     if model.exclude:
         positions = np.unique(model.exclude)

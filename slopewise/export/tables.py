@@ -1,17 +1,20 @@
 """The tables that can be taken away."""
 
 import re
+from collections.abc import Callable
 
 import pandas as pd
 
 from slopewise.export.sheets import free_name
+from slopewise.numerals import LATEX, SCREEN, Notation, Number
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.memory import require_memory
 from slopewise.views.fit.coefficients import coefficient_listing
 from slopewise.views.kit.context import Context
-from slopewise.views.kit.inline import plain_text
+from slopewise.views.kit.inline import join, visible_parts
 
-_LATEX = str.maketrans(
+_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|~^$&!@]")
+_LATEX_SIGNS = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", "[": "{[}", "*": "{*}"}
@@ -37,22 +40,31 @@ def coefficients_table(context: Context) -> pd.DataFrame:
     return table.assign(note="optimistic: a search chose this model") if context.state.searched else table
 
 
-def _shown(context: Context) -> list[list[str]]:
-    """The coefficient table as the page shows it, header first."""
+def _cells(context: Context, escape: Callable[[str], str], notation: Notation) -> tuple[list[list[str]], list[bool]]:
+    """The page's coefficient table in another format, header first, and whether each column is set left."""
     listing = coefficient_listing(context)
-    header, *rows = ([" ".join(plain_text(cell).split()) for cell in row] for row in (listing.header, *listing.rows))
-    header[2] += context.model.covariance.tag
-    return [header, *rows]
+    header = list(listing.header)
+    header[2] = join(header[2], context.model.covariance.tag)
+
+    def written(cell: str) -> str:
+        parts = (
+            part.written_in(notation) if isinstance(part, Number) else escape(part) for part in visible_parts(cell)
+        )
+        return " ".join("".join(parts).split())
+
+    is_left = [column < listing.left_columns for column in range(len(header))]
+    return [list(map(written, row)) for row in (header, *listing.rows)], is_left
 
 
 def markdown_table(context: Context) -> str:
-    header, *rows = _shown(context)
-    rows = [[re.sub(r"[\\`*_\[\]<>|~^$&!@]", r"\\\g<0>", term), *numbers] for term, *numbers in rows]
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, [":--"] + ["--:"] * (len(header) - 1), *rows))
+    (header, *rows), is_left = _cells(context, lambda text: _MARKDOWN_SIGNS.sub(r"\\\g<0>", text), SCREEN)
+    rule = [":--" if left else "--:" for left in is_left]
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 
 def latex_table(context: Context) -> str:
-    table = _shown(context)
-    header, *rows = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in table)
-    lines = [rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
+    cells, is_left = _cells(context, lambda text: text.translate(_LATEX_SIGNS), LATEX)
+    header, *rows = (" & ".join(row) + r" \\" for row in cells)
+    columns = "".join("l" if left else "r" for left in is_left)
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
     return "\n".join([*lines, r"\end{tabular}", ""])

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 
 from slopewise.errors import SlopewiseError, did_you_mean
 from slopewise.explain.contrasts import difference, slope
-from slopewise.explain.numbers import fixed, number, p_value, percent, plain
+from slopewise.explain.numbers import fixed, number, percent, plain
 from slopewise.explain.phrases import amounts
+from slopewise.numerals import p_value
 from slopewise.stats.model.profile import NumberPredictor
 from slopewise.stats.model.protocol import Fit
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from slopewise.counting import counted, listed
 from slopewise.explain.equation import equations
-from slopewise.explain.numbers import UNKNOWN, fixed, number
+from slopewise.explain.numbers import NA, fixed, integer, number
 from slopewise.figures.facets import facet_fits, facet_residuals, points_a_panel
 from slopewise.figures.panels import grid_shape
 from slopewise.figures.scene import Scene
@@ -119,14 +119,14 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
         measures = {scene.x.name: scene.x.values} | measures
 
     def row(name: str, rows: np.ndarray | slice, fit: Fit | None) -> list[str]:
-        described = [f"{len(pooled.frame.y[rows]):,}", *(number(values[rows].mean()) for values in measures.values())]
+        described = [integer(len(pooled.frame.y[rows])), *(number(values[rows].mean()) for values in measures.values())]
         if fit is None:
             return [strong(name), *described, *[""] * (len(shown) + 2)]
         estimates = dict(zip((fit.design.names[c] for c in fit.estimated), fit.plain_coefficients, strict=True))
         # A coefficient is a difference from the baseline, so one from another baseline would mislead.
         same = all(levels[0] == pooled.design.levels[node][0] for node, levels in fit.design.levels.items())
         same &= fit.design.levels.keys() == pooled.design.levels.keys()
-        cells = [number(estimates[c]) if c in estimates and (same or _is_slope(pooled, c)) else UNKNOWN for c in shown]
+        cells = [number(estimates[c]) if c in estimates and (same or _is_slope(pooled, c)) else NA for c in shown]
         sigma = number(0 if fit.exact and fit.df_residual else fit.sigma)
         return [strong(name), *described, *cells, fixed(fit.glance()["r_squared"], 2), sigma]
 

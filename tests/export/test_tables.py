@@ -80,3 +80,10 @@ def test_the_coefficient_table_as_markdown_and_latex():
     assert r"a\textbar{}b\_\%\textasciigrave{} & $-$13.4 & 2.5 &" in latex[5]
     assert latex[6].startswith(r"I(wt\textasciicircum{}2) & 1.17")
     assert "".join(latex).isascii()
+
+
+def test_latex_has_powers_of_ten_in_numbers_but_not_in_names():
+    context = opened({"data": "mtcars", "formula": "mpg ~ `1e-9`", "step": "compute(`1e-9` = wt * 1e9)"})
+    lines = latex_table(context).splitlines()
+    assert lines[0] == r"\begin{tabular}{lrrrrr}"
+    assert lines[5].startswith(r"\textasciigrave{}1e-9\textasciigrave{} & $-$5.344${}\times 10^{-9}$ & ")

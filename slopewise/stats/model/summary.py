@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from slopewise.numerals import CONSOLE, Number, p_value
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.scores import why_no_criteria
 
@@ -58,9 +59,10 @@ def _criteria_lines(fit: Fit, glance: dict[str, float]) -> list[str]:
 
 
 def residual_quartiles(fit: Fit) -> np.ndarray:
-    place = np.linspace(0, fit.nobs - 1, 5)
-    below, above = fit.sorted_residuals[np.floor(place).astype(int)], fit.sorted_residuals[np.ceil(place).astype(int)]
-    return below + (above - below) * (place % 1)
+    """The minimum, quartiles and maximum of the weighted residuals, interpolated as by R's `quantile()` (type 7)."""
+    ranks = np.linspace(0, fit.nobs - 1, 5)
+    below, above = fit.sorted_residuals[np.floor(ranks).astype(int)], fit.sorted_residuals[np.ceil(ranks).astype(int)]
+    return below + (above - below) * (ranks % 1)
 
 
 def caveats(fit: Fit) -> list[str]:
@@ -115,8 +117,8 @@ def _aligned(rows: list[list[str]]) -> list[str]:
 
 
 def number_or_na(value: float, digits: int) -> str:
-    return "NA" if np.isnan(value) else f"{value:.{digits}g}"
+    return Number(value, f".{digits}g").written_in(CONSOLE)
 
 
 def p_value_text(p: float) -> str:
-    return "< 2e-16" if p < 2e-16 else number_or_na(p, 3)
+    return p_value(p, as_in_r=True).written_in(CONSOLE)

@@ -6,8 +6,9 @@ from slopewise.checks.collinearity import WIDEST
 from slopewise.checks.core.wording import distinct_names
 from slopewise.checks.dependence import order_column, times_of
 from slopewise.checks.influence import SMALLEST_COOKS
-from slopewise.explain.numbers import UNKNOWN, alike, fixed, number, p_value
+from slopewise.explain.numbers import NA, alike, fixed, integer, number
 from slopewise.figures.cloud import largest
+from slopewise.numerals import p_value
 from slopewise.stats.diagnostics.collinearity import inflations
 from slopewise.stats.diagnostics.formal_tests import formal_tests
 from slopewise.views.kit.blocks import Block, Card, Disclosure, Listing, Text, card_with_id
@@ -71,7 +72,7 @@ def influence_card(context: Context) -> Card:
                 fixed(fit.std_residuals[row], 2),
                 number(fit.leverage[row], 2),
                 number(cooks[row], 2),
-                *(UNKNOWN if alone else coefficient(place, deletion.changes[place]) for place in shown),
+                *(NA if alone else coefficient(place, deletion.changes[place]) for place in shown),
                 quiet("Sets a coefficient alone") if alone else link("Leave out", without),
             ]
         )
@@ -89,10 +90,10 @@ def anova_card(context: Context) -> Card:
     fit, robust = context.fit, context.model.covariance.adjective
     tests = context.remember("type II tests", lambda: fit.term_tests(), size=0)
     rows = [
-        [code(label), f"{test.df:,}", number(test.sum_sq, 4), number(test.statistic), p_value(test.p_value)]
+        [code(label), integer(test.df), number(test.sum_sq, 4), number(test.statistic), p_value(test.p_value)]
         for label, test in tests.items()
     ]
-    rows.append(["Residuals", f"{fit.df_residual:,}", number(fit.deviance, 4), "", ""])
+    rows.append(["Residuals", integer(fit.df_residual), number(fit.deviance, 4), "", ""])
     header = _headers("Term", "df", "Sum of squares", "F", "p")
     if context.state.searched:
         header[-1] = join(header[-1], " (optimistic)")
@@ -106,7 +107,7 @@ def inflation_card(context: Context) -> Card:
     if len(found) < 2:
         return Card("Collinearity", [Text("Overlap needs two terms.", "quiet")], width=6)
     rows = [
-        [code(each.term.label), f"{each.df:,}", *map(number, (each.gvif, each.error_factor, each.net_error_factor))]
+        [code(each.term.label), integer(each.df), *map(number, (each.gvif, each.error_factor, each.net_error_factor))]
         for each in found
     ]
     tones = {place: "concern" for place, each in enumerate(found) if each.net_error_factor >= WIDEST}
@@ -124,7 +125,7 @@ def formal_tests_card(context: Context) -> Card:
             test.name,
             test.against,
             number(test.statistic, 4),
-            " and ".join(f"{df:,}" for df in test.df),
+            join(*map(integer, test.df), between=" and "),
             "" if np.isnan(test.p_value) else p_value(test.p_value),
         ]
         for test in tests
@@ -135,9 +136,6 @@ def formal_tests_card(context: Context) -> Card:
     )
     blocks: list[Block] = [
         Text(caution if rows else "Too few rows are left over from the fit for any test.", "quiet"),
-        *(
-            [Listing(_headers("Test", "Looks for", "Statistic", "df", "p"), rows, text_columns=2, id="formal")]
-            * bool(rows)
-        ),
+        *([Listing(_headers("Test", "Looks for", "Statistic", "df", "p"), rows, id="formal")] * bool(rows)),
     ]
     return Card("", [Disclosure("Formal tests", blocks)])

@@ -42,7 +42,7 @@ def checks_card(context: Context) -> Card:
         blocks.append(Group("finding", [*_concern(context, cause, not place).blocks, *symptoms]))
     quiet = [finding for finding in findings if finding.status != "concern"]
     rows = [[strong(LABELS[finding.check]), _badge(finding), finding.message] for finding in quiet]
-    blocks.append(Listing([], rows, text_columns=3, id="quiet-checks"))
+    blocks.append(Listing([], rows, id="quiet-checks"))
     blocks += [block for finding in quiet for block in fix_blocks(context, finding)]
     return Card("Every check", blocks, "Root causes first", 7, [Group("toolbar", [order_picker(context)])], id="checks")
 

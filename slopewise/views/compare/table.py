@@ -4,12 +4,13 @@ import math
 
 from slopewise.explain.comparing import SEARCHED, rows_note, scale_note, verdict, written_errors
 from slopewise.explain.naming import titled, unit_of
-from slopewise.explain.numbers import fixed, number, p_value
+from slopewise.explain.numbers import fixed, integer, number
+from slopewise.numerals import p_value
 from slopewise.state import MAX_PINS
 from slopewise.stats.compare.comparison import SCORES, Comparison
 from slopewise.views.kit.blocks import Block, Disclosure, Listing, Notice, Text
 from slopewise.views.kit.context import Context
-from slopewise.views.kit.inline import code, element, explained, join, link, quiet, strong
+from slopewise.views.kit.inline import code, element, explained, join, link, quiet, shortened, strong
 from slopewise.views.kit.meanings import MEANINGS, term
 from slopewise.views.kit.pins import adopting, own_settings, pins_of, toggled
 
@@ -64,7 +65,7 @@ def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
 def _row(context: Context, comparison: Comparison, place: int, error: str) -> list[str]:
     entry, ranked = comparison.entries[place], comparison.contenders("cv_rmse")
     scores, formula = entry.scores, entry.fit.model.formula
-    written = {key: fixed(scores[key], 3 if "r_squared" in key else 1) for key in SCORES}
+    written: dict[str, str] = {key: fixed(scores[key], 3 if "r_squared" in key else 1) for key in SCORES}
     written |= {"sigma": number(scores["sigma"]), "cv_rmse": error}
     cells = [
         quiet(explained(text, entry.unfair[key]))
@@ -79,12 +80,13 @@ def _row(context: Context, comparison: Comparison, place: int, error: str) -> li
         gap, spread = comparison.difference(place, ranked[0])
         decimals = 1 - math.floor(math.log10(max(spread, gap / 100, 1e-6 * scores["cv_rmse"]) or 1))
         decimals, ordinary = min(max(decimals, 0), 12), 1e-10 < gap + spread < 1e12
-        difference = " ± ".join(fixed(value, decimals) if ordinary else number(value, 2) for value in (gap, spread))
+        both = (fixed(value, decimals) if ordinary else number(value, 2) for value in (gap, spread))
+        difference = join(*both, between=" ± ")
     model, pins = entry.fit.model, context.state.pins
     actions = [quiet("current") if model.pin == context.model.pin else link("Use", context.href(adopting(model)))]
     if (pinned := pins_of(model, pins, context.model)) or len(pins) < MAX_PINS:
         actions.append(link("Unpin" if pinned else "Pin", context.href(pin=toggled(model, pins, context.model))))
-    shown = formula if len(formula) <= _LONGEST_FORMULA else formula[:_LONGEST_FORMULA] + "…"
+    shown = shortened(formula, _LONGEST_FORMULA)
     name = join(element("span", NAMES[place], class_=f"model-name model-{place}"), code(shown))
     if own := own_settings(model, [other.fit.model for other in comparison.entries]):
         name = join(name, " ", quiet(own))
@@ -95,7 +97,7 @@ def _f_tests(comparison: Comparison) -> Block:
     rows = [
         [
             f"{NAMES[pair.smaller]} inside {NAMES[pair.larger]}",
-            f"{pair.test.df:,} and {comparison.entries[pair.larger].fit.df_residual:,}",
+            join(integer(pair.test.df), " and ", integer(comparison.entries[pair.larger].fit.df_residual)),
             number(pair.test.statistic),
             p_value(pair.test.p_value),
         ]

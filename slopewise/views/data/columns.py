@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from slopewise.counting import counted
 from slopewise.explain.naming import titled
-from slopewise.explain.numbers import fixed, plain
+from slopewise.explain.numbers import fixed, integer, plain
 from slopewise.stats.diagnostics.describing import Description, correlation, describe
 from slopewise.tables.values import Numbers, date_text
 from slopewise.views.kit.blocks import Block, Card, Group, Listing, card_with_id
@@ -61,7 +61,7 @@ def _row(context: Context, name: str) -> list[str]:
         _kinds(context, name),
         "" if table.kind(name) == "label" else _bars(described),
         _values(context, name, described),
-        f"{described.missing:,}" if described.missing else quiet("0"),
+        integer(described.missing) if described.missing else quiet(integer(0)),
         related,
     ]
 
@@ -95,7 +95,7 @@ def _bars(described: Description) -> Markup:
 def _values(context: Context, name: str, described: Description) -> str:
     if described.range:
         ends = map(date_text if context.table.kind(name) == "date" else plain, described.range)
-        return " to ".join(dict.fromkeys(ends))
+        return join(*dict.fromkeys(ends), between=" to ")
     examples = ", ".join(described.levels[:4])
     examples = examples if len(described.levels) <= 4 and len(examples) <= 36 else examples[:36] + "…"
     return join(counted(len(described.levels), "value"), " ", quiet(examples)) if described.levels else quiet("none")

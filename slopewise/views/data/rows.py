@@ -1,5 +1,7 @@
 """The table itself, sorted and paged on the server."""
 
+import math
+
 import numpy as np
 
 from slopewise.explain.numbers import plain
@@ -7,7 +9,7 @@ from slopewise.tables.values import Category, Value, date_text
 from slopewise.views.data.columns import column_page
 from slopewise.views.kit.blocks import Button, Buttons, Card, Listing, card_with_id
 from slopewise.views.kit.context import Context
-from slopewise.views.kit.inline import element, quiet
+from slopewise.views.kit.inline import element, quiet, shortened
 
 _ROWS_A_PAGE = 15
 _LONGEST_CELL = 48
@@ -45,7 +47,8 @@ def rows_card(context: Context) -> Card:
         for label, target in moves.items()
         if 1 <= target <= pages and target != page
     ]
-    listing = Listing([row_heading, *map(heading, names)], rows, tones=dict.fromkeys(unused, "quiet unused"), id="rows")
+    header, tones = [row_heading, *map(heading, names)], dict.fromkeys(unused, "quiet unused")
+    listing = Listing(header, rows, text_columns=1, tones=tones, id="rows")
     hint = f"{shown}. Click a heading to sort." + (" Rows in italics are not in the model." if unused else "")
     return Card("Rows", [listing], hint, tools=[Buttons(buttons)])
 
@@ -58,7 +61,7 @@ def _order(column: Value, falling: bool) -> np.ndarray:
 
 def _number(value: float) -> str:
     """Without separators, as in the file: it may be a year or a code."""
-    return plain(value, 7).replace(",", "")
+    return plain(value, 7, grouped_from=math.inf)
 
 
 def _aligned(column: Value, cell: str) -> str:
@@ -72,6 +75,6 @@ def _cells(column: Value) -> list[str]:
         write = {"date": date_text, "logical": lambda v: str(bool(v)).upper(), "number": _number}[column.kind]
         texts = ["" if np.isnan(value) else write(value) for value in column.values.tolist()]
     return [
-        _aligned(column, quiet("missing") if gap else text[:_LONGEST_CELL] + "…" * (len(text) > _LONGEST_CELL))
+        _aligned(column, quiet("missing") if gap else shortened(text, _LONGEST_CELL))
         for text, gap in zip(texts, column.missing, strict=True)
     ]

@@ -27,7 +27,7 @@ def steps_card(context: Context) -> Card:
     ]
     kind = context.choice("add", "Kind of step", _KINDS, hide_label=True)
     forms = {"filter": _filter_form, "compute": _compute_form, "summarise": _summarise_form, "top": _top_form}
-    blocks: list[Block] = [Listing([], rows, id="steps")] if rows else []
+    blocks: list[Block] = [Listing([], rows, text_columns=1, id="steps")] if rows else []
     return Card("Prepare", [*blocks, Group("toolbar", [kind]), *forms[kind.value](context)], "Steps run in order", 6)
 
 

@@ -5,13 +5,14 @@ import math
 from slopewise.counting import listed
 from slopewise.explain.equation import equations
 from slopewise.explain.naming import residual_unit
-from slopewise.explain.numbers import UNKNOWN, alike, fixed, number, p_clause, p_value, with_unit
+from slopewise.explain.numbers import NA, alike, fixed, number, p_clause, with_unit
+from slopewise.numerals import p_value
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.scores import why_no_criteria
 from slopewise.stats.model.summary import residual_quartiles
 from slopewise.views.kit.blocks import Block, Card, Group, Listing, Notice, Stat, Stats, Text
 from slopewise.views.kit.context import Context
-from slopewise.views.kit.inline import code, join, quiet, strong
+from slopewise.views.kit.inline import code, interval, join, quiet, strong
 from slopewise.views.kit.meanings import MEANINGS, term
 
 _ROWS_IN_SIGHT = 15
@@ -22,12 +23,12 @@ def coefficient_listing(context: Context) -> Listing:
     rows = []
     for name, estimate, error, t, p, low, high in zip(*context.fit.coefficient_columns().values(), strict=True):
         if math.isnan(estimate):
-            rows.append([code(name), UNKNOWN, "", quiet("redundant"), "", ""])
+            rows.append([code(name), NA, "", quiet("redundant"), "", ""])
         elif context.fit.exact:
-            rows.append([code(name), number(round(estimate, 12), 6), UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN])
+            rows.append([code(name), number(round(estimate, 12), 6), NA, NA, NA, NA])
         else:
             shown = alike([estimate, error, low, high], error)
-            rows.append([code(name), shown[0], shown[1], f"{shown[2]} to {shown[3]}", fixed(t, 1), p_value(p)])
+            rows.append([code(name), shown[0], shown[1], interval(*shown[2:]), fixed(t, 1), p_value(p)])
     header = ["Term", *map(term, ("Estimate", "Std. error", "95% interval", "t", "p"))]
     if context.state.searched:
         header[-1] = join(header[-1], " (optimistic)")
@@ -54,7 +55,7 @@ def statistics_card(context: Context, width: int = 4) -> Card:
     written = {
         "r_squared": fixed(glance["r_squared"], 3),
         "adj_r_squared": fixed(glance["adj_r_squared"], 3),
-        "sigma": with_unit(number(fit.sigma), residual_unit(fit)) if known else UNKNOWN,
+        "sigma": with_unit(number(fit.sigma), residual_unit(fit)) if known else NA,
     }
     stats = [
         Stat(label, written.get(key) or number(glance[key]), MEANINGS[label])
@@ -67,7 +68,7 @@ def statistics_card(context: Context, width: int = 4) -> Card:
     if known:
         quartiles = alike(residual_quartiles(fit), fit.sigma / 10)
         header = [term("Residual quartiles"), "Min", "1Q", "Median", "3Q", "Max"]
-        spread: list[Block] = [Text(header[0], "subhead"), Listing(header[1:], [quartiles], text_columns=0)]
+        spread: list[Block] = [Text(header[0], "subhead"), Listing(header[1:], [quartiles])]
         blocks = [Group("columns", [Group("stack", blocks), Group("stack", spread)])]
     return Card("The model as a whole", blocks, width=width, id="statistics")
 
@@ -84,7 +85,7 @@ def equation_card(context: Context, width: int = 8) -> Card:
     found = found[:_SAMPLE_EQUATIONS] if more else found
     grouped = bool(found[0].group)
     rows = [[strong(equation.group), code(equation.text)][not grouped :] for equation in found]
-    blocks: list[Block] = [Listing([], rows, text_columns=2, id="equations")]
+    blocks: list[Block] = [Listing([], rows, id="equations")]
     if more:
         blocks.append(Text(f"These are the first {len(found)} groups. The coefficients give the rest.", "quiet"))
     return Card("Fitted equation", blocks, "One for each group" if grouped else "", width, id="equation")

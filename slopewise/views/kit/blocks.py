@@ -5,10 +5,12 @@ Wherever a block takes text, a plain string is shown as typed. Only the helpers 
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from itertools import takewhile
 from typing import TYPE_CHECKING, Literal
 
 from slopewise.errors import Span
 from slopewise.figures.theme import Figure, Style
+from slopewise.views.kit.inline import has_number
 
 if TYPE_CHECKING:
     from slopewise.views.kit.context import Context
@@ -56,14 +58,23 @@ class Notice:
 
 @dataclass(frozen=True)
 class Listing:
-    """A table. The first `text_columns` are set left, and the rest are numbers. `tones` are CSS classes by row."""
+    """A table. A cell is plain text, a `Number`, or markup made of those. `tones` are CSS classes by row."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     _: KW_ONLY
-    text_columns: int = 1
+    text_columns: int | None = None
+    """How many columns are set left, where the cells' types do not tell."""
     tones: Mapping[int, str] = field(default_factory=dict)
     id: str = ""
+
+    @property
+    def left_columns(self) -> int:
+        """Columns are set left up to the first that holds a number, and right from there on."""
+        if self.text_columns is not None:
+            return self.text_columns
+        columns = zip(*(self.rows or [self.header]), strict=True)
+        return sum(1 for _ in takewhile(lambda cells: not any(map(has_number, cells)), columns))
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,15 @@
 What they make is HTML that also keeps its parts, so another format is rendered from those and never from the HTML.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from markupsafe import Markup, escape
 
+from slopewise.numerals import Number
+
 
 class Inline(Markup):
-    """An element or, with no `tag`, a run of parts. A part is plain text or another of these."""
+    """An element or, with no `tag`, a run of parts. A part is plain text, a `Number` or another of these."""
 
     tag = ""
     parts: Sequence[str] = ()
@@ -59,11 +61,30 @@ def explained(term: str, meaning: str) -> Markup:
     return element("span", term, element("span", meaning, role="tooltip"), class_="explained", tabindex="0")
 
 
-def plain_text(text: str) -> str:
-    """What a reader sees, without the meanings that show on a click."""
+def interval(low: Number, high: Number) -> Markup:
+    return join(low, " to ", high)
+
+
+def shortened(text: str, longest: int) -> str:
+    """For plain text, which stays plain."""
+    return text if len(text) <= longest else f"{text[:longest]}…"
+
+
+def visible_parts(text: str) -> Iterator[str]:
+    """The plain texts and numbers that a reader sees, without the meanings that show on a click."""
     if not isinstance(text, Inline):
-        return text
-    return "" if text.attributes.get("role") == "tooltip" else "".join(map(plain_text, text.parts))
+        yield text
+    elif text.attributes.get("role") != "tooltip":
+        for part in text.parts:
+            yield from visible_parts(part)
+
+
+def plain_text(text: str) -> str:
+    return "".join(visible_parts(text))
+
+
+def has_number(text: str) -> bool:
+    return any(isinstance(part, Number) for part in visible_parts(text))
 
 
 def has_link(text: str) -> bool:

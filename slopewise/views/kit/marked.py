@@ -6,7 +6,7 @@ import numpy as np
 
 from slopewise.counting import counted, listed
 from slopewise.errors import SlopewiseError
-from slopewise.explain.numbers import UNKNOWN, alike
+from slopewise.explain.numbers import NA, alike
 from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Disclosure, Group, Listing, Text
 from slopewise.views.kit.context import Context
@@ -66,13 +66,13 @@ def exclusion_card(context: Context, whole: Fit) -> Card:
     tones = {}
     for name, old, error in zip(before["term"], before["estimate"], before["std_error"], strict=True):
         new = now.get(name, math.nan)
-        shown = alike([old, new, new - old], error)
-        change = UNKNOWN if math.isnan(new - old) else ("+" if new > old else "") + shown[2]
+        with_them, without, difference = alike([old, new, new - old], error)
+        change = NA if math.isnan(new - old) else join("+" if new > old else "", difference)
         flips = min(old, new) < 0 < max(old, new)
         if flips:
             tones[len(rows)] = "concern"
         flag = element("strong", "changes sign", class_="flag") if flips else ""
-        rows.append([join(code(name), " ", flag), shown[0], shown[1], change])
+        rows.append([join(code(name), " ", flag), with_them, without, change])
     blocks: list[Block] = [
         *_names(context, context.model.exclude),
         Listing(["Term", "With them", "Without", "Change"], rows, tones=tones, id="without"),

@@ -94,8 +94,10 @@ def _notice(notice: Notice, look: Look) -> Markup:
 
 
 def _listing(listing: Listing) -> Markup:
+    left_columns = listing.left_columns
+
     def row(cells: Sequence[str], tag: str, tone: str = "") -> Markup:
-        looks = ("text" if place < listing.text_columns else "" for place in range(len(cells)))
+        looks = ("text" if place < left_columns else "" for place in range(len(cells)))
         return element("tr", *(element(tag, c, class_=k) for c, k in zip(cells, looks, strict=True)), class_=tone)
 
     body = (row(cells, "td", listing.tones.get(place, "")) for place, cells in enumerate(listing.rows))

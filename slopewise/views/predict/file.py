@@ -23,6 +23,7 @@ from slopewise.tables.steps import Compute, Summarise
 from slopewise.tables.table import Table
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Group, Listing, Notice, Text, Upload, card_with_id
 from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import interval, shortened
 
 _TITLE = "Predict from a file"
 _FIRST_ROWS, _MOST_ODD_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 12, 20, 6, 40
@@ -177,18 +178,14 @@ def _preview(context: Context, found: _Predicted, shown: np.ndarray) -> Listing:
     for position, result in zip(shown.tolist(), found.results.iloc[shown].itertuples(), strict=True):
         cells = ["", "", ""]
         if np.isfinite(result.fit):
-            ends = [result.fit, result.conf_low, result.conf_high, result.pred_low, result.pred_high]
-            value, *ends = alike(ends, (result.conf_high - result.conf_low) / 2)
-            cells = [value, f"{ends[0]} to {ends[1]}", "" if np.isnan(result.pred_low) else f"{ends[2]} to {ends[3]}"]
+            values = [result.fit, result.conf_low, result.conf_high, result.pred_low, result.pred_high]
+            value, *ends = alike(values, (result.conf_high - result.conf_low) / 2)
+            cells = [value, interval(*ends[:2]), "" if np.isnan(result.pred_low) else interval(*ends[2:])]
         if result.problem:
             tones[len(rows)] = "concern"
-        given = (_shortened(written.iat[position, at]) for at in places)
+        given = (shortened(written.iat[position, at], _LONGEST_CELL) for at in places)
         rows.append([f"{position + 1:,}", *given, result.problem or result.extrapolation, *cells])
     middle = "Median" if context.fit.predicts_median else "Mean"
-    own = (_shortened(str(written.columns[at])) for at in places)
+    own = (shortened(str(written.columns[at]), _LONGEST_CELL) for at in places)
     header = ["Row", *own, "Note", "Prediction", f"{middle}, 95%", f"One new {context.table.noun(1)}, 95%"]
     return Listing(header, rows, text_columns=len(places) + 2, tones=tones, id="predictions")
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"

@@ -1,19 +1,20 @@
 """The Predict view: what does the model predict here, and how sure is it?"""
 
 from collections.abc import Sequence
+from itertools import batched
 
 import numpy as np
 
 from slopewise.counting import counted, listed
 from slopewise.explain.naming import axis_title, unit_of, value_text
-from slopewise.explain.numbers import UNKNOWN, alike, number, plain, with_unit
+from slopewise.explain.numbers import alike, number, plain, with_unit
 from slopewise.figures.predicting import Settings, forecast_plot, profile_plots
 from slopewise.figures.scene import NO_COLOUR, Scene
 from slopewise.stats.predict.forecast import Forecast, forecast_at
 from slopewise.stats.predict.prediction import Band
 from slopewise.views.kit.blocks import Block, Card, Chart, Disclosure, Group, Later, Listing, Notice, Text, View
 from slopewise.views.kit.context import Context
-from slopewise.views.kit.inline import element, explained, join, strong
+from slopewise.views.kit.inline import element, explained, interval, join, strong
 from slopewise.views.kit.scene import legend, scene_notes
 from slopewise.views.predict.file import file_card
 from slopewise.views.predict.inputs import Input, entry, inputs, number_in, reach
@@ -96,7 +97,7 @@ def prediction_card(context: Context, settings: Settings) -> Card:
             (f"The {middle} of all such {table.noun()}", _CONFIDENCE, found.confidence),
         )
         rows = [[explained(name, meaning), strong(_between(found, band))] for name, meaning, band in intervals]
-        blocks.append(Listing(["With 95% confidence", ""], rows, id="intervals"))
+        blocks.append(Listing(["With 95% confidence", ""], rows, text_columns=1, id="intervals"))
         blocks += _weight_note(found)
     if context.state.searched:
         blocks.append(Text("A search chose this model, so these intervals are on the narrow side.", "quiet"))
@@ -149,11 +150,11 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
     ]
     tracks = list(scene.tracks())
     bands = [forecast_at(fit, {**settings, **track.settings, along.name: ends["to"]}).prediction for track in tracks]
-    values = np.array([[band.fit[0], band.lower[0], band.upper[0]] for band in bands])
-    written = np.reshape(alike(values.ravel(), np.fmin.reduce(list(map(_width, bands))) / 4), values.shape).tolist()
+    values = [end[0] for band in bands for end in (band.fit, band.lower, band.upper)]
+    written = batched(alike(values, np.fmin.reduce(list(map(_width, bands))) / 4), 3, strict=True)
     rows = [
-        [track.label or f"All {table.noun()}", value, "" if fit.exact or value == UNKNOWN else f"{low} to {high}"]
-        for track, (value, low, high) in zip(tracks, written, strict=True)
+        [track.label or f"All {table.noun()}", point, "" if fit.exact or np.isnan(point.value) else interval(*limits)]
+        for track, (point, *limits) in zip(tracks, written, strict=True)
     ]
     header = [
         "",

@@ -4,6 +4,7 @@ from slopewise.explain.comparing import error_name
 from slopewise.explain.naming import unit_of
 from slopewise.explain.numbers import alike, fixed, number, plain, with_unit
 from slopewise.figures.selecting import shuffle_plot
+from slopewise.numerals import Number
 from slopewise.views.kit.blocks import Block, Card, Chart, Group, Listing, Stat, Stats, Text, card_with_id
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, element, join
@@ -17,7 +18,7 @@ def survival_card(context: Context) -> Card:
     luck = Request(context).selection.luck
     table = luck.survival
     rows = [
-        [code(term), join(element("meter", value=f"{share:.2f}", aria_hidden="true"), f"{share:.0%}")]
+        [code(term), join(element("meter", value=f"{share:.2f}", aria_hidden="true"), Number(share, ".0%"))]
         for term, share in zip(table["term"], table["share"], strict=True)
     ]
     listing = Listing([], rows, tones=dict.fromkeys(table.index[table["chosen"]], "best"), id="survival")

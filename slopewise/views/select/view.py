@@ -30,7 +30,7 @@ from slopewise.views.kit.blocks import (
     card_with_id,
 )
 from slopewise.views.kit.context import Context
-from slopewise.views.kit.inline import code, element, explained, join, link, quiet, strong
+from slopewise.views.kit.inline import code, element, explained, join, link, quiet, shortened, strong
 from slopewise.views.kit.meanings import MEANINGS
 from slopewise.views.select.request import Request
 from slopewise.views.select.stability import error_card, shuffle_card, survival_card
@@ -116,7 +116,7 @@ def result_card(context: Context) -> Card:
     header = [explained(*_described(full, score)) for score in scores]
     first = "Best of each size" if selection.search.direction == "all" else "Step"
     kept = f"Keeps {selection.chosen.bit_count()} of {counted(len(selection.scope.free), 'candidate')}: "
-    shown = formula if len(formula) <= _LONGEST_FORMULA else formula[:_LONGEST_FORMULA] + "…"
+    shown = shortened(formula, _LONGEST_FORMULA)
     blocks: list[Block] = [
         Text(join(strong(kept), code(shown)), "verdict"),
         Listing([first, *header, ""], rows, tones={int(path["best"].argmax()): "best"}, id="path"),
@@ -199,7 +199,7 @@ def _subsets(context: Context, selection: Selection, tables: list[pd.DataFrame])
         for row in found
     ]
     tones = {place: "best" for place, row in enumerate(found) if row["chosen"]}
-    return Listing(["Size", "Terms", _score_title(selection), ""], rows, text_columns=2, tones=tones, id="working")
+    return Listing(["Size", "Terms", _score_title(selection), ""], rows, tones=tones, id="working")
 
 
 _LATER = (result_card, plot_card, working_card, survival_card, shuffle_card, error_card)
