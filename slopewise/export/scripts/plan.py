@@ -27,6 +27,11 @@ class Stage:
     step: Step
     table: Table
 
+    @property
+    def kind(self) -> str:
+        """The name of its macro in the templates."""
+        return type(self.step).__name__
+
 
 class Plan:
     """A script starts from the positions `rows` of `source`, and applies `stages`.

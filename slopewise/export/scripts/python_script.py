@@ -8,13 +8,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial, reduce
 
 from slopewise.export.scripts.clean_table import GUARD_NOTE, CleanTable
-from slopewise.export.scripts.plan import SHARING, Plan, Stage
+from slopewise.export.scripts.plan import SHARING, Plan
 from slopewise.export.scripts.python_code import Python, helper_sources, string, strings
-from slopewise.export.scripts.templating import bracketed, comment, environment
+from slopewise.export.scripts.templating import bracketed, environment
 from slopewise.formula.tree import column_names
 from slopewise.stats.model.design import INTERCEPT, Part
-from slopewise.tables.evaluate import Evaluator
-from slopewise.tables.steps import Compute, Exclude, Filter, Summarise, Summary, Top
 from slopewise.tables.values import Numbers
 
 _INDENT = "    "
@@ -32,7 +30,6 @@ def python_script(plan: Plan, table: CleanTable, data_file: str) -> str:
         data_file=data_file,
         python=python,
         types=[f"{string(column.name)}: {_TYPES[column.kind]}" for column in table.columns[1:]],
-        steps=[_step(stage, python.helpers) for stage in plan.stages],
         variables=_variables(plan, python),
         terms=[_term(term.parts, python) for term in fit.design.terms],
         aliased_names=[names[column] for column in fit.aliased],
@@ -40,41 +37,12 @@ def python_script(plan: Plan, table: CleanTable, data_file: str) -> str:
         ill_conditioned=fit.least_independence < 1e-4 or fit.condition_number > 1e8,
         helper_sources=helper_sources(),
         bracketed=partial(bracketed, indent=_INDENT),
+        column_names=column_names,
+        DTYPES=_TYPES,
         GUARD_NOTE=GUARD_NOTE,
         SHARING=SHARING,
         INTERCEPT=INTERCEPT,
     )
-
-
-def _step(stage: Stage, helpers: set[str]) -> Iterator[str]:
-    python = Python(Evaluator(stage.table.column), helpers)
-    yield comment(stage.step.wording)
-    match stage.step:
-        case Filter(condition) if column_names(condition):
-            yield f"data = data[{python.condition(condition)}]"
-        case Compute(name, expression):
-            code = python.code(expression).text
-            if not column_names(expression):
-                dtype = '"category"' if python.kind(expression) == "category" else _TYPES[python.kind(expression)]
-                code = f"pd.Series({code}, data.index, dtype={dtype})"
-            yield f"{python.column(name)} = {code}"
-        case Summarise(summaries, by):
-            yield f"groups = data.groupby({strings(by)}, observed=True, dropna=False)"
-            yield bracketed(
-                "data = pd.DataFrame({", map(_summary, summaries), "}).astype(float).reset_index()", _INDENT
-            )
-            yield "data.index += 1"
-        case Exclude(ids):
-            yield bracketed("data = data[~data.index.isin([", map(str, ids), "])]", _INDENT)
-        case Top(column, count, by):
-            measure = f"[{string(by)}].sum()" if by else ".size()"
-            yield f"totals = data.groupby({string(column)}, observed=True){measure}"
-            yield f"data = data[{python.column(column)}.isin(totals.nlargest({count}).index)]"
-
-
-def _summary(summary: Summary) -> str:
-    call = "sum(min_count=1)" if summary.function == "sum" else f"{summary.function}()"
-    return f"{string(summary.name)}: groups" + (f"[{string(summary.column)}].{call}" if summary.column else ".size()")
 
 
 def _variables(plan: Plan, python: Python) -> Iterator[str]:

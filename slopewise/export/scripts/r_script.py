@@ -1,22 +1,19 @@
 """The R script, which needs base R only."""
 
 import math
-from collections.abc import Iterator
 from functools import partial
 
 from slopewise.export.scripts.clean_table import GUARD_NOTE, CleanTable
-from slopewise.export.scripts.plan import SHARING, Plan, Stage
-from slopewise.export.scripts.r_code import R, helper_sources, string, strings, symbol, usable
-from slopewise.export.scripts.templating import bracketed, comment, environment
+from slopewise.export.scripts.plan import SHARING, Plan
+from slopewise.export.scripts.r_code import R, helper_sources, string, symbol, usable
+from slopewise.export.scripts.templating import bracketed, environment
 from slopewise.formula.parser import parse, summands
 from slopewise.formula.terms import write_formula
 from slopewise.formula.tree import Literal, Node, Operation
-from slopewise.tables.evaluate import Evaluator
-from slopewise.tables.steps import Compute, Exclude, Filter, Summarise, Summary, Top
 
 _INDENT = "  "
 _CLASSES = {"number": "numeric", "logical": "logical", "date": "character", "category": "character"}
-_TEMPLATES = environment(string=string, symbol=symbol)
+_TEMPLATES = environment(string=string, symbol=symbol, usable=usable)
 
 
 def r_script(plan: Plan, table: CleanTable, data_file: str) -> str:
@@ -29,7 +26,6 @@ def r_script(plan: Plan, table: CleanTable, data_file: str) -> str:
         data_file=data_file,
         r=r,
         types=[f'{symbol(column.name)} = "{_CLASSES[column.kind]}"' for column in table.columns],
-        steps=[_step(stage, r.helpers) for stage in plan.stages],
         formula=_formula(plan, r),
         tolerance=_tolerance(fit.least_independence),
         # R counts from 1, and lm() adds the intercept back. The design's column 0 is the intercept's, used or not.
@@ -44,41 +40,6 @@ def r_script(plan: Plan, table: CleanTable, data_file: str) -> str:
 def _tolerance(least_independence: float) -> str:
     """Empty where lm()'s own, 1e-7, keeps every column that has an estimate."""
     return "" if least_independence > 1e-6 else f"1e{math.floor(math.log10(least_independence)) - 2}"
-
-
-def _step(stage: Stage, helpers: set[str]) -> Iterator[str]:
-    r = R(Evaluator(stage.table.column), helpers)
-    yield comment(stage.step.wording)
-    match stage.step:
-        case Filter(condition):
-            yield f"data <- subset(data, {r.code(condition)})"
-        case Compute(name, expression):
-            plain = "as.factor" if r.kind(expression) == "category" else "as.vector"
-            yield f"data${symbol(name)} <- {plain}(with(data, {r.code(expression)}))"
-        case Summarise(summaries, by):
-            helpers.add("summarise")
-            opening = f"data <- summarise(data, {strings(list(map(usable, by)))}, function(rows) list("
-            yield bracketed(opening, (_summary(summary, r) for summary in summaries), "))", _INDENT)
-        case Exclude(ids):
-            yield bracketed("excluded <- c(", map(str, ids), ")", _INDENT)
-            yield "data <- data[!as.integer(rownames(data)) %in% excluded, , drop = FALSE]"
-        case Top(column, count, by):
-            cells = f"data${symbol(column)}"
-            measure = f"tapply(data${symbol(by)}, group, sum, na.rm = TRUE)" if by else "table(group)"
-            yield f"group <- factor({cells})"
-            yield f"largest <- head(order(-{measure}), {count})"
-            yield "data <- data[as.integer(group) %in% largest, , drop = FALSE]"
-
-
-def _summary(summary: Summary, r: R) -> str:
-    cells = f"rows${symbol(summary.column)}"
-    if summary.function == "count":
-        call = f"sum(!is.na({cells}))" if summary.column else "nrow(rows)"
-    else:
-        call = (
-            f"{r.helper('total', cells)}" if summary.function == "sum" else f"{summary.function}({cells}, na.rm = TRUE)"
-        )
-    return f"{symbol(summary.name)} = {call}"
 
 
 def _formula(plan: Plan, r: R) -> str:

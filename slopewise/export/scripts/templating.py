@@ -15,6 +15,7 @@ def environment(**quoting: Callable[[str], str]) -> Environment:
     """`quoting` holds one language's filters. Nothing is escaped unasked, since a script is not HTML."""
     jinja = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        extensions=["jinja2.ext.do"],
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -29,9 +30,9 @@ def comment(text: str) -> str:
     return textwrap.fill(printable, WIDTH, initial_indent="# ", subsequent_indent="#   ")
 
 
-def bracketed(opening: str, items: Iterable[str], closing: str, indent: str) -> str:
+def bracketed(opening: str, entries: Iterable[object], closing: str, indent: str) -> str:
     """On one line if it fits, and otherwise with as many items on each line as do."""
-    items = list(items)
+    items = list(map(str, entries))
     if len(line := f"{opening}{', '.join(items)}{closing}") <= WIDTH:
         return line
     lines: list[str] = []

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from slopewise.formula.functions import bind
 from slopewise.formula.tree import Call, Name, Node, Operation, column_names
 from slopewise.tables.comparing import COMPARISONS
 from slopewise.tables.evaluate import Evaluator
+from slopewise.tables.table import Table
 from slopewise.tables.values import Category, Numbers, Value, as_category, date_text
 
 _SIGN = 10
@@ -61,6 +62,10 @@ class Translation(ABC):
 
     def has_gaps(self, node: Node) -> bool:
         return bool(self.value(node).missing.any())
+
+    def on(self, table: Table) -> Self:
+        """The same language on another table. Both gather their helpers in one set."""
+        return type(self)(Evaluator(table.column), self.helpers)
 
     def helper(self, name: str, *arguments: object) -> Code:
         self.helpers.add(name)
