@@ -15,6 +15,7 @@ from slopewise.views.kit.context import Context
 from slopewise.views.predict import view as predict
 from slopewise.views.select import view as select
 from slopewise.workspace import Workspace
+from tests.views.visitor import Visitor
 
 RNG, N = np.random.default_rng(0), 48
 ODD = pd.DataFrame(
@@ -82,3 +83,9 @@ def test_the_library_answers_too(keys):
             found = sw.select(fit, direction, criterion)
             assert found.best.nobs == fit.nobs
             assert found.path["formula"][found.path["best"]].tolist() == [found.best.formula.text]
+
+
+def test_the_page_counts_the_folds_of_a_short_table():
+    short = {"data": "mtcars", "formula": "mpg ~ wt", "where": "cyl == 6"}
+    assert "over seven folds" in str(Visitor(**short, view="compare").listing("scores").header)
+    assert "each of seven folds" in str(Visitor(**short, view="select", candidate=["wt", "hp"]).blocks)

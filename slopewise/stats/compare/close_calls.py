@@ -9,6 +9,8 @@ CLOSE_AIC = 2.0
 """Burnham and Anderson's (2002) rule of thumb."""
 CLOSE_SHARE = 0.02
 """An error within this share of the lowest is close to it, where the difference is given no standard error."""
+CLOSE_R_SQUARED = 1e-9
+"""Two values of R² this near differ by rounding alone."""
 CLEAR_FROM = 2.0
 """A difference of this many standard errors is clear."""
 

@@ -4,10 +4,11 @@ import math
 
 from slopewise.explain.comparing import SEARCHED, rows_note, scale_note, verdict, written_errors
 from slopewise.explain.naming import titled, unit_of
-from slopewise.explain.numbers import fixed, integer, number
+from slopewise.explain.numbers import fixed, in_words, integer, number
 from slopewise.numerals import p_value
 from slopewise.state import MAX_PINS
 from slopewise.stats.compare.comparison import SCORES, Comparison
+from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.blocks import Block, Disclosure, Listing, Notice, Text
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, element, explained, join, link, quiet, shortened, strong
@@ -15,10 +16,6 @@ from slopewise.views.kit.meanings import MEANINGS, term
 from slopewise.views.kit.pins import adopting, own_settings, pins_of, toggled
 
 NAMES = "ABCDEFG"
-CV_MEANING = (
-    "The root mean square of the misses on rows that the model was not fitted to, over ten folds, "
-    "in the response's own units. Large misses count most. Lower is better."
-)
 _DIFFERENCE = (
     "How much larger the cross-validated error is than the best, ± one standard error. "
     "Within one standard error, it is too close to call."
@@ -30,15 +27,23 @@ _F_TEST = (
 _LONGEST_FORMULA = 160
 
 
+def cv_heading(fit: Fit) -> tuple[str, str]:
+    """The title of the cross-validated RMSE, and its meaning."""
+    return titled("CV error", unit_of(fit.table, fit.response_transform.own)), (
+        "The root mean square of the misses on rows that the model was not fitted to, "
+        f"over {in_words(len(fit.folds.pairs))} folds, in the response's own units. "
+        "Large misses count most. Lower is better."
+    )
+
+
 def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
     headline, reason = verdict(comparison, [f"model {name}" for name in NAMES])
-    first = comparison.entries[0].fit
     header = [
         "Model",
         *map(term, ("R²", "adjusted R²")),
         explained("sigma", MEANINGS["residual std. error"]),
         *map(term, ("AIC", "BIC")),
-        explained(titled("CV error", unit_of(first.table, first.response_transform.own)), CV_MEANING),
+        explained(*cv_heading(comparison.entries[0].fit)),
         explained("above the best", _DIFFERENCE),
         "",
     ]

@@ -2,15 +2,14 @@
 
 from slopewise.explain.comparing import error_name
 from slopewise.explain.naming import unit_of
-from slopewise.explain.numbers import alike, fixed, number, plain, with_unit
+from slopewise.explain.numbers import alike, fixed, in_words, number, plain, with_unit
 from slopewise.figures.selecting import shuffle_plot
 from slopewise.numerals import Number
+from slopewise.stats.compare.close_calls import CLOSE_R_SQUARED, CloseCall
 from slopewise.views.kit.blocks import Block, Card, Chart, Group, Listing, Stat, Stats, Text, card_with_id
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, element, join
 from slopewise.views.select.request import Request
-
-_ROUNDING = 1e-9
 
 
 @card_with_id("survival")
@@ -38,7 +37,7 @@ def shuffle_card(context: Context) -> Card:
         f"With the response shuffled there is nothing to find. In {len(shuffled)} shuffles, "
         f"the same search {kept if shuffled['terms'].any() else 'rightly kept no candidate'}."
     )
-    beyond = real > luckiest + _ROUNDING
+    beyond = real > luckiest + CLOSE_R_SQUARED
     judged = f"The real R² of {fixed(real, 3)} is {'beyond all of them' if beyond else 'no more than luck can give'}."
     chart = Chart("shuffles", shuffle_plot(shuffled["r_squared"].tolist(), real), judged)
     return Card(
@@ -54,12 +53,13 @@ def error_card(context: Context) -> Card:
         return Card("How well would it predict?", [Text("It misses held-out rows by rounding alone.")], width=5)
     unit, honest, naive = unit_of(fit.table, fit.response_transform.own), luck.honest_rmse, luck.naive_rmse
     written = [with_unit(text, unit) for text in alike([honest, naive], honest / 10)]
+    method = f"The whole search is run again inside each of {in_words(len(fit.folds.pairs))} folds."
     stats = [
-        Stat("honest error", written[0], "The whole search is run again inside each of ten folds.", id="honest-error"),
+        Stat("honest error", written[0], method, id="honest-error"),
         Stat("flattering error", written[1], "Only the chosen model is refitted, so every row had a say in its terms."),
     ]
     text = f"On new {fit.table.noun()}, expect a {error_name(fit)} of about {with_unit(number(honest), unit)}. "
-    if honest > 1.01 * naive:
+    if not CloseCall(fit, naive).is_close(honest - naive):
         text += f"That is {honest / naive - 1:.0%} more than it seems when the search itself is left out of the test."
     else:
         text += "Here, the search costs next to nothing in accuracy."

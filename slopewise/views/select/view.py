@@ -7,14 +7,13 @@ import pandas as pd
 from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.explain.comparing import COMPUTED
-from slopewise.explain.naming import titled, unit_of
 from slopewise.explain.numbers import fixed, number
 from slopewise.figures.selecting import path_plot
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.scores import why_not_taken_back
 from slopewise.stats.selection.result import Selection
 from slopewise.stats.selection.stability import why_unrepeatable
-from slopewise.views.compare.table import CV_MEANING
+from slopewise.views.compare.table import cv_heading
 from slopewise.views.kit.blocks import (
     Block,
     Button,
@@ -83,7 +82,7 @@ def _change(text: str) -> str:
 def _described(fit: Fit, score: str) -> tuple[str, str]:
     """A score's title, and its meaning."""
     if score == "cv_rmse":
-        return titled("CV error", unit_of(fit.table, fit.response_transform.own)), CV_MEANING
+        return cv_heading(fit)
     name = fit.statistic_labels.get(score) or score[-3:].upper()
     if score.startswith("fitted"):
         return f"{name} of {fit.formula.response}", f"{why_not_taken_back(fit)} These rank only the models here."
