@@ -44,7 +44,7 @@ def error_name(fit: Fit) -> str:
     return "root mean square error" if fit.frame.weights is None else "weighted root mean square error"
 
 
-def written_errors(comparison: Comparison) -> list[str]:
+def written_errors(comparison: Comparison) -> Sequence[str]:
     """Each model's cross-validated error, all to one precision."""
     errors = [entry.scores["cv_rmse"] for entry in comparison.entries]
     return alike(errors, min((error for error in errors if error > 0), default=0) / 10)

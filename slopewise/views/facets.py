@@ -32,8 +32,9 @@ def cards(context: Context) -> list[Card]:
     columns = [name for name in table.groupings() if name not in column_names(formula.response)]
     if not columns:
         return [_nothing_to_group_by(context)]
-    by = context.dropdown("by", "Group by", columns, min(columns, key=lambda name: _awkwardness(context, name)))
+    by = context.dropdown("by", "Group by", columns, min(columns, key=lambda name: _grouping_rank(context, name)))
     show = context.choice("show", "Show", {"fit": "Fit", "residuals": "Residuals"}, hide_label=True)
+    # The formula that each panel fits, on the rows of all the groups together.
     pooled = context.refit(formula=within_groups(formula, by.value))
     groups = context.remember(("groups", by.value), lambda: as_category(pooled.frame.column(by.value)).without_unused())
     if not groups.levels:
@@ -42,23 +43,23 @@ def cards(context: Context) -> list[Card]:
     facets = context.remember(("facets", by.value, levels), lambda: [fit_facet(pooled, groups, g) for g in levels])
     scene, controls = chosen_scene(context, pooled)
     names = _panel_names(context, by.value, levels)
-    room = (80 if context.state.present else 125) // grid_shape(len(facets))[1]
-    titles = [(name, _panel_note(facet, room - len(name))) for name, facet in zip(names, facets, strict=True)]
-    fits = show.value == "fit"
-    figure = (facet_fits if fits else facet_residuals)(scene, facets, titles, context.marked)
-    notes = [*(_line_notes(scene, facets) if fits else []), *_notes(scene, facets, groups, by.value)]
+    title_length = (80 if context.state.present else 125) // grid_shape(len(facets))[1]
+    titles = [(name, _panel_note(facet, title_length - len(name))) for name, facet in zip(names, facets, strict=True)]
+    shows_fits = show.value == "fit"
+    figure = (facet_fits if shows_fits else facet_residuals)(scene, facets, titles, context.marked)
+    notes = [*(_line_notes(scene, facets) if shows_fits else []), *_notes(scene, facets, groups, by.value)]
     blocks: list[Block] = [
-        Group("toolbar", [by, *paging, show, *(controls if fits else [])]),
+        Group("toolbar", [by, *paging, show, *(controls if shows_fits else [])]),
         Chart("facets", figure, f"One panel for each level of {by.value}", "full"),
         *([Text(" ".join(notes), "quiet")] if notes else []),
     ]
-    hint = "Look for panels that tell different stories" if fits else "Look for a curve or a funnel in any panel"
+    hint = "Look for panels that tell different stories" if shows_fits else "Look for a curve or a funnel in any panel"
     title = join(code(pooled.formula.text), f" in each {by.value}")
-    return [Card(title, blocks, hint, tools=[legend(scene)]), _statistics(scene, names, facets)]
+    return [Card(title, blocks, hint, tools=[legend(scene)]), _statistics_card(scene, names, facets)]
 
 
-def _awkwardness(context: Context, name: str) -> tuple[bool, ...]:
-    """The model's own categories come first, and then others that fit on a page."""
+def _grouping_rank(context: Context, name: str) -> tuple[bool, ...]:
+    """The lowest is the default: one that fits on a page, then a category of the model, then another category."""
     count, in_model = context.table.group_count(name), name in context.fit.formula.predictors
     is_category = context.table.kind(name) == "category"
     return count > _PANELS_A_PAGE, not is_category, in_model != is_category
@@ -108,33 +109,38 @@ def _notes(scene: Scene, facets: Sequence[Facet], groups: Category, by: str) -> 
     return notes
 
 
-def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> Card:
+def _statistics_card(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> Card:
     pooled = scene.fit
-    every = pooled.design.columns
+    columns = pooled.design.columns
     # Slopes come before the many coefficients of a category.
-    chosen = sorted(every, key=pooled.design.of_levels.__contains__)[:_MOST_COEFFICIENTS]
+    chosen = sorted(columns, key=pooled.design.of_levels.__contains__)[:_MOST_COEFFICIENTS]
     shown = [pooled.design.names[column] for column in sorted(chosen)]
-    measures = {str(pooled.response_transform.own): pooled.response_transform.values}
+    averaged = {str(pooled.response_transform.own): pooled.response_transform.values}
     if isinstance(scene.x, NumberPredictor) and scene.x.column.kind == "number":
-        measures = {scene.x.name: scene.x.values} | measures
+        averaged = {scene.x.name: scene.x.values} | averaged
 
     def row(name: str, rows: np.ndarray | slice, fit: Fit | None) -> list[str]:
-        described = [integer(len(pooled.frame.y[rows])), *(number(values[rows].mean()) for values in measures.values())]
+        count_and_means = [
+            integer(len(pooled.frame.y[rows])),
+            *(number(values[rows].mean()) for values in averaged.values()),
+        ]
         if fit is None:
-            return [strong(name), *described, *[""] * (len(shown) + 2)]
+            return [strong(name), *count_and_means, *[""] * (len(shown) + 2)]
         estimates = dict(zip((fit.design.names[c] for c in fit.estimated), fit.plain_coefficients, strict=True))
         # A coefficient is a difference from the baseline, so one from another baseline would mislead.
-        same = all(levels[0] == pooled.design.levels[node][0] for node, levels in fit.design.levels.items())
-        same &= fit.design.levels.keys() == pooled.design.levels.keys()
-        cells = [number(estimates[c]) if c in estimates and (same or _is_slope(pooled, c)) else NA for c in shown]
+        same_baselines = all(levels[0] == pooled.design.levels[node][0] for node, levels in fit.design.levels.items())
+        same_baselines &= fit.design.levels.keys() == pooled.design.levels.keys()
+        cells = [
+            number(estimates[c]) if c in estimates and (same_baselines or _is_slope(pooled, c)) else NA for c in shown
+        ]
         sigma = number(0 if fit.exact and fit.df_residual else fit.sigma)
-        return [strong(name), *described, *cells, fixed(fit.glance()["r_squared"], 2), sigma]
+        return [strong(name), *count_and_means, *cells, fixed(fit.glance()["r_squared"], 2), sigma]
 
     rows = [row(name, facet.rows, facet.fit) for name, facet in zip(names, facets, strict=True)]
     header = [
         "Group",
         "Rows",
-        *(f"Mean {m}" for m in measures),
+        *(f"Mean {m}" for m in averaged),
         *map(code, shown),
         term(pooled.statistic_labels["r_squared"]),
         term("residual std. error"),
@@ -142,7 +148,7 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
     listing = Listing(
         header, [*rows, row("All together", slice(None), pooled)], tones={len(rows): "quiet"}, id="facets"
     )
-    more = len(every) - len(shown)
+    hidden = len(columns) - len(shown)
     refused = ((name, facet.refusal) for name, facet in zip(names, facets, strict=True) if facet.refusal)
     refusals = [Text(join(strong(name), " has no fit. ", refusal), "quiet") for name, refusal in refused]
     learnt = [str(node) for node in pooled.design.learnt]
@@ -150,16 +156,18 @@ def _statistics(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> 
     return Card(
         "Side by side",
         [listing, *refusals, *([Text(shared, "quiet")] if learnt else [])],
-        f"{len(shown)} of {len(every):,} coefficients" if more else "",
+        f"{len(shown)} of {len(columns):,} coefficients" if hidden else "",
         id="side-by-side",
     )
 
 
 def _is_slope(fit: Fit, name: str) -> bool:
-    """Whether a coefficient means the same under any baseline: it is a number's, and no category interacts with it."""
+    """Whether a coefficient means the same under any baseline: its term is numeric, and in no term with a factor."""
     column = fit.design.names.index(name)
-    own = next((set(t.term) for t in fit.design.terms if column in t.columns), set())
-    return bool(own) and not any(own <= set(t) and set(t) & set(fit.design.levels) for t in fit.formula.terms)
+    variables = next((set(t.term) for t in fit.design.terms if column in t.columns), set())
+    return bool(variables) and not any(
+        variables <= set(t) and set(t) & set(fit.design.levels) for t in fit.formula.terms
+    )
 
 
 VIEW = View("facets", "Facets", "Is it the same story in every group?", cards, slides=points_first, repeatable=True)

@@ -1,4 +1,8 @@
-"""The Overfitting view: would the model work on rows that it has not seen?"""
+"""The Overfitting view: would the model work on rows that it has not seen?
+
+A `Trial` fits a nested sequence of models, its rungs, to the training rows. Rung 0 is the mean alone, and each next one
+adds a degree or a term. `trial.own` is the rung of the user's model.
+"""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -22,7 +26,7 @@ from slopewise.views.kit.scene import scene_notes
 from slopewise.views.kit.staging import points_first
 
 _SPLITS = {"random": "At random", "range": "By range"}
-_MEANINGS = (
+_RMSE_MEANINGS = (
     "The root mean square error on the rows that the model was fitted to. It flatters the model.",
     "The root mean square error on the rows that were held back. With few of them, it is largely luck.",
     "The root mean square error when each part of the training rows is predicted from the other parts. "
@@ -63,13 +67,14 @@ def _usual_cut(context: Context, x: NumberPredictor) -> float | None:
 
 
 def _split(context: Context, scene: Scene) -> tuple[Hashable, np.ndarray, list[Block]]:
+    """The split's cache key, a mask (n,) of the training rows, and its controls."""
     x = scene.x if isinstance(scene.x, NumberPredictor) and scene.x.range[0] < scene.x.range[1] else None
-    usual = _usual_cut(context, x) if x else None
-    if x and usual is None and context.state.get("upto"):
-        usual = x.range[0]
+    default_cutoff = _usual_cut(context, x) if x else None
+    if x and default_cutoff is None and context.state.get("upto"):
+        default_cutoff = x.range[0]
     reason = f"No range of {x.name} can both fit this model and test it." if x else "A split by range needs a number."
-    split = context.choice("split", "Split", _SPLITS, unavailable=reason if usual is None else "")
-    if x is None or usual is None or split.value == "random":
+    split = context.choice("split", "Split", _SPLITS, unavailable=reason if default_cutoff is None else "")
+    if x is None or default_cutoff is None or split.value == "random":
         split = replace(split, value="random")
         share = context.slider("train", "Training share (%)", 20, 90, 5, 70)
         seed = int(context.number("seed", 1, 0, 10**9))
@@ -77,17 +82,17 @@ def _split(context: Context, scene: Scene) -> tuple[Hashable, np.ndarray, list[B
         return (share.value, seed), folds_of(context.fit).holdout(share.value / 100, seed), [split, share, again]
     digits = cut_digits(x)
     low, high = (round(end, digits) for end in x.range)
-    cutoff = context.slider("upto", f"Train on {x.name} up to", low, high, 10.0**-digits, usual)
+    cutoff = context.slider("upto", f"Train on {x.name} up to", low, high, 10.0**-digits, default_cutoff)
     on_date = [Text(value_text(context.table, x.name, cutoff.value), "quiet")] if x.column.kind == "date" else []
     return cutoff.value, x.values <= cutoff.value, [split, cutoff, *on_date]
 
 
-def _sides(trial: Trial) -> list[Key]:
+def _split_keys(trial: Trial) -> list[Key]:
     count = int(np.count_nonzero(trial.training))
     return [Key(f"Training ({count:,})", plots.TRAINING), Key(f"Test ({len(trial.training) - count:,})", plots.TEST)]
 
 
-def _named(trial: Trial, rung: int) -> str:
+def _rung_name(trial: Trial, rung: int) -> str:
     label = trial.rungs[rung].label
     return (
         f"degree {label}"
@@ -108,7 +113,7 @@ def _fit_card(context: Context, scene: Scene, trial: Trial, rung: int) -> Card:
         "trial", plots.trial_plot(scene, trial, rung, context.rows), "The fit over training and test rows", "tall"
     )
     lines = [chosen] if rung == int(trial.by_degree) else [chosen, straight]
-    blocks: list[Block] = [Legend([*_sides(trial), *lines]), chart, Text(" ".join(notes), "quiet")]
+    blocks: list[Block] = [Legend([*_split_keys(trial), *lines]), chart, Text(" ".join(notes), "quiet")]
     return Card("Fitted on the training rows", blocks, "Look for test rows that the model misses", 7)
 
 
@@ -131,7 +136,10 @@ def _verdict_card(context: Context, scene: Scene, trial: Trial, rung: int, best:
     unit = unit_of(context.table, context.fit.response_transform.own)
     errors = (trial.training_error, trial.test_error, trial.validation_error)
     labels = ("training RMSE", "test RMSE", "cross-validated")
-    stats = [Stat(n, with_unit(number(e[rung]), unit), m) for n, e, m in zip(labels, errors, _MEANINGS, strict=True)]
+    stats = [
+        Stat(label, with_unit(number(rmse[rung]), unit), meaning)
+        for label, rmse, meaning in zip(labels, errors, _RMSE_MEANINGS, strict=True)
+    ]
     sentences = [_judgement(trial, rung, best), *_cautions(context, scene, trial)]
     blocks: list[Block] = [Stats(stats), Text(join(*sentences, between=" "))]
     if rung != trial.own:
@@ -143,22 +151,26 @@ def _judgement(trial: Trial, rung: int, best: int) -> str:
     if rung == best:
         return join(strong("Best by cross-validation."), " None of the others predicts held-out training rows better.")
     if trial.as_good_as_best(rung):
-        why = f" {_named(trial, best)}, to within {CLOSE_SHARE:.0%}. Prefer the simpler."
+        why = f" {_rung_name(trial, best)}, to within {CLOSE_SHARE:.0%}. Prefer the simpler."
         return join(strong("As good as the best,"), why)
     if rung > best and not trial.training_error[rung] < trial.training_error[best]:
-        why = f" Even the training rows are fitted better by {_named(trial, best)}, and so are held-out rows."
+        why = f" Even the training rows are fitted better by {_rung_name(trial, best)}, and so are held-out rows."
         return join(strong("A poor fit."), why)
     if rung > best:
-        why = f" It is closer to the training rows than {_named(trial, best)} is, but predicts held-out rows worse."
+        why = f" It is closer to the training rows than {_rung_name(trial, best)} is, but predicts held-out rows worse."
         return join(strong("Overfitted."), why)
-    return join(strong("Too stiff."), f" Held-out rows are predicted better by {_named(trial, best)}.")
+    return join(strong("Too stiff."), f" Held-out rows are predicted better by {_rung_name(trial, best)}.")
 
 
 def _cautions(context: Context, scene: Scene, trial: Trial) -> list[str]:
-    cautions, known, tested = [], plots.training_range(scene, trial), ~trial.training
-    outside = int(np.count_nonzero(tested & ((scene.xs < known[0]) | (scene.xs > known[1])))) if known else 0
+    cautions, training_range, is_test = [], plots.training_range(scene, trial), ~trial.training
+    outside = (
+        int(np.count_nonzero(is_test & ((scene.xs < training_range[0]) | (scene.xs > training_range[1]))))
+        if training_range
+        else 0
+    )
     if outside and scene.x:
-        which = f"Of the {np.count_nonzero(tested):,} test rows, {outside:,} {'lies' if outside == 1 else 'lie'}"
+        which = f"Of the {np.count_nonzero(is_test):,} test rows, {outside:,} {'lies' if outside == 1 else 'lie'}"
         cautions.append(
             f"{which} outside the training range of {scene.x.name}. Error there is extrapolation, "
             "which cross-validation cannot see."

@@ -8,7 +8,7 @@ import pytest
 
 import slopewise as sw
 from slopewise.export.downloads import DOWNLOADS
-from slopewise.views.compare.view import lineup
+from slopewise.views.compare.view import compared_models
 from slopewise.views.kit.blocks import Control, Stats, flatten
 from slopewise.workspace import Workspace
 from tests.fresh import fresh_fit, lost
@@ -142,7 +142,7 @@ def test_a_bare_pin_of_a_searched_model_is_that_model():
 def test_a_pin_keeps_its_weights_and_errors_and_follows_the_rows():
     user = cars(weights="hp", se="HC3", view="compare", pin="mpg ~ qsec").do(("pin", ""))
     user.do(("weights", "disp"), ("se", "classical"), ("where", "wt < 5"))
-    fits = [entry.fit for entry in lineup(user.screen.context).comparison.entries]
+    fits = [entry.fit for entry in compared_models(user.screen.context).comparison.entries]
     settings = [("mpg ~ qsec", "disp", "classical"), ("mpg ~ wt", "hp", "HC3"), ("mpg ~ wt", "disp", "classical")]
     for fit, (formula, weights, se) in zip(fits, settings, strict=True):
         expected = sw.fit(formula, sw.load("mtcars"), where="wt < 5", weights=weights, se=se)

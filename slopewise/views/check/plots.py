@@ -37,18 +37,22 @@ def overall_card(context: Context) -> Card:
         return Card("Residuals", [Text(reason)], width=5)
     scene, _ = chosen_scene(context)
     notes = []
-    if pinned := int(np.count_nonzero(fit.leverage == 1)):
-        notes.append(f"Scale-location leaves out {counted(pinned, 'row')} of leverage 1.")
+    if unit_leverage_count := int(np.count_nonzero(fit.leverage == 1)):
+        notes.append(f"Scale-location leaves out {counted(unit_leverage_count, 'row')} of leverage 1.")
     if rows.dense:
         notes.append(f"Shading is the density of all {fit.nobs:,} rows; points are the most extreme.")
     leverage = leverage_plot(fit, rows, scene.groups)
-    in_sight = any(trace.get("line", {}).get("dash") == "dot" for trace in leverage["data"])
-    contours = "Look for points beyond the dotted Cook's distances" if in_sight else "Look for a lone point far right"
+    has_cooks_contours = any(trace.get("line", {}).get("dash") == "dot" for trace in leverage["data"])
+    leverage_hint = (
+        "Look for points beyond the dotted Cook's distances"
+        if has_cooks_contours
+        else "Look for a lone point far right"
+    )
     blocks: list[Block] = [
         _panel(
             "scale-location", "Scale-location", "Look for a rise or a fall", scale_location(fit, rows, scene.groups)
         ),
-        _panel("leverage", "Leverage", contours, leverage),
+        _panel("leverage", "Leverage", leverage_hint, leverage),
         *([legend(scene)] if scene.groups else []),
         *([Text(" ".join(notes), "quiet")] if notes else []),
     ]
@@ -67,13 +71,14 @@ def predictor_card(context: Context) -> Card:
         _panel("partial", "Partial residuals", "Look for a bend", partial_residuals(fit, rows, name)),
     ]
     tools: list[Block] = [picker] if len(picker.options) > 1 else []
-    involved = {c for term in fit.design.terms if name in column_names(*term.term) for c in term.columns}
-    places = {fit.design.names[c]: place for place, c in enumerate(fit.estimated.tolist()) if c in involved}
-    if places:
-        coefficient = context.dropdown("coefficient", "Coefficient", list(places))
-        figure = added_variable_plot(fit, rows, places[coefficient.value])
+    own_columns = {j for term in fit.design.terms if name in column_names(*term.term) for j in term.columns}
+    # j counts the model matrix's columns. An index counts the estimated coefficients, and so skips aliased columns.
+    index_by_name = {fit.design.names[j]: index for index, j in enumerate(fit.estimated.tolist()) if j in own_columns}
+    if index_by_name:
+        coefficient = context.dropdown("coefficient", "Coefficient", list(index_by_name))
+        figure = added_variable_plot(fit, rows, index_by_name[coefficient.value])
         panels.append(_panel("added", "Added variable", "Look for lone points", figure))
-        tools += [coefficient] if len(places) > 1 else []
+        tools += [coefficient] if len(index_by_name) > 1 else []
     held = ", with the other predictors held at typical values" * (len(picker.options) > 1)
     hint = f"Blue is the model{held}. Other lines follow the points"
     if context.state.present:
@@ -86,19 +91,19 @@ def predictor_card(context: Context) -> Card:
 @card_with_id("unused")
 def unused_card(context: Context) -> Card:
     fit, title = context.fit, "Columns that are not in the model"
-    shares = context.remember("unused columns", lambda: unused_columns(fit), size=0)
-    if not shares:
+    variance_shares = context.remember("unused columns", lambda: unused_columns(fit), size=0)
+    if not variance_shares:
         return Card(title, [Text("The model uses every column that varies in these rows.", "quiet")], id="unused")
     # Many levels make a poor first picture, and a poor predictor.
-    names = sorted(shares, key=lambda name: len(getattr(fit.table.column(name), "levels", ())) > MOST_TICKS)
+    names = sorted(variance_shares, key=lambda name: len(getattr(fit.table.column(name), "levels", ())) > MOST_TICKS)
     picker = context.dropdown("unused", "Show", names)
     panels = []
     for place, name in enumerate(list(dict.fromkeys([picker.value, *names]))[:_MOST_UNUSED]):
-        wider = written(fit.formula, [*terms_of(fit.formula), (str(Name(name)),)])
+        with_column = written(fit.formula, [*terms_of(fit.formula), (str(Name(name)),)])
         figure = residuals_by(fit, context.rows, name, fit.frame.column(name))
-        share = percent(round(shares[name], 2)) if shares[name] >= 0.01 else "under 1%"
-        add = Buttons([Button(f"Add {name}", context.href(formula=wider))])
+        share = percent(round(variance_shares[name], 2)) if variance_shares[name] >= 0.01 else "under 1%"
+        add = Buttons([Button(f"Add {name}", context.href(formula=with_column))])
         panels.append(_panel(f"unused-{place}", name, f"tracks {share} of residual variance", figure, add))
     hint = "Look for a pattern. Add one only if it makes sense as a predictor"
-    tools = [Group("toolbar", [picker])] if len(shares) > _MOST_UNUSED else []
+    tools = [Group("toolbar", [picker])] if len(variance_shares) > _MOST_UNUSED else []
     return Card(title, [Group("columns", panels)], hint, tools=tools, id="unused")

@@ -17,7 +17,7 @@ from slopewise.views.kit.findings import named_order
 from slopewise.views.kit.inline import code, explained, join, link, quiet, strong
 
 _INFLUENTIAL_ROWS = 6
-_COEFFICIENTS = 4
+_MOST_COEFFICIENTS = 4
 _MEANINGS = {
     "Std. residual": "The row's residual, in its own standard errors. About 1 in 20 lies beyond 2.",
     "Leverage": "How unusual the row's predictors are, from 0 to 1. At 1 the model has to pass through it.",
@@ -32,7 +32,7 @@ _MEANINGS = {
 }
 
 
-def _headers(*names: str) -> list[str]:
+def _explained_headers(*names: str) -> list[str]:
     return [explained(name, _MEANINGS[name]) if name in _MEANINGS else name for name in names]
 
 
@@ -41,17 +41,18 @@ def influence_card(context: Context) -> Card:
     fit = context.fit
     # A row of leverage 1 has no Cook's distance, and more influence than any that has.
     cooks = fit.cooks_distances
-    worst = largest(np.where(fit.leverage == 1, np.inf, cooks), _INFLUENTIAL_ROWS)
+    influential = largest(np.where(fit.leverage == 1, np.inf, cooks), _INFLUENTIAL_ROWS)
     with np.errstate(all="ignore"):
-        deletions = [fit.influence_of(worst[[place]]) for place in range(len(worst))]
-        errors = fit.classical_errors
-        moved = np.max([np.abs(deletion.changes) for deletion in deletions], axis=0) / errors
-    shown = np.sort(np.argsort(-moved, kind="stable")[:_COEFFICIENTS])
-    estimates, positions = fit.coefficients, fit.frame.positions[worst]
+        deletions = [fit.influence_of(influential[[i]]) for i in range(len(influential))]
+        std_errors = fit.classical_errors
+        # (rank,): each coefficient's largest |DFBETA| among these rows, in the full fit's classical standard errors.
+        largest_shifts = np.max([np.abs(deletion.changes) for deletion in deletions], axis=0) / std_errors
+    shown = np.sort(np.argsort(-largest_shifts, kind="stable")[:_MOST_COEFFICIENTS])
+    estimates, positions = fit.coefficients, fit.frame.positions[influential]
 
-    def coefficient(place: int, change: float) -> str:
-        text = alike([estimates[place], estimates[place] + change], errors[place])[1]
-        return strong(text, " (changes sign)") if np.sign(estimates[place]) * (estimates[place] + change) < 0 else text
+    def after_deletion(j: int, change: float) -> str:
+        text = alike([estimates[j], estimates[j] + change], std_errors[j])[1]
+        return strong(text, " (changes sign)") if np.sign(estimates[j]) * (estimates[j] + change) < 0 else text
 
     rows: list[list[str]] = [
         [
@@ -59,12 +60,14 @@ def influence_card(context: Context) -> Card:
             "",
             "",
             "",
-            *(coefficient(place, 0) for place in shown),
+            *(after_deletion(j, 0) for j in shown),
             "",
         ]
     ]
-    for row, position, name, deletion in zip(worst, positions, distinct_names(fit, worst), deletions, strict=True):
-        alone = deletion.loses_a_coefficient
+    for row, position, name, deletion in zip(
+        influential, positions, distinct_names(fit, influential), deletions, strict=True
+    ):
+        inestimable = deletion.loses_a_coefficient
         without = context.href_to_model({"exclude": (*fit.model.exclude, int(position))})
         rows.append(
             [
@@ -72,13 +75,13 @@ def influence_card(context: Context) -> Card:
                 fixed(fit.std_residuals[row], 2),
                 number(fit.leverage[row], 2),
                 number(cooks[row], 2),
-                *(NA if alone else coefficient(place, deletion.changes[place]) for place in shown),
-                quiet("Sets a coefficient alone") if alone else link("Leave out", without),
+                *(NA if inestimable else after_deletion(j, deletion.changes[j]) for j in shown),
+                quiet("Sets a coefficient alone") if inestimable else link("Leave out", without),
             ]
         )
-    names = (code(fit.design.names[fit.estimated[place]]) for place in shown)
-    header = [*_headers("Row", "Std. residual", "Leverage", "Cook's distance"), *names, quiet("Compare")]
-    tones = {0: "quiet"} | {place: "concern" for place, row in enumerate(worst, 1) if not cooks[row] < SMALLEST_COOKS}
+    names = (code(fit.design.names[fit.estimated[j]]) for j in shown)
+    header = [*_explained_headers("Row", "Std. residual", "Leverage", "Cook's distance"), *names, quiet("Compare")]
+    tones = {0: "quiet"} | {i: "concern" for i, row in enumerate(influential, 1) if not cooks[row] < SMALLEST_COOKS}
     hint = (
         f"With the coefficients{' that move most,' * (len(shown) < len(estimates))} as they would be without each row"
     )
@@ -94,7 +97,7 @@ def anova_card(context: Context) -> Card:
         for label, test in tests.items()
     ]
     rows.append(["Residuals", integer(fit.df_residual), number(fit.deviance, 4), "", ""])
-    header = _headers("Term", "df", "Sum of squares", "F", "p")
+    header = _explained_headers("Term", "df", "Sum of squares", "F", "p")
     if context.state.searched:
         header[-1] = join(header[-1], " (optimistic)")
     hint = "Each term after the others" + (f", by Wald tests with {fit.model.se} errors" if robust else "")
@@ -103,15 +106,17 @@ def anova_card(context: Context) -> Card:
 
 @card_with_id("inflation")
 def inflation_card(context: Context) -> Card:
-    found = context.remember("inflations", lambda: inflations(context.fit), size=0)
-    if len(found) < 2:
+    gvifs = context.remember("inflations", lambda: inflations(context.fit), size=0)
+    if len(gvifs) < 2:
         return Card("Collinearity", [Text("Overlap needs two terms.", "quiet")], width=6)
     rows = [
         [code(each.term.label), integer(each.df), *map(number, (each.gvif, each.error_factor, each.net_error_factor))]
-        for each in found
+        for each in gvifs
     ]
-    tones = {place: "concern" for place, each in enumerate(found) if each.net_error_factor >= WIDEST}
-    listing = Listing(_headers("Term", "df", "GVIF", "GVIF^(1/2df)", "Net of centring"), rows, tones=tones, id="gvif")
+    tones = {place: "concern" for place, each in enumerate(gvifs) if each.net_error_factor >= WIDEST}
+    listing = Listing(
+        _explained_headers("Term", "df", "GVIF", "GVIF^(1/2df)", "Net of centring"), rows, tones=tones, id="gvif"
+    )
     return Card("Collinearity", [listing], "Look for values well above 1 in the last column", 6)
 
 
@@ -136,6 +141,6 @@ def formal_tests_card(context: Context) -> Card:
     )
     blocks: list[Block] = [
         Text(caution if rows else "Too few rows are left over from the fit for any test.", "quiet"),
-        *([Listing(_headers("Test", "Looks for", "Statistic", "df", "p"), rows, id="formal")] * bool(rows)),
+        *([Listing(_explained_headers("Test", "Looks for", "Statistic", "df", "p"), rows, id="formal")] * bool(rows)),
     ]
     return Card("", [Disclosure("Formal tests", blocks)])

@@ -16,14 +16,14 @@ def cards(context: Context) -> list[Card | Later]:
     checks = Later(checks_card, "Every check", 7)
     if context.fit.exact:
         return [checks, overall_card(context), Later(inflation_card, "Collinearity", 12)]
-    whole = with_all_rows(context)
+    all_rows_fit = with_all_rows(context)
     return [
         checks,
         overall_card(context),
         *([Later(predictor_card, "One predictor at a time")] if context.fit.formula.terms else []),
         Later(unused_card, "Columns that are not in the model"),
         Later(influence_card, "The most influential rows"),
-        *([exclusion_card(context, whole)] if whole else []),
+        *([exclusion_card(context, all_rows_fit)] if all_rows_fit else []),
         *(
             [Later(anova_card, "Type II ANOVA", 6), Later(inflation_card, "Collinearity", 6)]
             if context.fit.formula.terms
@@ -40,10 +40,10 @@ def checks_card(context: Context) -> Card:
     for place, cause in enumerate(causes(findings)):
         symptoms = [_concern(context, finding) for finding in findings if finding.folded_under == cause.check]
         blocks.append(Group("finding", [*_concern(context, cause, not place).blocks, *symptoms]))
-    quiet = [finding for finding in findings if finding.status != "concern"]
-    rows = [[strong(LABELS[finding.check]), _badge(finding), finding.message] for finding in quiet]
+    without_concern = [finding for finding in findings if finding.status != "concern"]
+    rows = [[strong(LABELS[finding.check]), _badge(finding), finding.message] for finding in without_concern]
     blocks.append(Listing([], rows, id="quiet-checks"))
-    blocks += [block for finding in quiet for block in fix_blocks(context, finding)]
+    blocks += [block for finding in without_concern for block in fix_blocks(context, finding)]
     return Card("Every check", blocks, "Root causes first", 7, [Group("toolbar", [order_picker(context)])], id="checks")
 
 

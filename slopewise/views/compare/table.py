@@ -15,7 +15,7 @@ from slopewise.views.kit.inline import code, element, explained, join, link, qui
 from slopewise.views.kit.meanings import MEANINGS, term
 from slopewise.views.kit.pins import adopting, own_settings, pins_of, toggled
 
-NAMES = "ABCDEFG"
+MODEL_LETTERS = "ABCDEFG"
 _DIFFERENCE = (
     "How much larger the cross-validated error is than the best, ± one standard error. "
     "Within one standard error, it is too close to call."
@@ -37,7 +37,7 @@ def cv_heading(fit: Fit) -> tuple[str, str]:
 
 
 def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
-    headline, reason = verdict(comparison, [f"model {name}" for name in NAMES])
+    headline, reason = verdict(comparison, [f"model {name}" for name in MODEL_LETTERS])
     header = [
         "Model",
         *map(term, ("R²", "adjusted R²")),
@@ -59,7 +59,7 @@ def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
         blocks.append(Notice(SEARCHED, "concern"))
     reasons = [
         f"{name}: {reason}"
-        for name, entry in zip(NAMES, comparison.entries, strict=False)
+        for name, entry in zip(MODEL_LETTERS, comparison.entries, strict=False)
         for reason in dict.fromkeys(entry.unfair.values())
     ]
     if notes := " ".join(filter(None, [*reasons, scale_note(comparison)])):
@@ -67,11 +67,11 @@ def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
     return [*blocks, _f_tests(comparison)]
 
 
-def _row(context: Context, comparison: Comparison, place: int, error: str) -> list[str]:
+def _row(context: Context, comparison: Comparison, place: int, cv_error: str) -> list[str]:
     entry, ranked = comparison.entries[place], comparison.contenders("cv_rmse")
     scores, formula = entry.scores, entry.fit.model.formula
     written: dict[str, str] = {key: fixed(scores[key], 3 if "r_squared" in key else 1) for key in SCORES}
-    written |= {"sigma": number(scores["sigma"]), "cv_rmse": error}
+    written |= {"sigma": number(scores["sigma"]), "cv_rmse": cv_error}
     cells = [
         quiet(explained(text, entry.unfair[key]))
         if key in entry.unfair
@@ -82,17 +82,18 @@ def _row(context: Context, comparison: Comparison, place: int, error: str) -> li
     ]
     difference = ""
     if place in ranked[1:]:
-        gap, spread = comparison.difference(place, ranked[0])
-        decimals = 1 - math.floor(math.log10(max(spread, gap / 100, 1e-6 * scores["cv_rmse"]) or 1))
-        decimals, ordinary = min(max(decimals, 0), 12), 1e-10 < gap + spread < 1e12
-        both = (fixed(value, decimals) if ordinary else number(value, 2) for value in (gap, spread))
+        excess, std_error = comparison.difference(place, ranked[0])
+        # Two figures of the standard error, unless that is tiny beside the difference or the error itself.
+        decimals = 1 - math.floor(math.log10(max(std_error, excess / 100, 1e-6 * scores["cv_rmse"]) or 1))
+        decimals, needs_no_exponent = min(max(decimals, 0), 12), 1e-10 < excess + std_error < 1e12
+        both = (fixed(value, decimals) if needs_no_exponent else number(value, 2) for value in (excess, std_error))
         difference = join(*both, between=" ± ")
     model, pins = entry.fit.model, context.state.pins
     actions = [quiet("current") if model.pin == context.model.pin else link("Use", context.href(adopting(model)))]
     if (pinned := pins_of(model, pins, context.model)) or len(pins) < MAX_PINS:
         actions.append(link("Unpin" if pinned else "Pin", context.href(pin=toggled(model, pins, context.model))))
     shown = shortened(formula, _LONGEST_FORMULA)
-    name = join(element("span", NAMES[place], class_=f"model-name model-{place}"), code(shown))
+    name = join(element("span", MODEL_LETTERS[place], class_=f"model-name model-{place}"), code(shown))
     if own := own_settings(model, [other.fit.model for other in comparison.entries]):
         name = join(name, " ", quiet(own))
     return [name, *cells, difference, join(*actions, between=" · ")]
@@ -101,7 +102,7 @@ def _row(context: Context, comparison: Comparison, place: int, error: str) -> li
 def _f_tests(comparison: Comparison) -> Block:
     rows = [
         [
-            f"{NAMES[pair.smaller]} inside {NAMES[pair.larger]}",
+            f"{MODEL_LETTERS[pair.smaller]} inside {MODEL_LETTERS[pair.larger]}",
             join(integer(pair.test.df), " and ", integer(comparison.entries[pair.larger].fit.df_residual)),
             number(pair.test.statistic),
             p_value(pair.test.p_value),
@@ -110,9 +111,9 @@ def _f_tests(comparison: Comparison) -> Block:
     ]
     if not rows:
         return Text("There is no F test, because none of these models is a special case of another.", "quiet")
-    larger = (comparison.entries[pair.larger].fit.model for pair in comparison.nested)
-    kinds = sorted({model.se for model in larger if model.covariance.adjective})
+    larger_models = (comparison.entries[pair.larger].fit.model for pair in comparison.nested)
+    robust_kinds = sorted({model.se for model in larger_models if model.covariance.adjective})
     mixed = " where the larger model has it" * (len({entry.fit.model.se for entry in comparison.entries}) > 1)
-    robust = f" (Wald, with {' or '.join(kinds)}{mixed})" if kinds else ""
+    robust = f" (Wald, with {' or '.join(robust_kinds)}{mixed})" if robust_kinds else ""
     listing = Listing(["Nested pair", "Degrees of freedom", explained("F", _F_TEST), "p"], rows, id="f-tests")
     return Disclosure(f"F tests for nested models{robust}", [listing])

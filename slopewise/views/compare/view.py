@@ -18,7 +18,7 @@ from slopewise.stats.compare.comparison import Comparison
 from slopewise.stats.compare.neighbours import neighbours
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.spec import pin_changes
-from slopewise.views.compare.table import NAMES, scores_blocks
+from slopewise.views.compare.table import MODEL_LETTERS, scores_blocks
 from slopewise.views.kit.blocks import (
     Block,
     Button,
@@ -41,28 +41,32 @@ from slopewise.workspace import fit_bytes
 
 _MOST_PANELS = 4
 _USUAL_COEFFICIENTS, _MOST_COEFFICIENTS = 6, 24
-_QUICK_CELLS = 200_000
+# Rows × columns of the model matrix. Above this, the cards are fetched after the page is drawn.
+_QUICK_DESIGN_CELLS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class Lineup:
+class Compared:
     comparison: Comparison
     refused: dict[str, str]
     """Pins that cannot be fitted here, with the reason."""
 
     @property
     def rivals(self) -> list[Rival]:
+        """The models that could be fitted on the common rows, each with its letter and line style."""
         entries = self.comparison.entries
-        return [Rival(NAMES[place], STYLES[place], place, entries[place].fit) for place in self.comparison.rivals]
+        return [
+            Rival(MODEL_LETTERS[place], STYLES[place], place, entries[place].fit) for place in self.comparison.rivals
+        ]
 
 
-def lineup(context: Context) -> Lineup:
-    """The current model and the pinned ones or, with no other pinned, its neighbours."""
+def compared_models(context: Context) -> Compared:
+    """The current model and the pinned ones. With no other pinned, its neighbours are compared instead."""
     pins = list(dict.fromkeys(context.state.pins))[:MAX_PINS]
     if not pins_of(context.model, pins, context.model):
         pins.append(context.model.pin)
 
-    def compute() -> Lineup:
+    def compute() -> Compared:
         fits: list[Fit] = []
         refused = {}
         for pin in pins:
@@ -74,13 +78,13 @@ def lineup(context: Context) -> Lineup:
             fits = [context.fit, *neighbours(context.fit, MAX_PINS - 1)]
         # The first model sets the response, which has to be the one that the user is looking at.
         fits.sort(key=lambda fit: fit.response_transform.own != context.fit.response_transform.own)
-        return Lineup(Comparison(fits), refused)
+        return Compared(Comparison(fits), refused)
 
     return context.remember(("compare", *pins), compute, MAX_PINS * fit_bytes(context.fit))
 
 
 def cards(context: Context) -> Sequence[Card | Later]:
-    if context.fit.nobs * context.fit.design.width <= _QUICK_CELLS:
+    if context.fit.nobs * context.fit.design.width <= _QUICK_DESIGN_CELLS:
         return [build(context) for build in VIEW.later]
     titles = ("Which model is better?", "The fits", "Slopes that move", "Coefficients")
     return list(map(Later, VIEW.later, titles, strict=False))
@@ -88,15 +92,17 @@ def cards(context: Context) -> Sequence[Card | Later]:
 
 @card_with_id("scores")
 def scores_card(context: Context) -> Card:
-    found, pins = lineup(context), context.state.pins
-    blocks = scores_blocks(context, found.comparison)
-    for refused, reason in found.refused.items():
+    compared, pins = compared_models(context), context.state.pins
+    blocks = scores_blocks(context, compared.comparison)
+    for refused, reason in compared.refused.items():
         formula = pin_changes(refused)["formula"]
         unpin = Button("Unpin it", context.href(pin=[pin for pin in pins if pin != refused]))
         blocks.append(Notice(f"{formula[:120]} is pinned, but cannot be fitted here. {reason}", "concern", [unpin]))
-    pinned = sum(bool(pins_of(entry.fit.model, pins, context.model)) for entry in found.comparison.entries)
-    chosen = pinned and len(found.comparison.entries) - pinned <= 1
-    hint = "The models that you pinned" if chosen else "Your model and its neighbours. Pin models to choose your own"
+    pinned_count = sum(bool(pins_of(entry.fit.model, pins, context.model)) for entry in compared.comparison.entries)
+    all_pinned = pinned_count and len(compared.comparison.entries) - pinned_count <= 1
+    hint = (
+        "The models that you pinned" if all_pinned else "Your model and its neighbours. Pin models to choose your own"
+    )
     return Card("Which model is better?", blocks, hint, id="comparison")
 
 
@@ -106,16 +112,18 @@ def _plotted(context: Context, fit: Fit) -> Plotted:
 
 @card_with_id("fits")
 def fits_card(context: Context) -> Card:
-    rivals = lineup(context).rivals
+    rivals = compared_models(context).rivals
     if not rivals:
         return Card("The fits", [Text("No model can be fitted on the common rows.", "quiet")])
-    own = [rival.fit for rival in rivals if rival.fit.model.pin == context.model.pin and rival.fit.formula.terms]
-    fit = own[0] if own else max((rival.fit for rival in rivals), key=lambda fit: len(fit.formula.predictors))
-    usual = Scene.of(fit)
-    along = context.dropdown("x", "x", list(fit.profile.predictors), usual.x.name if usual.x else None)
-    scene = Scene.of(fit, along.value)
+    current = [rival.fit for rival in rivals if rival.fit.model.pin == context.model.pin and rival.fit.formula.terms]
+    fit = current[0] if current else max((rival.fit for rival in rivals), key=lambda fit: len(fit.formula.predictors))
+    default_scene = Scene.of(fit)
+    x_picker = context.dropdown(
+        "x", "x", list(fit.profile.predictors), default_scene.x.name if default_scene.x else None
+    )
+    scene = Scene.of(fit, x_picker.value)
     if len(scene.colour_values) > _MOST_PANELS:
-        scene = Scene.of(fit, along.value, NO_COLOUR)
+        scene = Scene.of(fit, x_picker.value, NO_COLOUR)
     panels: list[Block] = []
     for place, (label, panel) in enumerate(overlaid_fits(scene, rivals, _plotted(context, fit), _MOST_PANELS)):
         title = [Text(f"{fit.table.label(scene.colour.name)}: {label}", "subhead")] if scene.colour else []
@@ -127,18 +135,19 @@ def fits_card(context: Context) -> Card:
         ". Other predictors are held at typical values" if held else ""
     )
     keys = Legend([Key(rival.name, rival.style) for rival in rivals])
-    tools = [Group("toolbar", [keys, *([along] if len(along.options) > 1 else [])])]
+    tools = [Group("toolbar", [keys, *([x_picker] if len(x_picker.options) > 1 else [])])]
     return Card("The fits", [Group("fit-panels", panels)], hint, tools=tools)
 
 
 @card_with_id("shift")
 def shift_card(context: Context) -> Card:
-    found = lineup(context)
-    if not found.comparison.shifts:
+    """A slope that changes when a term is added: confounding, or Simpson's paradox if it changes sign."""
+    compared = compared_models(context)
+    if not compared.comparison.shifts:
         steady = "No slope moves much as terms are added. One under a curve or an interaction is not followed."
         return Card("Slopes that move", [], steady, id="shifts")
-    shift, *others = found.comparison.shifts
-    smaller, larger = (next(r for r in found.rivals if r.order == place) for place in (shift.smaller, shift.larger))
+    shift, *others = compared.comparison.shifts
+    smaller, larger = (next(r for r in compared.rivals if r.order == place) for place in (shift.smaller, shift.larger))
     added = [name for name in larger.fit.formula.predictors if name not in smaller.fit.formula.predictors]
     colour = next((name for name in added if name in column_names(*shift.term)), NO_COLOUR)
     scene = Scene.of(larger.fit, column_names(shift.variable)[0], colour)
@@ -161,22 +170,23 @@ def shift_card(context: Context) -> Card:
 
 @card_with_id("coefficients")
 def coefficients_card(context: Context) -> Card:
-    everyone = lineup(context).rivals
-    responses = [rival.fit.formula.response for rival in everyone]
+    all_rivals = compared_models(context).rivals
+    responses = [rival.fit.formula.response for rival in all_rivals]
     response = (
         context.fit.formula.response if context.fit.formula.response in responses else next(iter(responses), None)
     )
-    rivals = [rival for rival in everyone if rival.fit.formula.response == response]
+    rivals = [rival for rival in all_rivals if rival.fit.formula.response == response]
     by_term: dict[str, dict[str, Sequence[float]]] = {}
     for rival in rivals:
         table = rival.fit.coefficient_columns()
-        for term, *numbers in zip(*(table[key] for key in ("term", "estimate", "conf_low", "conf_high")), strict=True):
-            if not np.isnan(numbers[0]):
-                by_term.setdefault(term, {})[rival.name] = numbers
-    of_levels = {rival.fit.design.names[column] for rival in rivals for column in rival.fit.design.of_levels}
+        columns = (table[key] for key in ("term", "estimate", "conf_low", "conf_high"))
+        for term, estimate, low, high in zip(*columns, strict=True):
+            if not np.isnan(estimate):
+                by_term.setdefault(term, {})[rival.name] = [estimate, low, high]
+    indicator_names = {rival.fit.design.names[column] for rival in rivals for column in rival.fit.design.of_levels}
     # Where not all fit, a category's many coefficients make way for the slopes.
     crowded = len(by_term) > 2 * _USUAL_COEFFICIENTS
-    terms = sorted(by_term, key=lambda term: (crowded and term in of_levels, -len(by_term[term])))
+    terms = sorted(by_term, key=lambda term: (crowded and term in indicator_names, -len(by_term[term])))
     terms = [term for term in terms if term != "(Intercept)"] or terms
     chooser = context.several("term", "Show", terms, placeholder=f"{_USUAL_COEFFICIENTS} of {len(terms):,}")
     shown = chooser.value[:_MOST_COEFFICIENTS] or terms[:_USUAL_COEFFICIENTS]
@@ -187,7 +197,7 @@ def coefficients_card(context: Context) -> Card:
         # The zero-width space lets a long name break after its colon.
         panels.append(Group("stack", [Text(term.replace(":", ":\u200b"), "subhead"), chart]))
     notes = []
-    if len(rivals) < len(everyone):
+    if len(rivals) < len(all_rivals):
         notes.append(f"Only the models of {response} are drawn: the others' coefficients are on another scale.")
     if any(len(term) > 1 for rival in rivals for term in rival.fit.formula.terms):
         notes.append(

@@ -50,23 +50,23 @@ def _row(context: Context, name: str) -> list[str]:
     described = context.workspace.remember(
         (context.dataset.key, "described", name), lambda: describe(column), lambda _: 0
     )
-    related = ""
+    with_response = ""
     if isinstance(column, Numbers) and table.kind(name) in ("number", "date") and name != str(fit.formula.response):
-        related = fixed(correlation(column.take(fit.frame.rows), fit.frame.y), 2)
+        with_response = fixed(correlation(column.take(fit.frame.rows), fit.frame.y), 2)
     meaning = titled("" if table.label(name).lower() == name.lower() else table.label(name), table.unit(name)).strip()
     if name in table.doubts:
         meaning = f"{meaning} (in doubt)" if meaning else "in doubt"
     return [
         join(strong(name), " ", quiet(meaning)),
-        _kinds(context, name),
-        "" if table.kind(name) == "label" else _bars(described),
-        _values(context, name, described),
+        _kind_links(context, name),
+        "" if table.kind(name) == "label" else _sparkline(described),
+        _range_or_levels(context, name, described),
         integer(described.missing) if described.missing else quiet(integer(0)),
-        related,
+        with_response,
     ]
 
 
-def _kinds(context: Context, name: str) -> str:
+def _kind_links(context: Context, name: str) -> str:
     current = context.table.kind(name)
     if name not in map(str, context.dataset.reading.frame.columns):
         return current
@@ -79,7 +79,7 @@ def _kinds(context: Context, name: str) -> str:
     return element("span", *links, class_="kinds")
 
 
-def _bars(described: Description) -> Markup:
+def _sparkline(described: Description) -> Markup:
     if not described.bars.any():
         return Markup()
     width = min(100 / len(described.bars), 16)
@@ -92,7 +92,7 @@ def _bars(described: Description) -> Markup:
     return element("svg", element("path", d=outline), viewBox="0 0 100 18", class_="bars", aria_hidden="true")
 
 
-def _values(context: Context, name: str, described: Description) -> str:
+def _range_or_levels(context: Context, name: str, described: Description) -> str:
     if described.range:
         ends = map(date_text if context.table.kind(name) == "date" else plain, described.range)
         return join(*dict.fromkeys(ends), between=" to ")

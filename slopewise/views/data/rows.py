@@ -19,20 +19,20 @@ _LONGEST_CELL = 48
 def rows_card(context: Context) -> Card:
     table, state = context.table, context.state
     names, _ = column_page(context)
-    by, falling = state.get("sort") if state.get("sort") in table.names else "", state.get("descending") == "1"
+    by, descending = state.get("sort") if state.get("sort") in table.names else "", state.get("descending") == "1"
     pages = -(-len(table) // _ROWS_A_PAGE)
     page = int(context.number("page", 1, 1, pages))
     positions = np.arange((page - 1) * _ROWS_A_PAGE, min(page * _ROWS_A_PAGE, len(table)))
     shown = f"{positions[0] + 1:,} to {positions[-1] + 1:,} of {len(table):,}"
     if by:
-        key = (context.dataset.key, "order", by, falling)
-        positions = context.workspace.remember(key, lambda: _order(table.shown(by), falling), lambda o: o.nbytes)[
+        key = (context.dataset.key, "order", by, descending)
+        positions = context.workspace.remember(key, lambda: _order(table.shown(by), descending), lambda o: o.nbytes)[
             positions
         ]
 
     def heading(name: str) -> str:
-        reverse = 1 if name == by and not falling else None
-        arrow = (" ↓" if falling else " ↑") if name == by else ""
+        reverse = 1 if name == by and not descending else None
+        arrow = (" ↓" if descending else " ↑") if name == by else ""
         href = context.href(sort=name, descending=reverse, page=None)
         return _aligned(table.shown(name), element("a", name + arrow, href=href))
 
@@ -53,10 +53,10 @@ def rows_card(context: Context) -> Card:
     return Card("Rows", [listing], hint, tools=[Buttons(buttons)])
 
 
-def _order(column: Value, falling: bool) -> np.ndarray:
+def _order(column: Value, descending: bool) -> np.ndarray:
     """Gaps come last either way."""
     keys = np.where(column.missing, np.nan, column.codes) if isinstance(column, Category) else column.values
-    return np.argsort(-keys if falling else keys)
+    return np.argsort(-keys if descending else keys)
 
 
 def _number(value: float) -> str:

@@ -16,7 +16,9 @@ from slopewise.views.kit.inline import link, quiet
 
 _KINDS = {"filter": "Filter rows", "compute": "Add a column", "summarise": "Summarise", "top": "Keep top levels"}
 _BY_ROWS = "(rows)"
-_DRAFT = dict.fromkeys(("new-by", "new-function", "new-of", "new-name", "new-column", "new-count", "new-measure"))
+_CLEARED_FORM = dict.fromkeys(
+    ("new-by", "new-function", "new-of", "new-name", "new-column", "new-count", "new-measure")
+)
 
 
 def steps_card(context: Context) -> Card:
@@ -69,7 +71,7 @@ def _top_form(context: Context) -> list[Block]:
 
 
 def _adding(state: State, step: Step) -> Mapping[str, Setting]:
-    return {**_DRAFT, "step": [*state.steps, str(step)]}
+    return {**_CLEARED_FORM, "step": [*state.steps, str(step)]}
 
 
 def add_filter(state: State, table: Table, _: str, value: Any) -> Mapping[str, Setting]:

@@ -21,13 +21,13 @@ _MOST_EQUATIONS, _SAMPLE_EQUATIONS = 8, 3
 
 def coefficient_listing(context: Context) -> Listing:
     rows = []
-    for name, estimate, error, t, p, low, high in zip(*context.fit.coefficient_columns().values(), strict=True):
+    for name, estimate, std_error, t, p, low, high in zip(*context.fit.coefficient_columns().values(), strict=True):
         if math.isnan(estimate):
             rows.append([code(name), NA, "", quiet("redundant"), "", ""])
         elif context.fit.exact:
             rows.append([code(name), number(round(estimate, 12), 6), NA, NA, NA, NA])
         else:
-            shown = alike([estimate, error, low, high], error)
+            shown = alike([estimate, std_error, low, high], std_error)
             rows.append([code(name), shown[0], shown[1], interval(*shown[2:]), fixed(t, 1), p_value(p)])
     header = ["Term", *map(term, ("Estimate", "Std. error", "95% interval", "t", "p"))]
     if context.state.searched:
@@ -51,31 +51,32 @@ def coefficients_card(context: Context, width: int = 8) -> Card:
 
 def statistics_card(context: Context, width: int = 4) -> Card:
     fit, glance = context.fit, context.fit.glance()
-    known = not fit.exact
+    has_residuals = not fit.exact
     written = {
         "r_squared": fixed(glance["r_squared"], 3),
         "adj_r_squared": fixed(glance["adj_r_squared"], 3),
-        "sigma": with_unit(number(fit.sigma), residual_unit(fit)) if known else NA,
+        "sigma": with_unit(number(fit.sigma), residual_unit(fit)) if has_residuals else NA,
     }
     stats = [
         Stat(label, written.get(key) or number(glance[key]), MEANINGS[label])
         for key, label in fit.statistic_labels.items()
     ]
     blocks: list[Block] = [Stats([*stats, *_criteria(fit)])]
-    if known and glance["df"]:
+    if has_residuals and glance["df"]:
         degrees = f"F is on {glance['df']:,} and {fit.df_residual:,} degrees of freedom"
         blocks.append(Text(f"{degrees}, {p_clause(glance['p_value'])}.", "quiet"))
-    if known:
+    if has_residuals:
         quartiles = alike(residual_quartiles(fit), fit.sigma / 10)
         header = [term("Residual quartiles"), "Min", "1Q", "Median", "3Q", "Max"]
-        spread: list[Block] = [Text(header[0], "subhead"), Listing(header[1:], [quartiles])]
-        blocks = [Group("columns", [Group("stack", blocks), Group("stack", spread)])]
+        quartile_blocks: list[Block] = [Text(header[0], "subhead"), Listing(header[1:], [quartiles])]
+        blocks = [Group("columns", [Group("stack", blocks), Group("stack", quartile_blocks)])]
     return Card("The model as a whole", blocks, width=width, id="statistics")
 
 
 def _criteria(fit: Fit) -> list[Stat]:
-    own = f"Here that is {fit.response_transform.own}, while R gives it for {fit.formula.response}."
-    note = why_no_criteria(fit) or own * fit.response_transform.transformed
+    """AIC and BIC on the response's own scale, which differ from R's by the Jacobian of a transform."""
+    scale_note = f"Here that is {fit.response_transform.own}, while R gives it for {fit.formula.response}."
+    note = why_no_criteria(fit) or scale_note * fit.response_transform.transformed
     named = {key.upper(): value for key, value in fit.criteria().items()}
     return [Stat(name, fixed(value, 1), f"{MEANINGS[name]} {note}".strip()) for name, value in named.items()]
 

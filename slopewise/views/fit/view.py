@@ -31,17 +31,20 @@ _RESIDUAL_PLOTS = (
 
 def cards(context: Context) -> list[Card | Later]:
     scene, controls = chosen_scene(context)
-    whole = with_all_rows(context)
+    all_rows_fit = with_all_rows(context)
     # Both jobs need the residuals. Found first, they have every core, and neither job holds one while it waits.
     rows = context.rows
     model, residuals = together(
         context.fit.nobs,
-        [lambda: [model_card(context, scene, controls, whole)], lambda: residual_cards(context.fit, rows, scene)],
+        [
+            lambda: [model_card(context, scene, controls, all_rows_fit)],
+            lambda: residual_cards(context.fit, rows, scene),
+        ],
     )
     return [
         *model,
         FINDINGS,
-        *([exclusion_card(context, whole)] if whole else []),
+        *([exclusion_card(context, all_rows_fit)] if all_rows_fit else []),
         *residuals,
         coefficients_card(context, 7),
         WORDS,
@@ -50,24 +53,24 @@ def cards(context: Context) -> list[Card | Later]:
     ]
 
 
-def model_card(context: Context, scene: Scene, controls: list[Block], whole: Fit | None) -> Card:
+def model_card(context: Context, scene: Scene, controls: list[Block], all_rows_fit: Fit | None) -> Card:
     interval = context.choice("band", "Band", _BANDS, hide_label=True)
     residuals = context.switch("segments", "Residuals")
     adjusted = context.switch("adjust", "Move points to held values")
     # A presenter reveals the residuals as a stage of their own.
     segments = residuals.value or (context.state.present and not context.state.get("lesson"))
-    moved = adjusted.value and bool(scene.held)
+    as_partial_residuals = adjusted.value and bool(scene.held)
     figure = model_plot(
         scene,
         context.rows,
         interval=interval.value,
         residuals=segments,
-        adjusted=moved,
-        whole=whole,
+        adjusted=as_partial_residuals,
+        whole=all_rows_fit,
         marked=context.marked,
     )
     notes = scene_notes(scene, context.rows)
-    if whole:
+    if all_rows_fit:
         notes.append("Crosses are the excluded rows: click one to restore it. The faint dashes are the fit with them.")
     blocks: list[Block] = [
         Chart("model", figure, f"{scene.y_title} against {scene.x_axis.title}, with the fitted model", "tall"),
@@ -85,8 +88,8 @@ def _band_wording(scene: Scene, interval: str) -> str:
     if interval == "prediction":
         weight = f" of the median weight, {plain(typical_weight(fit))}," if fit.model.weights else ""
         return f"{marks}: where 95% of new {fit.table.noun()}{weight} should fall"
-    middle = "typical value (median)" if fit.predicts_median and not scene.model_scale else "mean"
-    return f"{marks}: 95% confidence interval of the {middle}"
+    centre = "typical value (median)" if fit.predicts_median and not scene.model_scale else "mean"
+    return f"{marks}: 95% confidence interval of the {centre}"
 
 
 def residual_cards(fit: Fit, rows: Plotted, scene: Scene) -> list[Card]:

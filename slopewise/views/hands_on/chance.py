@@ -31,31 +31,37 @@ def noise(context: Context) -> list[Card]:
     slider = context.slider("noise", "Columns of noise", 0, most, 1, most // 2)
     count = int(slider.value)
     again = Buttons([Button(f"New noise (seed {seed})", context.href(seed=seed + 1))])
-    fits = {"R²": (trial.r_squared, TRAINING), "Adjusted R²": (trial.adj_r_squared, VALIDATION)}
-    errors = {"Training": (trial.training_error, TRAINING), "Test": (trial.test_error, TEST)}
+    r_squared_series = {"R²": (trial.r_squared, TRAINING), "Adjusted R²": (trial.adj_r_squared, VALIDATION)}
+    rmse_series = {"Training": (trial.training_error, TRAINING), "Test": (trial.test_error, TEST)}
     ceiling = min(trial.test_error.max(), 4 * trial.test_error[0])
     y_fit = Axis.around("R²" if fit.formula.intercept else "R² (uncentred)", [max(trial.adj_r_squared.min(), -0.5), 1])
     y_error = Axis(titled("RMSE", residual_unit(fit)), 0, 1.08 * max(ceiling, trial.training_error[0]))
-    fit_keys = [Key(f"{name} {fixed(values[count], 2)}", style) for name, (values, style) in fits.items()]
-    error_keys = [Key(f"{name} {number(values[count])}", style) for name, (values, style) in errors.items()]
+    fit_keys = [Key(f"{name} {fixed(values[count], 2)}", style) for name, (values, style) in r_squared_series.items()]
+    error_keys = [Key(f"{name} {number(values[count])}", style) for name, (values, style) in rmse_series.items()]
     return [
         Card("", [Group("toolbar", [slider, again])]),
         Card(
             "Fit",
-            [Legend(fit_keys), Chart("noise-fit", _paths(fits, count, y_fit), "R² against columns of noise", "tall")],
+            [
+                Legend(fit_keys),
+                Chart("noise-fit", _noise_plot(r_squared_series, count, y_fit), "R² against columns of noise", "tall"),
+            ],
             f"mean of {trial.draws} draws of {counted(trial.training_rows, 'row')}",
             6,
         ),
         Card(
             "Error",
-            [Legend(error_keys), Chart("noise-error", _paths(errors, count, y_error), "Error against noise", "tall")],
+            [
+                Legend(error_keys),
+                Chart("noise-error", _noise_plot(rmse_series, count, y_error), "Error against noise", "tall"),
+            ],
             f"tested on {counted(trial.test_rows, 'other')}",
             6,
         ),
     ]
 
 
-def _paths(series: dict[str, tuple[np.ndarray, Style]], count: int, y: Axis) -> Figure:
+def _noise_plot(series: dict[str, tuple[np.ndarray, Style]], count: int, y: Axis) -> Figure:
     """Each line is drawn as far as the chosen count."""
     traces = []
     x = Axis.around("Columns of noise", [0, len(next(iter(series.values()))[0]) - 1], pad=0.03)
@@ -68,31 +74,32 @@ def _paths(series: dict[str, tuple[np.ndarray, Style]], count: int, y: Axis) -> 
 
 
 def line_up(context: Context) -> list[Card]:
+    """The line-up protocol of Buja and others (2009): the real residuals hide among ones simulated from the fit."""
     fit, seed = context.fit, _seed(context)
     if fit.exact:
         raise SlopewiseError("The model passes through every row, so it has no residuals to line up.")
-    real = int(np.random.default_rng([seed, fit.nobs]).integers(_PANELS))
-    x, y, clouds = context.remember(("line-up", seed), lambda: _clouds(context, seed, real), size=0)
+    real_panel = int(np.random.default_rng([seed, fit.nobs]).integers(_PANELS))
+    x, y, clouds = context.remember(("line-up", seed), lambda: _residual_panels(context, seed, real_panel), size=0)
     guess = int(context.number("guess", 0, 0, _PANELS))
     panels = [
-        (str(place + 1), "real" if guess and place == real else "", traces) for place, traces in enumerate(clouds)
+        (str(place + 1), "real" if guess and place == real_panel else "", traces) for place, traces in enumerate(clouds)
     ]
     picks = [Button(str(place), context.href(guess=place)) for place in range(1, _PANELS + 1)]
     if not guess:
         blocks: list[Block] = [Text(strong("Which one is real?")), Buttons(picks)]
     else:
         found = f"Yes. A blind guess is right 1 time in {_PANELS}; if it stood out, the model misses something."
-        missed = f"It was {real + 1}. If it hides well, these residuals look like those of a sound model."
+        missed = f"It was {real_panel + 1}. If it hides well, these residuals look like those of a sound model."
         again = Button("Again", context.href(seed=seed + 1, guess=None), primary=True)
-        blocks = [Text(join(found if guess == real + 1 else missed), "verdict"), Buttons([again])]
+        blocks = [Text(join(found if guess == real_panel + 1 else missed), "verdict"), Buttons([again])]
     chart = Chart("line-up", panel_grid(panels, x, y), f"{_PANELS} residual plots, of which one is real", "full")
     return [Card("Line-up", [chart, Group("guessing", blocks)], "One is real; the rest are simulated", id="line-up")]
 
 
-def _clouds(context: Context, seed: int, real: int) -> tuple[Axis, Axis, list[list[Trace]]]:
+def _residual_panels(context: Context, seed: int, real_panel: int) -> tuple[Axis, Axis, list[list[Trace]]]:
     fit = context.fit
     residuals = list(null_residuals(fit, _PANELS - 1, seed))
-    residuals.insert(real, fit.weighted_residuals)
+    residuals.insert(real_panel, fit.weighted_residuals)
     x, y = Axis.around("Fitted", fit.fitted), Axis.around("Residual", *residuals).symmetric()
     clouds = []
     for values in residuals:

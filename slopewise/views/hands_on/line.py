@@ -22,15 +22,15 @@ _MOST_POINTS = 400
 
 
 @dataclass(frozen=True, eq=False)
-class _Sandbox:
+class _SimpleRegression:
     fit: Fit
     variable: Node
     xs: np.ndarray
     caveat: str
 
     @classmethod
-    def of(cls, context: Context) -> _Sandbox:
-        """The response against the model's first number, alone and without weights, on the model's own rows."""
+    def of(cls, context: Context) -> _SimpleRegression:
+        """The response on the first numeric predictor alone, unweighted, on the model's own rows."""
         frame, response = context.fit.frame, context.fit.formula.response
         numbers = [n for n, value in frame.values.items() if isinstance(value, Numbers) and value.values.ndim == 1]
         numbers += [Name(predictor.name) for predictor in context.fit.profile.numbers]
@@ -49,13 +49,13 @@ class _Sandbox:
 
     def cards(self, activity: str, title: str, hint: str, panel: Sequence[Block]) -> list[Card]:
         fit, xs, ys = self.fit, self.xs, self.fit.frame.y
-        room = 0.22 if activity == "point" else 0.08
-        x = Axis.around(axis_title(fit.table, self.variable), xs, pad=room)
-        y = Axis.around(axis_title(fit.table, fit.formula.response), ys, pad=room + 0.06)
+        padding = 0.22 if activity == "point" else 0.08
+        x = Axis.around(axis_title(fit.table, self.variable), xs, pad=padding)
+        y = Axis.around(axis_title(fit.table, fit.formula.response), ys, pad=padding + 0.06)
         rows = Plotted.among(fit.table, fit.frame.positions, fit.residuals, fit.leverage, most=_MOST_POINTS)
         traces = [{k: v for k, v in t.items() if k != "customdata"} for t in cloud(xs, ys, x, y, rows)]
         dx, dy = xs - xs.mean(), ys - ys.mean()
-        # These sums let the browser work out any line's errors over all rows, without having them.
+        # Sufficient statistics (n, means, centred sums of products) give the browser any line's RSS over all rows.
         sums = {"n": fit.nobs, "x": xs.mean(), "y": ys.mean(), "xx": dx @ dx, "xy": dx @ dy, "yy": dy @ dy}
         setup = {
             "activity": activity,
@@ -66,11 +66,11 @@ class _Sandbox:
         }
         data = orjson.dumps(setup, option=orjson.OPT_SERIALIZE_NUMPY).decode()
         chart = Chart("sandbox", figure(traces, x, y, hovermode=False), f"{y.title} against {x.title}", "full")
-        carrier = Text(element("span", data_sandbox=data), "unseen")
+        hidden_setup = Text(element("span", data_sandbox=data), "unseen")
         dense = ["Shading is the density of all rows, which all count in the sums."] * rows.dense
-        said = [*filter(None, [self.caveat]), *dense]
-        notes = [Text(join(*said, between=" "), "quiet")] if said else []
-        return [Card(title, [chart, *notes], hint, 8), Card("", [*panel, carrier], width=4, id="sandbox")]
+        remarks = [*filter(None, [self.caveat]), *dense]
+        notes = [Text(join(*remarks, between=" "), "quiet")] if remarks else []
+        return [Card(title, [chart, *notes], hint, 8), Card("", [*panel, hidden_setup], width=4, id="sandbox")]
 
 
 def _caveat(model: Fit, line: Fit) -> str:
@@ -87,11 +87,11 @@ def _slider(name: str, label: str) -> Text:
     return Text(element("label", element("span", label), element("output", id=f"live-{name}"), slider), "live-slider")
 
 
-def _live(*stats: tuple[str, str]) -> Stats:
+def _live_stats(*stats: tuple[str, str]) -> Stats:
     return Stats([Stat(label, "", id=f"live-{name}") for name, label in stats])
 
 
-def _bars(*bars: tuple[str, str]) -> Text:
+def _live_bars(*bars: tuple[str, str]) -> Text:
     drawn = (
         join(element("span", label), element("output", id=f"live-{name}"), element("i", id=f"bar-{name}"))
         for name, label in bars
@@ -104,30 +104,30 @@ def fit_it_yourself(context: Context) -> list[Card]:
     panel: list[Block] = [
         _slider("intercept", "Intercept"),
         _slider("slope", "Slope"),
-        _bars(("rss", "Your RSS"), ("least", "Least RSS")),
-        _live(("rmse", "your RMSE"), ("least-rmse", "least RMSE")),
+        _live_bars(("rss", "Your RSS"), ("least", "Least RSS")),
+        _live_stats(("rmse", "your RMSE"), ("least-rmse", "least RMSE")),
         Buttons(buttons),
     ]
-    return _Sandbox.of(context).cards("line", "Drag the line", "Make the squares small", panel)
+    return _SimpleRegression.of(context).cards("line", "Drag the line", "Make the squares small", panel)
 
 
 def shrink_the_squares(context: Context) -> list[Card]:
     panel: list[Block] = [
         _slider("turn", "Mean to best line"),
-        _bars(("total", "Total sum of squares"), ("rss", "Left by this line")),
-        _live(("share", "share removed"), ("r-squared", "R²")),
+        _live_bars(("total", "Total sum of squares"), ("rss", "Left by this line")),
+        _live_stats(("share", "share removed"), ("r-squared", "R²")),
         Buttons([Button("Shrink", primary=True, action="snap"), Button("Back to the mean", action="reset")]),
     ]
-    return _Sandbox.of(context).cards("squares", "R² as a picture", "The share of area that goes", panel)
+    return _SimpleRegression.of(context).cards("squares", "R² as a picture", "The share of area that goes", panel)
 
 
 def move_a_point(context: Context) -> list[Card]:
     panel: list[Block] = [
         _slider("across", "Across"),
         _slider("up", "Up"),
-        _live(
+        _live_stats(
             ("slope", "slope"), ("first-slope", "slope before"), ("leverage", "leverage"), ("cook", "Cook's distance")
         ),
         Buttons([Button("Put it back", action="reset"), Button("Next point", action="next")]),
     ]
-    return _Sandbox.of(context).cards("point", "Drag any point", "The dashed line is the fit before", panel)
+    return _SimpleRegression.of(context).cards("point", "Drag any point", "The dashed line is the fit before", panel)

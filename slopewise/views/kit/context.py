@@ -38,7 +38,7 @@ class Context:
 
     @once
     def rows(self) -> Plotted:
-        """The fit's rows, ready for `figures.cloud`."""
+        """Which of the fit's rows are drawn as points, and which of those are marked."""
         return self.remember(("plotted", self.marked), lambda: Plotted.of(self.fit, self.marked), size=0)
 
     def refit(self, **changes: Any) -> Fit:

@@ -22,7 +22,7 @@ from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import join, link, strong
 
 MOST_SHOWN = 3
-_BESIDE_A_BUTTON = 68
+_LONGEST_ONE_LINE_FIX = 68
 LABELS = {each.name: each.label for each in CHECKS}
 
 
@@ -43,6 +43,7 @@ def findings_of(context: Context) -> list[Finding]:
 
 
 def causes(findings: Sequence[Finding]) -> list[Finding]:
+    """The concerns that are not symptoms of another."""
     return [finding for finding in findings if finding.status == "concern" and not finding.folded_under]
 
 
@@ -50,7 +51,7 @@ def fix_blocks(context: Context, finding: Finding, most: int | None = None, prim
     """Each fix as a button, with its before and after beside it."""
     return [
         Group(
-            "fix wordy" if len(fix.label + fix.effect) > _BESIDE_A_BUTTON else "fix",
+            "fix wordy" if len(fix.label + fix.effect) > _LONGEST_ONE_LINE_FIX else "fix",
             [
                 Buttons([Button(fix.label, context.href_to_model(fix.changes), primary and not place)]),
                 Text(fix.effect.replace(" → ", "\xa0→\xa0"), "quiet"),
@@ -85,14 +86,14 @@ def findings_card(context: Context) -> Card:
         ]
         blocks.append(Group("finding", [Disclosure(finding.title, parts)] if folded else parts))
     if not found:
-        blocks = _all_quiet(findings)
+        blocks = _no_concern_blocks(findings)
     more = len(found) - MOST_SHOWN
     to_checks = link(f"{more} more, and every check" if more > 0 else "See every check", context.href(view="check"))
     title = f"{counted(len(found), 'thing')} to look at" if found else "No concern found"
     return Card(title, [Group("findings", blocks)], width=4, tools=[Text(to_checks, "hint")], id="findings")
 
 
-def _all_quiet(findings: Sequence[Finding]) -> list[Block]:
+def _no_concern_blocks(findings: Sequence[Finding]) -> list[Block]:
     unknown = [LABELS[finding.check].lower() for finding in findings if finding.status == "unknown"]
     made = counted(len(findings) - len(unknown), "check")
     blocks: list[Block] = [

@@ -36,13 +36,13 @@ def marked_bar(context: Context) -> list[Block]:
         return []
     excluded = set(context.model.exclude)
     buttons = []
-    if used := set(marked) - excluded:
+    if in_fit := set(marked) - excluded:
         view = context.state.view if context.state.view == "check" else "fit"
-        without = context.href_to_model({"exclude": (*excluded, *used)}, mark=None, view=view)
-        buttons.append(Button(f"Without {_these(len(used), len(marked))}", without, primary=True))
-    if back := set(marked) & excluded:
-        restored = context.href_to_model({"exclude": tuple(excluded - back)}, mark=None)
-        buttons.append(Button(f"Restore {_these(len(back), len(marked))}", restored, primary=not used))
+        without = context.href_to_model({"exclude": (*excluded, *in_fit)}, mark=None, view=view)
+        buttons.append(Button(f"Without {_these(len(in_fit), len(marked))}", without, primary=True))
+    if left_out := set(marked) & excluded:
+        restored = context.href_to_model({"exclude": tuple(excluded - left_out)}, mark=None)
+        buttons.append(Button(f"Restore {_these(len(left_out), len(marked))}", restored, primary=not in_fit))
     buttons.append(Button("Clear", context.href(mark=None)))
     title = Text(strong(f"{counted(len(marked), 'row')} marked"))
     return [Group("marked-bar", [title, *_names(context, marked), Buttons(buttons)])]
@@ -56,22 +56,22 @@ def with_all_rows(context: Context) -> Fit | None:
         return None
 
 
-def exclusion_card(context: Context, whole: Fit) -> Card:
-    before, after = whole.coefficient_columns(), context.fit.coefficient_columns()
+def exclusion_card(context: Context, all_rows_fit: Fit) -> Card:
+    before, after = all_rows_fit.coefficient_columns(), context.fit.coefficient_columns()
     same_baselines = all(
-        levels[0] == whole.design.levels[node][0] for node, levels in context.fit.design.levels.items()
+        levels[0] == all_rows_fit.design.levels[node][0] for node, levels in context.fit.design.levels.items()
     )
-    now = dict(zip(after["term"], after["estimate"], strict=True)) if same_baselines else {}
+    without_by_term = dict(zip(after["term"], after["estimate"], strict=True)) if same_baselines else {}
     rows: list[list[str]] = []
     tones = {}
-    for name, old, error in zip(before["term"], before["estimate"], before["std_error"], strict=True):
-        new = now.get(name, math.nan)
-        with_them, without, difference = alike([old, new, new - old], error)
+    for name, old, std_error in zip(before["term"], before["estimate"], before["std_error"], strict=True):
+        new = without_by_term.get(name, math.nan)
+        with_them, without, difference = alike([old, new, new - old], std_error)
         change = NA if math.isnan(new - old) else join("+" if new > old else "", difference)
-        flips = min(old, new) < 0 < max(old, new)
-        if flips:
+        changes_sign = min(old, new) < 0 < max(old, new)
+        if changes_sign:
             tones[len(rows)] = "concern"
-        flag = element("strong", "changes sign", class_="flag") if flips else ""
+        flag = element("strong", "changes sign", class_="flag") if changes_sign else ""
         rows.append([join(code(name), " ", flag), with_them, without, change])
     blocks: list[Block] = [
         *_names(context, context.model.exclude),

@@ -9,7 +9,7 @@ from slopewise.stats.model.spec import ModelSpec, pin_changes
 
 
 def pins_of(model: ModelSpec, pins: Sequence[str], page: ModelSpec) -> list[str]:
-    """Those of the pins that stand for this model, beside the `page`'s."""
+    """The pins that give `model` when they are applied to `page`, the current model."""
     found = []
     for pin in pins:
         with suppress(SlopewiseError):

@@ -35,7 +35,7 @@ def legend(scene: Scene, *more: Key) -> Legend:
 
 
 def scene_notes(scene: Scene, rows: Plotted | None, held: bool = True) -> list[str]:
-    """What the picture holds still or leaves out."""
+    """Which predictors the plot holds fixed, and which levels or rows it does not draw."""
     notes = [f"Held at {scene.held_text()}."] if held and scene.held else []
     for predictor, shown in ((scene.x, scene.strips), (scene.colour, scene.colour_values)):
         if isinstance(predictor, CategoryPredictor) and len(shown) < len(predictor.levels):

@@ -26,7 +26,7 @@ from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import interval, shortened
 
 _TITLE = "Predict from a file"
-_FIRST_ROWS, _MOST_ODD_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 12, 20, 6, 40
+_FIRST_ROWS, _MOST_FLAGGED_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 12, 20, 6, 40
 _BYTES_A_ROW, _BYTES_A_CELL = 150, 40
 _ANSWERS = {
     "decimal": {".": "1.190 is about one", ",": "1,190 is about one"},
@@ -132,28 +132,29 @@ def file_card(context: Context) -> Card:
         )
     tools: list[Block] = [Upload("new", "Upload other rows"), Buttons([Button("Close", context.href(new=None))])]
     try:
-        found = _predicted(context)
+        predicted = _predicted(context)
     except SlopewiseError as error:
         refusal = Notice(error.message, "error", _buttons(context, error.remedies))
         return Card(_TITLE, [refusal, *summarised], tools=[Group("buttons", tools)], id="new-rows")
-    results = found.results
-    failed, beyond = ~np.isfinite(results["fit"].to_numpy()), (results["extrapolation"] != "").to_numpy()
+    results = predicted.results
+    failed, extrapolated = ~np.isfinite(results["fit"].to_numpy()), (results["extrapolation"] != "").to_numpy()
     summary = f"Predicted {np.count_nonzero(~failed):,} of {counted(len(results), 'row')}"
-    summary += f"; {counted(int(beyond.sum()), 'is an extrapolation', 'are extrapolations')}." if beyond.any() else "."
-    odd = np.concatenate([np.flatnonzero(results["problem"] != ""), np.flatnonzero(beyond)])[:_MOST_ODD_ROWS]
-    shown = np.union1d(np.arange(min(_FIRST_ROWS, len(results))), odd)
+    count = int(extrapolated.sum())
+    summary += f"; {counted(count, 'is an extrapolation', 'are extrapolations')}." if count else "."
+    flagged = np.concatenate([np.flatnonzero(results["problem"] != ""), np.flatnonzero(extrapolated)])
+    shown = np.union1d(np.arange(min(_FIRST_ROWS, len(results))), flagged[:_MOST_FLAGGED_ROWS])
     if len(shown) < len(results):
         summary += " Below are the first rows and the first that need a look. The download has them all."
     download = Buttons([Button("Download predictions", context.download_href("predictions.csv"), True, download=True)])
-    notes = [Text(" ".join(found.notes), "quiet")] if found.notes else []
+    notes = [Text(" ".join(predicted.notes), "quiet")] if predicted.notes else []
     blocks: list[Block] = [
         Text(summary),
-        *_questions(context, found),
-        _preview(context, found, shown),
+        *_questions(context, predicted),
+        _preview(context, predicted, shown),
         *notes,
         *summarised,
     ]
-    return Card(_TITLE, blocks, found.title, tools=[Group("buttons", [download, *tools])], id="new-rows")
+    return Card(_TITLE, blocks, predicted.title, tools=[Group("buttons", [download, *tools])], id="new-rows")
 
 
 def _questions(context: Context, found: _Predicted) -> list[Notice]:
@@ -169,13 +170,14 @@ def _questions(context: Context, found: _Predicted) -> list[Notice]:
     return [Notice(text, "note", _buttons(context, remedies)) for text, remedies in asked]
 
 
-def _preview(context: Context, found: _Predicted, shown: np.ndarray) -> Listing:
-    """The columns that the model uses, and the file's first others, in the file's order."""
-    names, written = list(found.cells.frame.columns), found.cells.written
-    places = sorted(sorted(range(len(names)), key=lambda at: at > 0 and names[at] not in found.used)[:_MOST_COLUMNS])
+def _preview(context: Context, predicted: _Predicted, shown: np.ndarray) -> Listing:
+    """The file's first column and those that the model uses, then others while there is room, in the file's order."""
+    names, written = list(predicted.cells.frame.columns), predicted.cells.written
+    by_priority = sorted(range(len(names)), key=lambda column: column > 0 and names[column] not in predicted.used)
+    columns = sorted(by_priority[:_MOST_COLUMNS])
     rows: list[list[str]] = []
     tones = {}
-    for position, result in zip(shown.tolist(), found.results.iloc[shown].itertuples(), strict=True):
+    for position, result in zip(shown.tolist(), predicted.results.iloc[shown].itertuples(), strict=True):
         cells = ["", "", ""]
         if np.isfinite(result.fit):
             values = [result.fit, result.conf_low, result.conf_high, result.pred_low, result.pred_high]
@@ -183,9 +185,9 @@ def _preview(context: Context, found: _Predicted, shown: np.ndarray) -> Listing:
             cells = [value, interval(*ends[:2]), "" if np.isnan(result.pred_low) else interval(*ends[2:])]
         if result.problem:
             tones[len(rows)] = "concern"
-        given = (shortened(written.iat[position, at], _LONGEST_CELL) for at in places)
+        given = (shortened(written.iat[position, column], _LONGEST_CELL) for column in columns)
         rows.append([f"{position + 1:,}", *given, result.problem or result.extrapolation, *cells])
     middle = "Median" if context.fit.predicts_median else "Mean"
-    own = (shortened(str(written.columns[at]), _LONGEST_CELL) for at in places)
+    own = (shortened(str(written.columns[column]), _LONGEST_CELL) for column in columns)
     header = ["Row", *own, "Note", "Prediction", f"{middle}, 95%", f"One new {context.table.noun(1)}, 95%"]
-    return Listing(header, rows, text_columns=len(places) + 2, tones=tones, id="predictions")
+    return Listing(header, rows, text_columns=len(columns) + 2, tones=tones, id="predictions")

@@ -12,7 +12,7 @@ from slopewise.tables.values import date_text
 from slopewise.views.kit.blocks import Control, Entry, Slider
 from slopewise.views.kit.context import Context
 
-_ROOM = 0.2
+_PADDING = 0.2
 _LARGEST = 1e20
 
 
@@ -39,17 +39,17 @@ def entry(key: str, label: str, predictor: NumberPredictor, value: float, defaul
 
 
 def step_of(predictor: NumberPredictor) -> float:
-    """A round step, of which the data span some hundreds. Whole numbers stay whole."""
+    """A power of ten, of which the data span 50 to 500. Whole numbers stay whole."""
     low, high = predictor.range
     step = 10.0 ** math.floor(math.log10((high - low) / 50 or 1))
     sample = predictor.values[:1000]
     return max(step, 1) if np.array_equal(sample, sample.round()) else step
 
 
-def reach(predictor: NumberPredictor, room: float = _ROOM) -> tuple[float, float]:
+def padded_range(predictor: NumberPredictor, padding: float = _PADDING) -> tuple[float, float]:
     """The data's range and a little more, in whole steps. Positive values stay positive."""
     (low, high), step = predictor.range, step_of(predictor)
-    extra = room * (high - low) or step
+    extra = padding * (high - low) or step
     start = max(low - extra, low / 2) if low >= 0 else low - extra
     ends = min(math.ceil(start / step), math.floor(low / step)), math.ceil((high + extra) / step)
     return float(number_text(ends[0] * step)), float(number_text(ends[1] * step))
@@ -72,7 +72,7 @@ class Input:
             return
         usual = predictor.typical if row is None or np.isnan(predictor.values[row]) else float(predictor.values[row])
         self.value = value = number_in(context, key, predictor, usual)
-        low, high = reach(predictor)
+        low, high = padded_range(predictor)
         self.span = min(low, value), max(high, value)
         if predictor.column.kind == "date":
             self.control = entry(key, name, predictor, value, usual)
@@ -81,7 +81,7 @@ class Input:
 
 
 def inputs(context: Context) -> dict[str, Input]:
-    """Typical values can make a combination that no row has. Then the most central row is a better start."""
+    """Typical values can combine into a hidden extrapolation. Then the row of least leverage is the start."""
     fit = context.fit
     typical = forecast_at(fit, {})
     row = int(fit.leverage.argmin()) if typical.unusual[0] or np.isnan(typical.confidence.fit[0]) else None

@@ -17,10 +17,10 @@ from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import element, explained, interval, join, strong
 from slopewise.views.kit.scene import legend, scene_notes
 from slopewise.views.predict.file import file_card
-from slopewise.views.predict.inputs import Input, entry, inputs, number_in, reach
+from slopewise.views.predict.inputs import Input, entry, inputs, number_in, padded_range
 
 _MOST_PROFILES = 9
-_FORECAST_ROOM = 0.3
+_FORECAST_PADDING = 0.3
 _CONFIDENCE = "The 95% confidence interval. It is about the model's line, and narrows as the data grow."
 _PREDICTION = "The 95% prediction interval. It adds the scatter of single rows about the line, so it stays wide."
 _SMEARING = "Taking a transform back gives the median. This mean averages over the residuals (Duan's smearing)."
@@ -28,7 +28,7 @@ _SMEARING = "Taking a transform back gives the median. This mean averages over t
 
 def cards(context: Context) -> Sequence[Card | Later]:
     given = inputs(context)
-    settings = {name: found.value for name, found in given.items()}
+    settings = {name: chosen.value for name, chosen in given.items()}
     return [
         profiles_card(context, given, settings),
         prediction_card(context, settings),
@@ -43,12 +43,12 @@ def profiles_card(context: Context, given: dict[str, Input], settings: Settings)
             "Predictors", [Text("This model has no predictors, so its prediction is always the same.")], width=8
         )
     drawn = dict(list(given.items())[:_MOST_PROFILES])
-    plots = profile_plots(context.fit, settings, {name: found.span for name, found in drawn.items()})
+    plots = profile_plots(context.fit, settings, {name: chosen.span for name, chosen in drawn.items()})
     panels: list[Block] = [
-        Group("stack", [Chart(f"profile-{place}", plot, f"The prediction as {name} varies"), found.control])
-        for place, ((name, found), plot) in enumerate(zip(drawn.items(), plots, strict=True))
+        Group("stack", [Chart(f"profile-{place}", plot, f"The prediction as {name} varies"), chosen.control])
+        for place, ((name, chosen), plot) in enumerate(zip(drawn.items(), plots, strict=True))
     ]
-    more = [found.control for name, found in given.items() if name not in drawn]
+    more = [chosen.control for name, chosen in given.items() if name not in drawn]
     blocks: list[Block] = [Group("profiles in-pairs" if len(panels) == 4 else "profiles", panels)]
     if more:
         summary = counted(len(more), "more predictor")
@@ -62,69 +62,70 @@ def _width(band: Band) -> float:
     return float(band.upper[0]) - float(band.lower[0])
 
 
-def _written(found: Forecast, *values: float) -> list[str]:
-    unit = unit_of(found.fit.table, found.fit.response_transform.own)
-    of_mean, of_row = (_width(band) for band in (found.confidence, found.prediction))
-    return [with_unit(text, unit) for text in alike(values, max(of_mean / 2, of_row / 100))]
+def _in_response_units(forecast: Forecast, *values: float) -> list[str]:
+    """To the precision that the confidence interval supports, but no finer than a row's scatter makes useful."""
+    unit = unit_of(forecast.fit.table, forecast.fit.response_transform.own)
+    confidence_width, prediction_width = (_width(band) for band in (forecast.confidence, forecast.prediction))
+    return [with_unit(text, unit) for text in alike(values, max(confidence_width / 2, prediction_width / 100))]
 
 
-def _between(found: Forecast, band: Band) -> str:
-    low, high = _written(found, band.lower[0], band.upper[0])
-    return f"{low.removesuffix(' ' + unit_of(found.fit.table, found.fit.response_transform.own))} to {high}"
+def _interval_text(forecast: Forecast, band: Band) -> str:
+    low, high = _in_response_units(forecast, band.lower[0], band.upper[0])
+    return f"{low.removesuffix(' ' + unit_of(forecast.fit.table, forecast.fit.response_transform.own))} to {high}"
 
 
 def prediction_card(context: Context, settings: Settings) -> Card:
     fit, table = context.fit, context.table
-    found, hint = forecast_at(fit, settings), axis_title(table, fit.response_transform.own)
-    if not np.isfinite(found.confidence.fit[0]):
-        reason = next((p.reason for p in found.problems if p.rows[0]), "the result is not a finite number")
+    forecast, hint = forecast_at(fit, settings), axis_title(table, fit.response_transform.own)
+    if not np.isfinite(forecast.confidence.fit[0]):
+        reason = next((p.reason for p in forecast.problems if p.rows[0]), "the result is not a finite number")
         return Card(
             "Prediction", [Notice(f"There is no prediction here: {reason}.", "concern")], hint, 4, id="prediction"
         )
-    value, mean = _written(found, found.confidence.fit[0], found.mean[0])
+    value, mean = _in_response_units(forecast, forecast.confidence.fit[0], forecast.mean[0])
     blocks: list[Block] = [Text(element("span", value, id="predicted"), "figure")]
     if fit.predicts_median:
         smeared = join(" The ", explained("mean", _SMEARING), " is ", strong(mean), ".")
         blocks.append(
-            Text(join("This is a typical value (the median).", smeared if np.isfinite(found.mean[0]) else ""))
+            Text(join("This is a typical value (the median).", smeared if np.isfinite(forecast.mean[0]) else ""))
         )
     if fit.exact:
         blocks.append(Text("The model passes through every row, so it cannot say how sure it is.", "quiet"))
     else:
         middle = "median" if fit.predicts_median else "average"
         intervals = (
-            (f"One new {table.noun(1)}", _PREDICTION, found.prediction),
-            (f"The {middle} of all such {table.noun()}", _CONFIDENCE, found.confidence),
+            (f"One new {table.noun(1)}", _PREDICTION, forecast.prediction),
+            (f"The {middle} of all such {table.noun()}", _CONFIDENCE, forecast.confidence),
         )
-        rows = [[explained(name, meaning), strong(_between(found, band))] for name, meaning, band in intervals]
+        rows = [[explained(name, meaning), strong(_interval_text(forecast, band))] for name, meaning, band in intervals]
         blocks.append(Listing(["With 95% confidence", ""], rows, text_columns=1, id="intervals"))
-        blocks += _weight_note(found)
+        blocks += _weight_note(forecast)
     if context.state.searched:
         blocks.append(Text("A search chose this model, so these intervals are on the narrow side.", "quiet"))
-    return Card("Prediction", [*blocks, _extrapolation(found)], hint, 4, id="prediction")
+    return Card("Prediction", [*blocks, _extrapolation(forecast)], hint, 4, id="prediction")
 
 
-def _weight_note(found: Forecast) -> list[Text]:
-    name, noun = found.fit.model.weights, found.fit.table.noun(1)
+def _weight_note(forecast: Forecast) -> list[Text]:
+    name, noun = forecast.fit.model.weights, forecast.fit.table.noun(1)
     if not name:
         return []
-    if isinstance(found.weights, np.ndarray):
+    if isinstance(forecast.weights, np.ndarray):
         return [Text(f"The new {noun}'s weight is its {name}, which has to be above 0.", "quiet")]
-    return [Text(f"The new {noun} has the median weight, {name} = {plain(found.weights, 6)}.", "quiet")]
+    return [Text(f"The new {noun} has the median weight, {name} = {plain(forecast.weights, 6)}.", "quiet")]
 
 
-def _extrapolation(found: Forecast) -> Notice:
-    table, ranges = found.fit.table, {predictor.name: predictor.range for predictor in found.fit.profile.numbers}
+def _extrapolation(forecast: Forecast) -> Notice:
+    table, ranges = forecast.fit.table, {predictor.name: predictor.range for predictor in forecast.fit.profile.numbers}
     outside = [
         f"{name} runs only from {' to '.join(value_text(table, name, end) for end in ranges[name])}"
-        for name, rows in found.out_of_range.items()
+        for name, rows in forecast.out_of_range.items()
         if rows[0]
     ]
     caution = "The intervals assume that the model still holds there."
     if outside:
         return Notice(join(strong("Extrapolation. "), f"In the data, {listed(outside[:3])}. {caution}"), "concern")
-    if found.unusual[0]:
-        leverage = f"leverage {number(found.leverage[0])}, against at most {number(found.greatest_leverage)}"
+    if forecast.unusual[0]:
+        leverage = f"leverage {number(forecast.leverage[0])}, against at most {number(forecast.greatest_leverage)}"
         text = f"Each value is in range, but the data have no {table.noun()} like this ({leverage}). {caution}"
         return Notice(join(strong("Extrapolation. "), text), "concern")
     return Notice("This is within the reach of the data.", "clear")
@@ -137,9 +138,9 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
     groups = {predictor.name: predictor.name for predictor in fit.profile.categories}
     by = context.dropdown("by", "For each", groups | {NO_COLOUR: "None"})
     scene, along = Scene.of(fit, over.value, by.value), numbers[over.value]
-    usual = {"from": along.range[0], "to": reach(along, _FORECAST_ROOM)[1]}
-    ends = {word: number_in(context, f"{word}.{along.name}", along, default) for word, default in usual.items()}
-    boxes = [entry(f"{word}.{along.name}", word.title(), along, ends[word], usual[word]) for word in ends]
+    default_ends = {"from": along.range[0], "to": padded_range(along, _FORECAST_PADDING)[1]}
+    ends = {word: number_in(context, f"{word}.{along.name}", along, default) for word, default in default_ends.items()}
+    boxes = [entry(f"{word}.{along.name}", word.title(), along, ends[word], default_ends[word]) for word in ends]
     plot = forecast_plot(scene, settings, min(ends.values()), max(ends.values()), context.rows)
     notes = ["The other predictors are held at the values above."] if scene.held else []
     notes += scene_notes(scene, context.rows, held=False)
@@ -148,6 +149,7 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
         *([Text(" ".join(notes), "quiet")] if notes else []),
         Group("toolbar typed", [*([over] if len(numbers) > 1 else []), *boxes, *([by] if groups else [])]),
     ]
+    # A track is one group's line. Each is predicted where the forecast ends.
     tracks = list(scene.tracks())
     bands = [forecast_at(fit, {**settings, **track.settings, along.name: ends["to"]}).prediction for track in tracks]
     values = [end[0] for band in bands for end in (band.fit, band.lower, band.upper)]

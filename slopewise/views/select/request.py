@@ -21,12 +21,12 @@ _MEANINGS = {
     "both": "Start from the current model, and add or drop one term at each step.",
     "all": "Try every combination of the candidates.",
 }
-_USUAL_TERMS = 15
-_MOST_CROSSED = 8
+_DEFAULT_CANDIDATES = 15
+_MOST_INTERACTING = 8
 
 
-def _while_they_fit(fit: Fit) -> list[str]:
-    """Spare columns, as many as one formula has room for."""
+def _spare_terms(fit: Fit) -> list[str]:
+    """Columns that the model could add, as many as the limit on a formula's length allows."""
     formula, found = fit.formula, []
     room = MAX_CHARACTERS - len(write_formula(formula.response, formula.terms, formula.intercept))
     for name in map(quote_name, spare_columns(fit)):
@@ -38,22 +38,24 @@ def _while_they_fit(fit: Fit) -> list[str]:
 
 
 class Request:
+    """The search that the address asks for. `terms` are the candidates and those that must stay."""
+
     def __init__(self, context: Context) -> None:
         self.context, fit = context, context.fit
-        own = list(map(term_label, fit.formula.terms))
-        fitting = context.remember("spare columns", lambda: _while_they_fit(context.fit), size=0)
-        spare = fitting[: max(_USUAL_TERMS - len(own), 0)]
-        taken = {*column_names(fit.formula.response), *fit.formula.predictors}
-        others = [quote_name(name) for name in fit.table.settled() if name not in taken]
-        crossed = [f"{a}:{b}" for a, b in combinations(fit.formula.variables[:_MOST_CROSSED], 2)]
-        options = list(dict.fromkeys([*own, *others, *crossed]))
+        model_terms = list(map(term_label, fit.formula.terms))
+        addable = context.remember("spare columns", lambda: _spare_terms(context.fit), size=0)
+        added = addable[: max(_DEFAULT_CANDIDATES - len(model_terms), 0)]
+        in_model = {*column_names(fit.formula.response), *fit.formula.predictors}
+        other_columns = [quote_name(name) for name in fit.table.settled() if name not in in_model]
+        interactions = [f"{a}:{b}" for a, b in combinations(fit.formula.variables[:_MOST_INTERACTING], 2)]
+        options = list(dict.fromkeys([*model_terms, *other_columns, *interactions]))
         self.direction = context.choice("direction", "Search", _DIRECTIONS, meanings=_MEANINGS)
         self.criterion = context.choice("criterion", "By", _CRITERIA)
-        usual = f"Automatic ({len(own) + len(spare)})"
-        self.candidates = context.several("candidate", "Candidates", options, placeholder=usual)
+        automatic = f"Automatic ({len(model_terms) + len(added)})"
+        self.candidates = context.several("candidate", "Candidates", options, placeholder=automatic)
         self.keep = context.several("keep", "Must stay", options, placeholder="None")
-        self.terms = tuple(dict.fromkeys([*(self.candidates.value or [*own, *spare]), *self.keep.value]))
-        self.wider = [*own, *fitting] if len(fitting) > len(spare) and not self.candidates.value else []
+        self.terms = tuple(dict.fromkeys([*(self.candidates.value or [*model_terms, *added]), *self.keep.value]))
+        self.wider = [*model_terms, *addable] if len(addable) > len(added) and not self.candidates.value else []
         """More candidates, where the automatic ones stop short of the table's columns."""
 
     @property
@@ -62,7 +64,7 @@ class Request:
 
     @property
     def search(self) -> Search:
-        """Quick to make, and it refuses whatever is too large. Every search of these terms shares one fit."""
+        """Not yet run. It refuses a search that is too large, and shares the full model's fit with the others."""
         context, keep = self.context, tuple(self.keep.value)
         scope = context.remember(("scope", self.terms, keep), lambda: Scope(context.fit, self.terms, keep))
         return Search(scope, self.direction.value, self.criterion.value)

@@ -1,4 +1,4 @@
-"""The Select view's cards on how much of a search's result is luck."""
+"""The Select view's cards on the stability of a search: inclusion frequencies, a null distribution, and optimism."""
 
 from slopewise.explain.comparing import error_name
 from slopewise.explain.naming import unit_of
@@ -14,32 +14,36 @@ from slopewise.views.select.request import Request
 
 @card_with_id("survival")
 def survival_card(context: Context) -> Card:
-    luck = Request(context).selection.luck
-    table = luck.survival
+    """Each term's inclusion frequency over subsamples."""
+    stability = Request(context).selection.luck
+    table = stability.survival
     rows = [
         [code(term), join(element("meter", value=f"{share:.2f}", aria_hidden="true"), Number(share, ".0%"))]
         for term, share in zip(table["term"], table["share"], strict=True)
     ]
     listing = Listing([], rows, tones=dict.fromkeys(table.index[table["chosen"]], "best"), id="survival")
-    method = f"How often each term is kept in {luck.resamples} searches, each on a random two-thirds of the rows."
+    method = f"How often each term is kept in {stability.resamples} searches, each on a random two-thirds of the rows."
     blocks: list[Block] = [listing, Text(f"{method} Those chosen here are shaded.", "quiet")]
     return Card("Would other rows agree?", blocks if rows else [Text("Every term has to stay.")], width=4)
 
 
 @card_with_id("shuffle")
 def shuffle_card(context: Context) -> Card:
+    """The chosen model's R² against its null distribution, from the same search on shuffled responses."""
     selection = Request(context).selection
     shuffled, path = selection.luck.shuffled, selection.path
-    real, luckiest = float(path["r_squared"][path["best"]].iloc[0]), float(shuffled["r_squared"].max())
-    reach = f"of up to {fixed(luckiest, 3)}" if luckiest >= 0.001 else "below 0.001"
+    observed, null_maximum = float(path["r_squared"][path["best"]].iloc[0]), float(shuffled["r_squared"].max())
+    reach = f"of up to {fixed(null_maximum, 3)}" if null_maximum >= 0.001 else "below 0.001"
     kept = f"still kept {plain(shuffled['terms'].mean(), 2)} terms on average, with an R² {reach}"
     found = (
         f"With the response shuffled there is nothing to find. In {len(shuffled)} shuffles, "
         f"the same search {kept if shuffled['terms'].any() else 'rightly kept no candidate'}."
     )
-    beyond = real > luckiest + CLOSE_R_SQUARED
-    judged = f"The real R² of {fixed(real, 3)} is {'beyond all of them' if beyond else 'no more than luck can give'}."
-    chart = Chart("shuffles", shuffle_plot(shuffled["r_squared"].tolist(), real), judged)
+    beyond = observed > null_maximum + CLOSE_R_SQUARED
+    judged = (
+        f"The real R² of {fixed(observed, 3)} is {'beyond all of them' if beyond else 'no more than luck can give'}."
+    )
+    chart = Chart("shuffles", shuffle_plot(shuffled["r_squared"].tolist(), observed), judged)
     return Card(
         "What would luck alone find?", [Text(f"{found} {judged}"), Group("strip", [chart])], width=7, id="shuffled"
     )
@@ -47,20 +51,26 @@ def shuffle_card(context: Context) -> Card:
 
 @card_with_id("error")
 def error_card(context: Context) -> Card:
+    """Nested cross-validation against that of the chosen model alone. The difference is the search's optimism."""
     selection = Request(context).selection
-    luck, fit = selection.luck, selection.scope.fit
-    if luck.honest_rmse < fit.negligible:
+    stability, fit = selection.luck, selection.scope.fit
+    if stability.honest_rmse < fit.negligible:
         return Card("How well would it predict?", [Text("It misses held-out rows by rounding alone.")], width=5)
-    unit, honest, naive = unit_of(fit.table, fit.response_transform.own), luck.honest_rmse, luck.naive_rmse
-    written = [with_unit(text, unit) for text in alike([honest, naive], honest / 10)]
+    unit, nested_rmse, naive_rmse = (
+        unit_of(fit.table, fit.response_transform.own),
+        stability.honest_rmse,
+        stability.naive_rmse,
+    )
+    written = [with_unit(text, unit) for text in alike([nested_rmse, naive_rmse], nested_rmse / 10)]
     method = f"The whole search is run again inside each of {in_words(len(fit.folds.pairs))} folds."
     stats = [
         Stat("honest error", written[0], method, id="honest-error"),
         Stat("flattering error", written[1], "Only the chosen model is refitted, so every row had a say in its terms."),
     ]
-    text = f"On new {fit.table.noun()}, expect a {error_name(fit)} of about {with_unit(number(honest), unit)}. "
-    if not CloseCall(fit, naive).is_close(honest - naive):
-        text += f"That is {honest / naive - 1:.0%} more than it seems when the search itself is left out of the test."
+    text = f"On new {fit.table.noun()}, expect a {error_name(fit)} of about {with_unit(number(nested_rmse), unit)}. "
+    if not CloseCall(fit, naive_rmse).is_close(nested_rmse - naive_rmse):
+        optimism = nested_rmse / naive_rmse - 1
+        text += f"That is {optimism:.0%} more than it seems when the search itself is left out of the test."
     else:
         text += "Here, the search costs next to nothing in accuracy."
     return Card("How well would it predict?", [Stats(stats), Text(text)], width=5)

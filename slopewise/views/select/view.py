@@ -35,12 +35,13 @@ from slopewise.views.select.request import Request
 from slopewise.views.select.stability import error_card, shuffle_card, survival_card
 
 _SCORES = ("r_squared", "adj_r_squared", "aic", "bic", "fitted_aic", "fitted_bic", "cv_rmse")
-_QUICK_CELLS = 400_000
+# Beyond so many cells of the model matrix, or so much `Search.work`, the cards are fetched after the page is drawn.
+_QUICK_DESIGN_CELLS = 400_000
 _QUICK_WORK = 1.5e8
 _MOST_STEPS, _MOST_CANDIDATES = 40, 60
 _LONGEST_FORMULA = 400
 # Only a model as close as this is worth refitting, to ask whether it is exact.
-_NEARLY_EXACT = 0.999999
+_NEARLY_EXACT_R_SQUARED = 0.999999
 
 
 def cards(context: Context) -> Sequence[Card | Later]:
@@ -53,8 +54,10 @@ def cards(context: Context) -> Sequence[Card | Later]:
     except SlopewiseError as error:
         # The controls stay, for they are the remedy.
         return [controls, Card("This search cannot be run", [context.refusal(error)])]
-    full = search.scope.fit
-    quick = search.work <= _QUICK_WORK and (search.criterion != "cv" or full.nobs * full.design.width <= _QUICK_CELLS)
+    full_model = search.scope.fit
+    quick = search.work <= _QUICK_WORK and (
+        search.criterion != "cv" or full_model.nobs * full_model.design.width <= _QUICK_DESIGN_CELLS
+    )
     builds = {
         result_card: ("The path", 7),
         plot_card: ("Scores", 5),
@@ -71,15 +74,19 @@ def cards(context: Context) -> Sequence[Card | Later]:
     ]
 
 
-def _written(score: str, value: float, more: int = 0) -> str:
-    return number(value, 4 + more) if score == "cv_rmse" else fixed(value, (3 if "r_squared" in score else 1) + more)
+def _written_score(score: str, value: float, extra_digits: int = 0) -> str:
+    return (
+        number(value, 4 + extra_digits)
+        if score == "cv_rmse"
+        else fixed(value, (3 if "r_squared" in score else 1) + extra_digits)
+    )
 
 
-def _change(text: str) -> str:
+def _with_minus_sign(text: str) -> str:
     return f" {text}".replace(" - ", " − ").strip()
 
 
-def _described(fit: Fit, score: str) -> tuple[str, str]:
+def _score_heading(fit: Fit, score: str) -> tuple[str, str]:
     """A score's title, and its meaning."""
     if score == "cv_rmse":
         return cv_heading(fit)
@@ -90,10 +97,10 @@ def _described(fit: Fit, score: str) -> tuple[str, str]:
 
 
 def _score_title(selection: Selection) -> str:
-    return _described(selection.scope.fit, selection.score)[0]
+    return _score_heading(selection.scope.fit, selection.score)[0]
 
 
-def _adopting(context: Context, formula: str) -> str:
+def _adopt_href(context: Context, formula: str) -> str:
     return context.href(formula=formula, searched=1, view="fit")
 
 
@@ -101,47 +108,52 @@ def _adopting(context: Context, formula: str) -> str:
 def result_card(context: Context) -> Card:
     request = Request(context)
     selection = request.selection
-    path, full = selection.path, selection.scope.fit
+    path, full_model = selection.path, selection.scope.fit
     formula = selection.scope.formula(selection.chosen)
+    # A `fitted_` criterion is on the transformed scale, and stands in where none can be had on the response's own.
     scores = [score for score in _SCORES if score in path and f"fitted_{score}" not in path]
     rows = [
         [
-            code(_change(row["change"])) if row["step"] else _start(selection),
-            *(_written(score, row[score]) for score in scores),
-            link("Adopt", _adopting(context, row["formula"])) if row["coefficients"] else "",
+            code(_with_minus_sign(row["change"])) if row["step"] else _start_label(selection),
+            *(_written_score(score, row[score]) for score in scores),
+            link("Adopt", _adopt_href(context, row["formula"])) if row["coefficients"] else "",
         ]
         for row in path.to_dict("records")
     ]
-    header = [explained(*_described(full, score)) for score in scores]
+    header = [explained(*_score_heading(full_model, score)) for score in scores]
     first = "Best of each size" if selection.search.direction == "all" else "Step"
+    # `chosen` is a bit mask over the candidates.
     kept = f"Keeps {selection.chosen.bit_count()} of {counted(len(selection.scope.free), 'candidate')}: "
     shown = shortened(formula, _LONGEST_FORMULA)
     blocks: list[Block] = [
         Text(join(strong(kept), code(shown)), "verdict"),
         Listing([first, *header, ""], rows, tones={int(path["best"].argmax()): "best"}, id="path"),
     ]
-    if full.nobs < context.fit.nobs:
-        rows_used = f"Every model here uses the {full.nobs:,} rows that have a value for every candidate."
+    if full_model.nobs < context.fit.nobs:
+        rows_used = f"Every model here uses the {full_model.nobs:,} rows that have a value for every candidate."
         blocks.append(Notice(f"{rows_used} An adopted model takes back any rows that it can use."))
     best = path[path["best"]].iloc[0]
-    if best["r_squared"] > _NEARLY_EXACT and best["coefficients"] < full.nobs and selection.best.exact:
+    if best["r_squared"] > _NEARLY_EXACT_R_SQUARED and best["coefficients"] < full_model.nobs and selection.best.exact:
         blocks.append(Notice(f"This model fits exactly. {COMPUTED} Take that column out of the candidates.", "concern"))
-    if full.response_transform.transformed:
-        own = f"AIC, BIC and cross-validated errors are taken back to {full.response_transform.own}, as in Compare."
-        blocks.append(Text(why_not_taken_back(full) or own, "quiet"))
+    if full_model.response_transform.transformed:
+        own = (
+            f"AIC, BIC and cross-validated errors are taken back to {full_model.response_transform.own}, as in Compare."
+        )
+        blocks.append(Text(why_not_taken_back(full_model) or own, "quiet"))
     if request.wider:
         widen = Button(f"Try {len(request.wider)} candidates", context.href(candidate=request.wider))
         blocks.append(Notice("Only the table's first columns were tried.", buttons=[widen]))
-    adopt = Buttons([Button("Adopt this model", _adopting(context, formula), primary=True)])
+    adopt = Buttons([Button("Adopt this model", _adopt_href(context, formula), primary=True)])
     return Card("The path", blocks, width=7, tools=[adopt], id="selection")
 
 
-def _start(selection: Selection) -> str:
+def _start_label(selection: Selection) -> str:
     count = len(selection.scope.terms(selection.search.start))
     return f"start with {counted(count, 'term')}" if count else "no predictors"
 
 
-def _steps(selection: Selection, most: int | None = None) -> list[pd.DataFrame]:
+def _candidate_tables(selection: Selection, most: int | None = None) -> list[pd.DataFrame]:
+    """For each step, or each size of subset, the best models that were tried, best first."""
     return [selection.candidates(number, _MOST_CANDIDATES) for number in range(len(selection.working))[:most]]
 
 
@@ -149,9 +161,9 @@ def _steps(selection: Selection, most: int | None = None) -> list[pd.DataFrame]:
 def plot_card(context: Context) -> Card:
     selection = Request(context).selection
     by_size, many = selection.search.direction == "all", len(selection.working) > _MOST_STEPS
-    tables = [selection.path[i : i + 1] for i in selection.path.index] if many else _steps(selection)
+    tables = [selection.path[i : i + 1] for i in selection.path.index] if many else _candidate_tables(selection)
     names = "formula" if by_size else "change"
-    steps = [list(zip(map(_change, table[names]), table[selection.score], strict=True)) for table in tables]
+    steps = [list(zip(map(_with_minus_sign, table[names]), table[selection.score], strict=True)) for table in tables]
     ticks = [str(size) if by_size else step[0][0] for size, step in enumerate(steps)]
     title = _score_title(selection)
     plot = path_plot(steps, ticks, int(selection.path["best"].argmax()), "Candidates kept" if by_size else "", title)
@@ -163,9 +175,11 @@ def plot_card(context: Context) -> Card:
 @card_with_id("working")
 def working_card(context: Context) -> Card:
     selection = Request(context).selection
-    tables = _steps(selection, _MOST_STEPS)
+    tables = _candidate_tables(selection, _MOST_STEPS)
     by_size = selection.search.direction == "all"
-    blocks: list[Block] = [_subsets(context, selection, tables) if by_size else _moves(selection, tables[1:])]
+    blocks: list[Block] = [
+        _best_subsets_listing(context, selection, tables) if by_size else _stepwise_listing(selection, tables[1:])
+    ]
     if len(selection.working) > _MOST_STEPS or len(selection.scope.free) >= _MOST_CANDIDATES:
         shown = f"These are the best {_MOST_CANDIDATES} candidates at each of the first {_MOST_STEPS} steps, at most."
         blocks.append(Text(f"{shown} In Python, sw.select(fit).steps has them all.", "quiet"))
@@ -173,27 +187,30 @@ def working_card(context: Context) -> Card:
     return Card("Every candidate", blocks, f"{what}, by {_score_title(selection)}. Winners are marked", 8)
 
 
-def _moves(selection: Selection, tables: list[pd.DataFrame]) -> Listing:
+def _stepwise_listing(selection: Selection, tables: list[pd.DataFrame]) -> Listing:
     """A row for each move, and a column for each step."""
     cells: dict[str, dict[int, str]] = {change: {} for table in tables for change in table["change"][:1]}
     for step, table in enumerate(tables):
         for change, score, won in zip(table["change"], table[selection.score], table["chosen"], strict=True):
-            text = _written(selection.score, score, 1)
+            text = _written_score(selection.score, score, 1)
             cells.setdefault(change, {})[step] = element("mark", text, class_="winner") if won else text
     stop = cells.pop("stop", {})
-    rows = [[code(_change(change)), *(found.get(s, "") for s in range(len(tables)))] for change, found in cells.items()]
+    rows = [
+        [code(_with_minus_sign(change)), *(found.get(s, "") for s in range(len(tables)))]
+        for change, found in cells.items()
+    ]
     rows.append([quiet("stop here"), *(stop.get(step, "") for step in range(len(tables)))])
     return Listing(["Move", *(f"Step {step + 1}" for step in range(len(tables)))], rows, id="working")
 
 
-def _subsets(context: Context, selection: Selection, tables: list[pd.DataFrame]) -> Listing:
+def _best_subsets_listing(context: Context, selection: Selection, tables: list[pd.DataFrame]) -> Listing:
     found = pd.concat(tables).to_dict("records")
     rows = [
         [
             str(row["step"]) if row["chosen"] else "",
             code(row["formula"].partition(" ~ ")[2]),
-            _written(selection.score, row[selection.score], 1),
-            link("Adopt", _adopting(context, row["formula"])) if row["coefficients"] else "",
+            _written_score(selection.score, row[selection.score], 1),
+            link("Adopt", _adopt_href(context, row["formula"])) if row["coefficients"] else "",
         ]
         for row in found
     ]
