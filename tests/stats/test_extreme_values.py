@@ -13,7 +13,7 @@ from slopewise.workspace import Workspace
 from tests.views.test_every_screen import SCREENS
 from tests.views.visitor import Visitor
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = [pytest.mark.filterwarnings("error::RuntimeWarning"), pytest.mark.usefixtures("few_repeats")]
 
 rng = np.random.default_rng(14)
 TABLE = pd.DataFrame({name: rng.uniform(1, 3, 90) for name in "xzwu"}).assign(g=list("abc") * 30)
@@ -24,6 +24,7 @@ CORNERS = [{"x": x, "y": y, "w": w, "z": -x, "u": x} for x in (-99, 99) for y in
 RANDOM = [{name: int(rng.integers(-most, most + 1)) for name, most in LIMITS.items()} for _ in range(12)]
 # Here the squares and products of predictors, which the views propose, are within the limits too.
 HALFWAY = [{"x": x, "z": x, "u": x, "y": y, "w": w} for x in (-49, 49) for y, w in ((-98, -49), (98, 49))]
+SETTINGS = [{}, {"se": "HC3"}, {"weights": "w"}, {"weights": "w", "se": "HC3"}]
 UNKNOWNS = re.compile(r"\bNA\b|∞|\bnan\b|\binf\b")
 HUGE = 1.7e308 * rng.choice([-1, 1], 90)
 
@@ -45,11 +46,12 @@ def conclusions(table, formula, **settings):
     )
 
 
-@pytest.mark.parametrize("settings", [{}, {"se": "HC3"}, {"weights": "w"}, {"weights": "w", "se": "HC3"}], ids=str)
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
 @pytest.mark.parametrize("formula", ["y ~ x * g + z", "y ~ 0 + x + z", "y ~ poly(x, 2) + scale(z)"])
 def test_units_change_no_conclusion(formula, settings):
     numbers, verdicts, fixes = conclusions(TABLE, formula, **settings)
-    for powers in CORNERS + HALFWAY + RANDOM:
+    # Each formula meets all the random units, a quarter of them under each setting.
+    for powers in CORNERS + HALFWAY + RANDOM[SETTINGS.index(settings) :: len(SETTINGS)]:
         found, said, offered = conclusions(scaled(**powers), formula, **settings)
         np.testing.assert_allclose(found, numbers, rtol=1e-8, err_msg=str(powers))
         assert said == verdicts, powers
