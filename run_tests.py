@@ -10,6 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).parent
 # By Debian's package. A variable named as the first command, such as FIREFOX, may give its path.
 PROGRAMS = {"chromium": ("chromium", "google-chrome"), "firefox-esr": ("firefox", "firefox-esr"), "nginx": ("nginx",)}
+# The tests are quicker in this, but do without it.
+SHELL = "chromium-headless-shell"
 
 
 def main() -> int:
@@ -31,9 +33,10 @@ def _install_programs(python: Path) -> None:
         for package, commands in PROGRAMS.items()
         if not (os.environ.get(commands[0].upper()) or any(shutil.which(command, path=path) for command in commands))
     ]
-    if missing and Path("/etc/debian_version").exists() and not Path("/etc/lsb-release").exists() and os.geteuid() == 0:
+    wanted = missing if shutil.which(SHELL) else [*missing, SHELL]
+    if wanted and Path("/etc/debian_version").exists() and not Path("/etc/lsb-release").exists() and os.geteuid() == 0:
         subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-y", "-qq", *missing], check=True)
+        subprocess.run(["apt-get", "install", "-y", "-qq", *wanted], check=True)
         return
     if "chromium" in missing:
         subprocess.run([python, "-m", "playwright", "install", "--with-deps", "chromium"], check=True)

@@ -23,7 +23,7 @@ def playwright():
 
 @pytest.fixture(scope="session")
 def browser(playwright):
-    return launch(playwright)
+    return launch(playwright, shell=True)
 
 
 @pytest.fixture(scope="session")

@@ -14,15 +14,21 @@ QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", 
 SETTLED = """() => new Promise(resolve => {
   let calm = 0;
   const busy = () => !document.querySelector('#view .card')
-    || document.querySelector('[data-dash-is-loading], .dash-graph--pending, .card.waiting')
+    || document.querySelector('[data-dash-is-loading], .dash-graph--pending, .card.waiting, [aria-busy=true]')
     || [...document.querySelectorAll('.chart')].some(c => c.offsetParent && !c.querySelector('.main-svg'))
     || window.store?.getState().isLoading;
-  const tick = () => (calm = busy() ? 0 : calm + 1) > 5 ? resolve(true) : requestAnimationFrame(tick);
+  const tick = () => (calm = busy() ? 0 : calm + 1) > 3 ? resolve(true) : requestAnimationFrame(tick);
   tick();
 })"""
 _GO = "address => { history.pushState({}, '', address); dispatchEvent(new PopStateEvent('popstate')); }"
 _IS_AT_REST = """() => Boolean(document.querySelector('#view .card'))
-  && !document.querySelector('dialog, .transfer, [data-drawer], [data-dash-is-loading], .dash-dropdown-content')"""
+  && !document.querySelector('.transfer, [data-dash-is-loading], .dash-dropdown-content')"""
+PUT_AWAY = """() => {
+  document.querySelector('dialog')?.close();
+  document.activeElement.blur();
+  document.getElementById('page').removeAttribute('data-drawer');
+  document.querySelectorAll('details').forEach(each => (each.open = false));
+}"""
 
 
 class Address(str):
@@ -50,9 +56,13 @@ def running(folder, *arguments, port=0, **environment):
             server.terminate()
 
 
-def launch(playwright, *flags):
-    """The system's Chromium if there is one, and otherwise Playwright's. With neither, this fails."""
-    found = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+def launch(playwright, *flags, shell=False):
+    """The system's Chromium if there is one, and otherwise Playwright's. With neither, this fails.
+
+    `shell` prefers the headless shell: the same engine, without the toolbars that Chromium builds for each context.
+    """
+    commands = ["chromium-headless-shell"] * shell + ["chromium", "google-chrome"]
+    found = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, commands)), None)
     return playwright.chromium.launch(executable_path=found, args=[*QUIET_FLAGS, *flags])
 
 
@@ -88,14 +98,15 @@ class Dashboard:
         page = self.page
         if page.is_closed() or not page.url.startswith(self.url) or not page.evaluate(_IS_AT_REST):
             return False
+        page.evaluate(PUT_AWAY)
         page.mouse.move(0, 0)
         page.unroute_all(behavior="ignoreErrors")
         page.context.clear_cookies()
         self._take_key()
         # No table, so no chart keeps its axes and no control its focus.
         page.evaluate(_GO, "?data=none")
-        page.wait_for_selector("#unopened")
-        self.settle().page.evaluate("scrollTo(0, 0)")
+        page.wait_for_function("() => document.getElementById('unopened') && !window.store?.getState().isLoading")
+        page.evaluate("scrollTo(0, 0)")
         self.requests.clear()
         self.confirmed.clear()
         self._handed_on = True

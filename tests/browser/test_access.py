@@ -76,9 +76,11 @@ def downloaded(page, link):
 
 
 def test_a_guest_sees_no_upload_but_their_own(visitor, url, table):
-    owner, holder = upload(visitor(url, locale="en-US").open(), table), visitor()
-    name, guest = owner.address["data"], visitor(str(url), locale="en-US")
-    assert holder.open(data=name).formula == owner.formula
+    holder, guest = upload(visitor().open(), table), visitor(str(url), locale="en-US")
+    name, formula = holder.address["data"], holder.formula
+    # Without its cookies, the owner's browser is that of anyone who has the key.
+    assert holder.forget()
+    assert holder.open(data=name).formula == formula
     assert "needs the access key" in guest.open(data=name).text("#unopened")
     assert "mine.csv" not in guest.page.content()
     # The same screen, once it is in the cache.

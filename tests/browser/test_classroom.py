@@ -13,7 +13,7 @@ from tests.browser.harness import running
 _FAULTS = Path(__file__).with_name("faults.js").read_text()
 _TRANSITIONS_END = """() => Promise.allSettled(
   document.getAnimations().filter(each => each instanceof CSSTransition).map(each => each.finished))"""
-_SERIOUS_VIOLATIONS = """async () => (await axe.run({resultTypes: ['violations']})).violations
+_SERIOUS_VIOLATIONS = """async options => (await axe.run({resultTypes: ['violations'], ...options})).violations
   .filter(each => ['serious', 'critical'].includes(each.impact))
   .map(each => [each.id, each.nodes[0].html.slice(0, 160)])"""
 
@@ -22,7 +22,6 @@ def walk(app, least, until):
     """Press a clicker's forward key to the end, and gather the faults of each screen."""
     faults = []
     for _ in range(80):
-        app.page.wait_for_timeout(60)
         faults += [(app.page.url.partition("?")[2], fault) for fault in app.page.evaluate(_FAULTS, least)]
         if until():
             return faults
@@ -98,7 +97,9 @@ def test_no_serious_accessibility_violation(app, theme):
     app.open(theme=theme).page.evaluate(Axe().axe_script)
     for state in states:
         app.go(theme=theme, **state).page.evaluate(_TRANSITIONS_END)
-        found += [(state, *violation) for violation in app.page.evaluate(_SERIOUS_VIOLATIONS)]
+        # Apart from its own button, which every screen has, a theme changes only colours.
+        rules = {} if theme == "light" or state == states[0] else {"runOnly": ["cat.color"]}
+        found += [(state, *violation) for violation in app.page.evaluate(_SERIOUS_VIOLATIONS, rules)]
     assert found == []
 
 

@@ -7,6 +7,7 @@ from playwright.sync_api import TimeoutError as NothingHappened
 
 from slopewise.views import VIEWS
 from slopewise.views.hands_on.view import ACTIVITIES
+from tests.browser.harness import PUT_AWAY
 
 FIND = Path(__file__).with_name("controls.js").read_text()
 # A model with findings, a category, gaps, a pin, a step and picked rows, so that every kind of control appears.
@@ -32,12 +33,6 @@ SIGHT = """() => JSON.stringify([
 QUIET = ("dropdown|Order|", "click|By|", "click|Search|")
 # While these stay the same, the page shows the same screen.
 PLACE = ("data", "step", "view", "activity", "lesson", "present", "slide", "part")
-PUT_AWAY = """() => {
-  document.querySelector('dialog')?.close();
-  document.activeElement.blur();
-  document.getElementById('page').removeAttribute('data-drawer');
-  document.querySelectorAll('details').forEach(each => (each.open = false));
-}"""
 
 
 def press(app, name, control, patience=15_000):
@@ -83,7 +78,7 @@ def press_all(app, keys, within, done, prepare=lambda: None):
         if reset and app.page.locator("#notices [role=alert]").count():
             # A refusal leaves the address as it was, so going there again would not clear it.
             app.go(data="none")
-        if reset:
+        if reset and app.address != {key: str(value) for key, value in keys.items() if value != ""}:
             app.go(**keys)
         prepare()
         return app.page.evaluate(FIND, within)
@@ -98,7 +93,7 @@ def press_all(app, keys, within, done, prepare=lambda: None):
         if place() != start or name not in (names := controls(reset=False)):
             return False
         try:
-            return press(app, name, located(name, names), patience=1000) and place()[1] <= start[1]
+            return press(app, name, located(name, names), patience=250) and place()[1] <= start[1]
         except NothingHappened:
             return False
         finally:

@@ -73,10 +73,10 @@ def test_the_scatter_suits_each_kind_of_model(app):
     app.type_formula("mpg ~ wt + hp + qsec").pick("x", "hp").pick("Colour", "None")
     assert "Held at wt = 3,200 lb, qsec = 17.6 s" in app.text()
     assert slopes(app) == pytest.approx([-0.01782], abs=1e-5)
-    app.open(data="hsb2", formula="math ~ ses")
+    app.go(data="hsb2", formula="math ~ ses")
     (means,) = (trace for trace in traces(app, "model", "line") if "error_y" in trace)
     assert means["y"] == pytest.approx([49.170, 52.211, 56.172], abs=1e-3)
-    app.open(data="mtcars", formula="log(mpg) ~ log(wt)")
+    app.go(data="mtcars", formula="log(mpg) ~ log(wt)")
     assert app.figure("model")["layout"]["yaxis"]["title"]["text"] == "Mileage (mpg)"
     assert slopes(app.choose("Scale", "Model's scale")) == pytest.approx([-0.841816], abs=1e-4)
 

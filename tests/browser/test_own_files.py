@@ -89,7 +89,7 @@ def test_upload_prepare_model_and_share_across_a_restart(visitor, games, tmp_pat
         assert "key=" not in colleague.page.url
         assert colleague.choose("Effects", "Additive").formula == "Total ~ Year + Genre"
         assert "Delete" not in colleague.follow("Data", "nav").text()
-        colleague.open().field("Data").locator("button").click()
+        colleague.go().field("Data").locator("button").click()
         assert "games.csv" not in colleague.text(".dash-dropdown-content")
 
         app.page.goto(link)
@@ -215,7 +215,7 @@ def test_a_colleague_on_a_phone_changes_the_model_and_goes_back(app, visitor):
     assert phone.settle().figure("model")["layout"]["dragmode"] is False
     assert press(phone, "Change the model").choose("Effects", "Interaction").formula.endswith("* species")
     assert phone.back().formula.endswith("+ species")
-    phone.open(data="datasaurus", view="facets")
+    phone.go(data="datasaurus", view="facets")
     assert {trace["xaxis"] for trace in phone.figure("facets")["data"]} == {"x", "x2"}
     assert phone.page.evaluate("document.documentElement.scrollWidth") == 390
 

@@ -1,4 +1,7 @@
-"""Whatever a user clicks, and however fast, the address, the controls and the view agree."""
+"""Whatever a user clicks, and however fast, the address, the controls and the view agree.
+
+This walks a small table, one with categories and gaps, and a large one. tests/views walks them all, without a browser.
+"""
 
 import random
 
@@ -6,7 +9,6 @@ import pytest
 
 from slopewise.formula.picks import read_picks
 from slopewise.state import State
-from slopewise.tables.bundled import catalogue
 from slopewise.workspace import Workspace
 from tests.fresh import fresh_fit
 
@@ -16,13 +18,18 @@ LINKS = '#header nav a, main a[href^="?"]:not(.kinds a)'
 
 
 def click_any(app, rng, selector, count=1):
+    """No answer gets through until the last click, or what there is to click would depend on the server's speed."""
     app.page.evaluate(
         """async ([selector, draws]) => {
+          const plainFetch = window.fetch, clicked = Promise.withResolvers();
+          window.fetch = (...request) => plainFetch(...request).finally(() => clicked.promise);
+          const found = [...document.querySelectorAll(selector)];
           for (const draw of draws) {
-            const found = [...document.querySelectorAll(selector)];
             found[Math.floor(draw * found.length)]?.click();
             await new Promise(done => setTimeout(done, 15));
           }
+          window.fetch = plainFetch;
+          clicked.resolve();
         }""",
         [selector, [rng.random() for _ in range(count)]],
     )
@@ -32,7 +39,8 @@ def pick_any(app, rng, within):
     dropdowns = app.page.locator(f"{within} button.dash-dropdown:enabled:visible")
     if dropdowns.count():
         dropdowns.nth(rng.randrange(dropdowns.count())).click()
-        click_any(app, rng, ".dash-dropdown-content input:is([type=radio], [type=checkbox])")
+        app.page.wait_for_selector(".dash-dropdown-content")
+        click_any(app.settle(), rng, ".dash-dropdown-content input:is([type=radio], [type=checkbox])")
         app.settle().page.keyboard.press("Escape")
 
 
@@ -60,7 +68,7 @@ def assert_agrees(app):
             assert not abs(t) < 1e4 or float(row[4].replace("−", "-").replace(",", "")) == pytest.approx(t, abs=0.051)
 
 
-@pytest.mark.parametrize("data", catalogue())
+@pytest.mark.parametrize("data", ["mtcars", "penguins", "diamonds"])
 def test_random_walk(app, data):
     rng = random.Random(data)
     app.open(data=data)
