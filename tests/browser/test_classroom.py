@@ -98,7 +98,7 @@ def test_no_serious_accessibility_violation(app, theme):
     for state in states:
         app.go(theme=theme, **state).page.evaluate(_TRANSITIONS_END)
         # Apart from its own button, which every screen has, a theme changes only colours.
-        rules = {} if theme == "light" or state == states[0] else {"runOnly": ["cat.color"]}
+        rules = {} if theme == "light" or state == states[0] else {"runOnly": ["color-contrast", "link-in-text-block"]}
         found += [(state, *violation) for violation in app.page.evaluate(_SERIOUS_VIOLATIONS, rules)]
     assert found == []
 

@@ -93,7 +93,8 @@ def press_all(app, keys, within, done, prepare=lambda: None):
         if place() != start or name not in (names := controls(reset=False)):
             return False
         try:
-            return press(app, name, located(name, names), patience=250) and place()[1] <= start[1]
+            # Longer than a sandbox's animation, whose end would undo the reset.
+            return press(app, name, located(name, names), patience=1000) and place()[1] <= start[1]
         except NothingHappened:
             return False
         finally:

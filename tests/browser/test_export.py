@@ -72,7 +72,7 @@ def test_scripts_and_tables(visitor, tmp_path):
     for label, script in (("Python", "analysis.py"), ("R", "analysis.R")):
         archive = zipfile.ZipFile(downloaded(app, tmp_path, offer(app, "Script", label).click))
         assert archive.namelist() == [script, "analysis-data.csv"]
-    for label, read in (("CSV", pd.read_csv), ("Excel", pd.read_excel)):
+    for label, read in (("CSV", pd.read_csv), ("Excel", partial(pd.read_excel, engine="openpyxl"))):
         coefficients = read(downloaded(app, tmp_path, offer(app, "Coefficients", label).click))
         assert coefficients.estimate[1] == pytest.approx(-5.34447)
         assert read(downloaded(app, tmp_path, offer(app, "Rows", label).click)).hat.sum() == pytest.approx(2)
