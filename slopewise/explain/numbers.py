@@ -75,3 +75,8 @@ def with_unit(text: str, unit: str, exact: bool = False) -> str:
     if unit[:1].isdigit():
         return f"{text} × {unit}"
     return text + unit if unit in ("", "%") else f"{text} {unit}"
+
+
+def degrees_of_freedom(df: float) -> Number:
+    """Whole where they are counted, and to one decimal where they are estimated."""
+    return integer(round(df)) if df >= 100 or abs(df - round(df, 0)) < 0.05 else fixed(df, 1)

@@ -85,3 +85,14 @@ def test_a_link_gives_ratios_of_means_where_a_transform_gives_ratios_of_medians(
     ratio = f"{100 * (1 - np.exp(linked.coefficients[1])):.0f}% lower"
     assert f"{ratio} typical " in sw.explain(transformed)[0]
     assert f"{ratio} y " in sw.explain(linked)[0]
+
+
+def test_it_chooses_its_own_checks_and_residual_plots(family, bundled, monkeypatch):
+    fit = sw.fit("carb ~ wt", bundled("mtcars"))
+    monkeypatch.setattr(ModelSpec, "family", family)
+    assert set(family.own_checks) <= {finding.check for finding in sw.check(fit.refit())}
+    assert set(family.residual_plots) <= set(sw.plots(fit.refit()))
+    monkeypatch.setattr(ModelSpec, "family", replace(family, own_checks=(), residual_plots=()))
+    made = {finding.check for finding in sw.check(fit.refit())}
+    assert "curvature" in made and made.isdisjoint(family.own_checks)
+    assert set(family.residual_plots).isdisjoint(sw.plots(fit.refit()))

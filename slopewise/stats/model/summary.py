@@ -37,9 +37,10 @@ def closing_lines(fit: Fit) -> list[str]:
         f"Adjusted R-squared{uncentred}: {number_or_na(glance['adj_r_squared'], 4)}",
     ]
     if glance["df"] and not fit.exact:
+        test = fit.overall_test()
         lines.append(
-            f"F-statistic: {glance['statistic']:.4g} on {glance['df']} and {fit.df_residual} DF,  "
-            f"p-value: {p_value_text(glance['p_value'])}"
+            f"F-statistic: {test.statistic:.4g} on {test.df} and {round(test.df_denominator, 2):.10g} DF,  "
+            f"p-value: {p_value_text(test.p_value)}"
         )
     if not fit.exact:
         lines += _criteria_lines(fit, glance)

@@ -10,6 +10,7 @@ import numpy as np
 from slopewise.errors import SlopewiseError
 from slopewise.formula.terms import Term, read_formula, write_formula
 from slopewise.formula.tree import column_names, quote_name
+from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.design import CodedTerm, Design, code_terms
 from slopewise.stats.model.fit import fit_frame
 from slopewise.stats.model.protocol import Fit
@@ -25,7 +26,7 @@ class Scope:
         terms = {frozenset(term): term for term in (*wanted, *staying)}
         own = set(map(frozenset, fit.formula.terms))
         text = write_formula(fit.formula.response, terms.values(), fit.formula.intercept)
-        self.fit = fit if own == set(terms) else fit.refit(formula=text, se="classical")
+        self.fit = fit if own == set(terms) else fit.refit(formula=text, se=CLASSICAL.name)
         self.intercept = fit.formula.intercept
 
         coded = self.fit.design.terms

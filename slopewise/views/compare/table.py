@@ -4,7 +4,7 @@ import math
 
 from slopewise.explain.comparing import SEARCHED, rows_note, scale_note, verdict, written_errors
 from slopewise.explain.naming import titled, unit_of
-from slopewise.explain.numbers import fixed, in_words, integer, number
+from slopewise.explain.numbers import degrees_of_freedom, fixed, in_words, integer, number
 from slopewise.numerals import p_value
 from slopewise.state import MAX_PINS
 from slopewise.stats.compare.comparison import SCORES, Comparison
@@ -103,7 +103,7 @@ def _f_tests(comparison: Comparison) -> Block:
     rows = [
         [
             f"{MODEL_LETTERS[pair.smaller]} inside {MODEL_LETTERS[pair.larger]}",
-            join(integer(pair.test.df), " and ", integer(comparison.entries[pair.larger].fit.df_residual)),
+            join(integer(pair.test.df), " and ", degrees_of_freedom(pair.test.df_denominator)),
             number(pair.test.statistic),
             p_value(pair.test.p_value),
         ]

@@ -5,7 +5,7 @@ import math
 from slopewise.counting import listed
 from slopewise.explain.equation import equations
 from slopewise.explain.naming import residual_unit
-from slopewise.explain.numbers import NA, alike, fixed, number, p_clause, with_unit
+from slopewise.explain.numbers import NA, alike, degrees_of_freedom, fixed, number, p_clause, with_unit
 from slopewise.numerals import p_value
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.scores import why_no_criteria
@@ -63,7 +63,9 @@ def statistics_card(context: Context, width: int = 4) -> Card:
     ]
     blocks: list[Block] = [Stats([*stats, *_criteria(fit)])]
     if has_residuals and glance["df"]:
-        degrees = f"F is on {glance['df']:,} and {fit.df_residual:,} degrees of freedom"
+        degrees = (
+            f"F is on {glance['df']:,} and {degrees_of_freedom(fit.overall_test().df_denominator)} degrees of freedom"
+        )
         blocks.append(Text(f"{degrees}, {p_clause(glance['p_value'])}.", "quiet"))
     if has_residuals:
         quartiles = alike(residual_quartiles(fit), fit.sigma / 10)

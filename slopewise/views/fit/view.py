@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from slopewise.explain.numbers import plain
-from slopewise.figures.cloud import Plotted
 from slopewise.figures.model_plot import model_plot
-from slopewise.figures.residuals import normal_qq, residual_histogram, residuals_vs_fitted
 from slopewise.figures.scene import Scene
 from slopewise.stats.linalg.row_blocks import together
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import typical_weight
 from slopewise.views.fit.coefficients import coefficients_card, equation_card, statistics_card
+from slopewise.views.fit.residuals import residual_cards
 from slopewise.views.fit.words import WORDS, words_card
 from slopewise.views.kit.blocks import Block, Card, Chart, Group, Later, Text, View
 from slopewise.views.kit.context import Context
@@ -22,11 +20,6 @@ from slopewise.views.kit.scene import chosen_scene, legend, scene_notes
 from slopewise.views.kit.staging import Slide, in_pairs, revealed
 
 _BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "No band"}
-_RESIDUAL_PLOTS = (
-    ("residuals", "Residuals vs fitted", "Look for a curve or a funnel"),
-    ("histogram", "Residual histogram", "Look for skew or a second peak"),
-    ("qq", "Normal Q-Q", "Look for runs outside the band"),
-)
 
 
 def cards(context: Context) -> list[Card | Later]:
@@ -90,21 +83,6 @@ def _band_wording(scene: Scene, interval: str) -> str:
         return f"{marks}: where 95% of new {fit.table.noun()}{weight} should fall"
     centre = "typical value (median)" if fit.predicts_median and not scene.model_scale else "mean"
     return f"{marks}: 95% confidence interval of the {centre}"
-
-
-def residual_cards(fit: Fit, rows: Plotted, scene: Scene) -> list[Card]:
-    if fit.exact:
-        return [Card("Residuals", [Text("The model passes through every row, so there are no residuals to draw.")])]
-    draw = [
-        partial(residuals_vs_fitted, fit, rows, scene.groups),
-        partial(residual_histogram, fit),
-        partial(normal_qq, fit, rows),
-    ]
-    figures = together(fit.nobs, draw)
-    return [
-        Card(title, [Chart(key, figure, title)], hint, 4)
-        for (key, title, hint), figure in zip(_RESIDUAL_PLOTS, figures, strict=True)
-    ]
 
 
 def slides(cards: Sequence[Card | Later]) -> list[Slide]:

@@ -12,6 +12,7 @@ from slopewise.figures.cloud import Plotted, cloud
 from slopewise.figures.frame import Axis, figure
 from slopewise.formula.terms import write_formula
 from slopewise.formula.tree import Name, Node, column_names
+from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import Numbers
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Stat, Stats, Text
@@ -40,7 +41,7 @@ class _SimpleRegression:
             raise SlopewiseError("This needs a numeric predictor, and the model has none.", remedies=remedies)
         formula = write_formula(response, [(numbers[0],)])
         fit = context.remember(
-            "sandbox", lambda: context.fit.refit(frame.positions, formula=formula, weights="", se="classical")
+            "sandbox", lambda: context.fit.refit(frame.positions, formula=formula, weights="", se=CLASSICAL.name)
         )
         value = fit.frame.values[numbers[0]]
         if fit.rank < 2 or fit.df_residual < 1 or not isinstance(value, Numbers):
