@@ -11,10 +11,12 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import slopewise as sw
 from slopewise.server.access import access_key
 from slopewise.server.settings import Settings
+from slopewise.workspace import Workspace
 
 
 def fetch(address):
@@ -119,3 +121,22 @@ def test_a_fit_and_its_findings_display_with_names_as_text(bundled):
     assert findings._repr_html_().count("<tr>") == 12
     for html in (fit._repr_html_(), findings._repr_html_()):
         assert "<b>wt" not in html
+
+
+def test_the_notebooks_own_work_keeps_its_blas_threads_while_a_request_is_served(bundled, monkeypatch):
+    monkeypatch.setattr("webbrowser.open", bool)
+    monkeypatch.setattr(sys, "ps1", ">>> ", raising=False)
+    seen, load = [], Workspace.dataset
+
+    def watched(self, state):
+        seen.extend(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+        return load(self, state)
+
+    with threadpool_limits(2, "blas"):
+        dashboard = sw.explore(bundled("mtcars"))
+        monkeypatch.setattr(Workspace, "dataset", watched)
+        try:
+            fetch(dashboard.url.replace("?", "download/rows.csv?")).read()
+        finally:
+            dashboard.close()
+    assert set(seen) == {2}
