@@ -54,7 +54,7 @@ window.visit = async (address) => {
 
 window.calm = () => paintedWhen(() => !busy());
 
-// From choosing a large file until its density is painted.
+// From choosing a large file until its rows are painted.
 let chosen = 0;
 document.addEventListener("change", () => (chosen = performance.now()), true);
-window.sinceChosen = async () => (await paintedWhen(() => all(".js-plotly-plot .hm").length > 0)) - chosen;
+window.sinceChosen = async () => (await paintedWhen(() => all(".js-plotly-plot image").length > 0)) - chosen;

@@ -38,7 +38,7 @@ class Renderer:
     def interactive(self, block: Block) -> Component:
         match block:
             case Chart():
-                figure: Any = styled(self.figure_of(block), self.look)
+                figure: Any = styled(self.figure_of(block), self.look, self.look.box(block.key))
                 graph = dcc.Graph(id={"chart": block.key}, figure=figure, config=CHART_CONFIG, responsive=True)
                 described: dict[str, Any] = {"aria-label": block.alt, "data-chart": block.key}
                 if height := figure["layout"].get("meta", {}).get("height"):

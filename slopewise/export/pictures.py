@@ -11,13 +11,15 @@ import orjson
 from slopewise.errors import SlopewiseError
 from slopewise.export.printed import built, sections
 from slopewise.figures.frame import inert
-from slopewise.figures.theme import INK, MUTED, Figure, Look, Trace, styled
+from slopewise.figures.layers import Box
+from slopewise.figures.theme import INK, MUTED, Figure, Look, Trace, adapted, with_images
 from slopewise.views.kit.blocks import Card, Chart, Key, Legend, Text, flatten
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import plain_text
 from slopewise.views.shell.screen import view_of
 
 _SLIDE = {"width": 1280, "height": 720}
+_IN_NOTEBOOK = 900, 450
 _LONGEST_TITLE = 80
 
 
@@ -31,7 +33,8 @@ class Picture:
     def figure(self, slide: bool = False) -> Figure:
         keys = [_key_trace(key) for key in self.legend.keys]
         traces = [trace | {"showlegend": False} for trace in self.chart.figure["data"]]
-        drawn = styled({"data": traces + keys, "layout": self.chart.figure["layout"]}, Look(present=slide))
+        look = Look(present=slide)
+        drawn = adapted({"data": traces + keys, "layout": self.chart.figure["layout"]}, look)
         size, layout = (20 if slide else 12), drawn["layout"]
         lines = [inert(line, 200) for note in self.notes for line in textwrap.wrap(note, 110, max_lines=2)]
         layout["title"] = {
@@ -47,7 +50,10 @@ class Picture:
         layout["legend"] = {"title": {"text": inert(self.legend.title, 30)}, "font": {"size": size}}
         layout["legend"] |= {"itemclick": False, "itemdoubleclick": False}
         layout |= {"dragmode": False} | (_SLIDE if slide else {})
-        return drawn
+        # Plotly takes the legend's room from the plot.
+        legend_width = size * (4 + 0.55 * max(len(key["name"]) for key in keys)) if keys else 0
+        width, height = _SLIDE.values() if slide else _IN_NOTEBOOK
+        return with_images(drawn, look, Box(width - legend_width, height))
 
 
 def _key_trace(key: Key) -> Trace:

@@ -1,28 +1,24 @@
-"""Rows as points or, where there are many, as their density with the most extreme rows on top.
+"""Rows as points or, where there are many, as dots in an image.
 
 Nothing here uses WebGL, which some lectern PCs lack.
 """
 
-import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from slopewise.figures.frame import Axis, inert
+from slopewise.figures.marks import segments
+from slopewise.figures.raster import MAX_POINTS, OPACITY, Dots, Strokes
 from slopewise.figures.theme import MARKED, POINT, Style, Trace, faded
 from slopewise.once import once
-from slopewise.stats.linalg.row_blocks import LIGHT_BLOCK_ROWS, map_row_blocks
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.table import Table
 from slopewise.tables.values import Rows
 
-MAX_POINTS = 2000
-_EXTREME_RESIDUALS = 80
-_EXTREME_LEVERAGES = 30
+_EXTREMES = 16
 _MAX_MARKED = 500
-_SHADES = 16
-_MAJORITY = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +35,10 @@ class Groups:
 
 @dataclass(frozen=True, eq=False)
 class Plotted:
-    """The rows of a plot. `drawn` and `marked` index them, and `positions` places them in the table."""
+    """The rows of a plot. `drawn` and `marked` index them, and `positions` places them in the table.
+
+    Where the rows are `dense` they go into an image, and only the marked and the most extreme are in `drawn`.
+    """
 
     table: Table
     positions: np.ndarray
@@ -65,8 +64,7 @@ class Plotted:
         chosen = places[positions[places] == marked][:_MAX_MARKED] if len(positions) else places[:0]
         if len(positions) <= most:
             return cls(table, positions, np.arange(len(positions)), chosen)
-        counts = (max(count * most // MAX_POINTS, 10) for count in (_EXTREME_RESIDUALS, _EXTREME_LEVERAGES))
-        extremes = map(largest, (np.abs(residuals), leverage), counts, strict=False)
+        extremes = (largest(values, _EXTREMES) for values in (np.abs(residuals), leverage))
         return cls(table, positions, np.unique(np.concatenate([*extremes, chosen])), chosen)
 
     @property
@@ -98,21 +96,44 @@ def cloud(
     groups: Groups | None = None,
     *,
     size: float = 7,
-    cells: int = 110,
+    colour: str = POINT,
 ) -> list[Trace]:
     """One value of `xs` and `ys` a row. Points carry their row's position, by which all plots are linked."""
-    traces = [density(xs, ys, x, y, len(rows.positions), groups, cells)] if rows.dense else []
-    size, opacity = (size - 2, 0.6) if len(rows.drawn) > 600 or rows.dense else (size, 0.68)
+    if rows.dense:
+        styles = (*(groups.styles if groups else ()), Style(colour))
+        codes, names = (groups.codes, groups.labels) if groups else (None, ())
+        dots = Dots(xs, ys, x, y, rows.positions.take, size, styles, codes, names)
+        return [image_of(dots), *rings(xs, ys, x, y, rows, size - 2)]
     # One trace for all groups redraws faster, and no group is always on top.
     trace = points(xs, ys, x, y, rows, slice(None))
-    trace["marker"] = {"color": faded(POINT, opacity), "size": size, "line": {"width": 0}}
+    trace["marker"] = {"color": faded(colour, OPACITY), "size": size, "line": {"width": 0}}
     if groups:
         codes = groups.codes[rows.drawn]
-        looks = [(faded(s.colour, opacity), s.symbol) for s in (*groups.styles, Style())]
+        looks = [(faded(s.colour, OPACITY), s.symbol) for s in (*groups.styles, Style())]
         trace["marker"]["color"], trace["marker"]["symbol"] = np.array(looks, dtype=object)[codes].T.tolist()
         labels = np.array([*(f" · {inert(label)}" for label in groups.labels), ""], dtype=object)
         trace["text"] = (rows.names + labels[codes]).tolist()
-    return [*traces, trace, *rings(xs, ys, x, y, rows, size)]
+    return [trace, *rings(xs, ys, x, y, rows, size)]
+
+
+def image_of(dots: Dots) -> Trace:
+    """A trace of no points. As with points, its rows can be picked if it keeps `customdata`."""
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        **{key: [] for key in ("x", "y", "customdata", "text")},
+        "hovertemplate": dots.x.hover("x") + dots.y.hover("y"),
+        "marker": {"color": [style.colour for style in dots.styles]},
+        "meta": "points",
+        "layer": dots,
+    }
+
+
+def residual_strokes(xs: np.ndarray, ys: np.ndarray, fitted: np.ndarray, x: Axis, y: Axis, rows: Plotted) -> Trace:
+    """From each row to its fitted value."""
+    if rows.dense:
+        return segments([], [], [], x, y) | {"layer": Strokes(xs, ys, fitted, x, y)}
+    return segments(xs, ys, fitted, x, y)
 
 
 def points(xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted, among_drawn: Rows, name: str = "") -> Trace:
@@ -143,59 +164,6 @@ def rings(xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted, size:
         return []
     marker = {"symbol": "circle-open", "color": MARKED, "size": size + 6, "line": {"width": 2}}
     return [points(xs, ys, x, y, rows, np.isin(rows.drawn, rows.marked)) | {"marker": marker, "name": "marked"}]
-
-
-def density(xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, count: int, groups: Groups | None, cells: int) -> Trace:
-    """A cell is shaded by its count, and takes a group's colour where that group has a clear majority."""
-    wide = int(np.clip(np.sqrt(count) * 1.2, cells * 0.6, cells))
-    high = round(wide * 0.5)
-    styles = (Style(POINT), *(groups.styles[:14] if groups else ()))
-    layers = len(groups.styles) + 1 if groups else 1
-
-    def count_cells(blocks: list[slice]) -> np.ndarray:
-        counts = np.zeros((high + 2) * (wide + 2) * layers, dtype=np.int64)
-        for block in blocks:
-            cell = _cell(ys[block], y, high) * (wide + 2) + _cell(xs[block], x, wide)
-            counts += np.bincount(cell * layers + (groups.codes[block] + 1) if groups else cell, minlength=len(counts))
-        return counts
-
-    counts = np.sum(map_row_blocks(count, count_cells, LIGHT_BLOCK_ROWS), axis=0)
-    counts = counts.reshape(high + 2, wide + 2, layers)[1:-1, 1:-1]
-    total = counts.sum(axis=2)
-    shade = 1 + np.log(np.maximum(total, 1)) / np.log(max(total.max(), 8)) * (_SHADES - 2)
-    leader = counts.argmax(axis=2)
-    layer = np.where((counts.max(axis=2) >= _MAJORITY * total) & (leader < len(styles)), leader, 0)
-    top = len(styles) * _SHADES - 1
-    scale = [[0, faded(POINT, 0)]] + [
-        [(index * _SHADES + step) / top, faded(style.colour, opacity)]
-        for index, style in enumerate(styles)
-        for step, opacity in ((1, 0.16), (_SHADES - 1, 0.72))
-    ]
-    codes = np.where(total > 0, layer * _SHADES + shade, 0).astype(np.uint8)
-    (x0, x1), (y0, y1) = (axis.place([axis.low, axis.high]).tolist() for axis in (x, y))
-    return {
-        "type": "heatmap",
-        "z": {"dtype": "u1", "bdata": base64.b64encode(codes.tobytes()).decode(), "shape": f"{high},{wide}"},
-        "x0": x0 + (x1 - x0) / wide / 2,
-        "dx": (x1 - x0) / wide,
-        "y0": y0 + (y1 - y0) / high / 2,
-        "dy": (y1 - y0) / high,
-        "zmin": 0,
-        "zmax": top,
-        "zsmooth": "fast",
-        "colorscale": scale,
-        "showscale": False,
-        "hoverinfo": "skip",
-        "meta": "points",
-    }
-
-
-def _cell(values: np.ndarray, axis: Axis, count: int) -> np.ndarray:
-    """Cells are 1 to `count`. NaN, and whatever is off the axis, falls in the border around them."""
-    scaled = values - axis.low
-    scaled *= count / (axis.high - axis.low)
-    scaled += 1
-    return np.fmin(np.fmax(scaled, 0, out=scaled), count + 1, out=scaled).astype(np.intp)
 
 
 def jitter(count: int) -> np.ndarray:

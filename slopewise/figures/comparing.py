@@ -10,7 +10,7 @@ from slopewise.figures.frame import Axis, figure, finite_range
 from slopewise.figures.marks import estimates, level_line, line
 from slopewise.figures.model_plot import Curve, y_axis
 from slopewise.figures.scene import Scene, Track
-from slopewise.figures.theme import COLOURS, FAINT, PAPER, SYMBOLS, Figure, Style, Trace, faded, style_of
+from slopewise.figures.theme import COLOURS, FAINT, PAPER, SYMBOLS, Figure, Style, Trace, style_of
 from slopewise.stats.model.profile import CategoryPredictor, NumberPredictor
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import band, new_rows
@@ -62,9 +62,7 @@ def overlaid_fits(scene: Scene, rivals: Sequence[Rival], rows: Plotted, most: in
 
 
 def _backdrop(xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted) -> list[Trace]:
-    traces = cloud(xs, ys, x, y, rows, size=6)
-    traces[int(rows.dense)]["marker"]["color"] = faded(FAINT, 0.7)
-    return traces
+    return cloud(xs, ys, x, y, rows, size=6, colour=FAINT)
 
 
 def _fit_trace(scene: Scene, rival: Rival, rivals: Sequence[Rival], curve: Curve, x: Axis, y: Axis) -> Trace:

@@ -41,7 +41,7 @@ def scale_location(fit: Fit, rows: Plotted, groups: Groups | None) -> Figure:
     xs = plotted_fitted(fit)[kept]
     ys = np.sqrt(np.abs(fit.std_residuals[kept]))
     x, y = Axis.around(fitted_title(fit), xs), Axis.around("√|std. residual|", ys, [0])
-    return figure(residuals_against(xs, ys, x, y, rows, _taken(groups, kept), cells=110), x, y)
+    return figure(residuals_against(xs, ys, x, y, rows, _taken(groups, kept)), x, y)
 
 
 def leverage_plot(fit: Fit, rows: Plotted, groups: Groups | None) -> Figure:
@@ -128,4 +128,4 @@ def added_variable_plot(fit: Fit, rows: Plotted, place: int) -> Figure:
     y = Axis.around(f"{unquoted(str(fit.formula.response))}, given the rest", ys)
     ends = np.array([xs.min(), xs.max()])
     slope = line(ends, fit.coefficients[place] * ends, x, y, ACCENT)
-    return figure([*cloud(xs, ys, x, y, rows, size=5.5, cells=80), slope], x, y)
+    return figure([*cloud(xs, ys, x, y, rows, size=5.5), slope], x, y)

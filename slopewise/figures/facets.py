@@ -30,7 +30,7 @@ def _cloud(
     rows = Plotted.among(scene.fit.table, positions, *extremes, marked, points_a_panel(scene, facets))
     groups = scene.groups.take(facet.rows) if scene.groups else None
     few = len(facets) <= 6
-    return cloud(*points, x, y, rows, groups, size=8 if few else 5, cells=60 if few else 36)
+    return cloud(*points, x, y, rows, groups, size=8 if few else 5)
 
 
 def facet_fits(scene: Scene, facets: Sequence[Facet], titles: Titles, marked: Sequence[int]) -> Figure:

@@ -41,6 +41,11 @@ class Axis:
         ticks = tuple(levels)
         return cls(title, -0.5, len(ticks) - 0.5, ticks=ticks)
 
+    @property
+    def plotly_unit(self) -> int:
+        """Dates are days here, and milliseconds there."""
+        return _MILLISECONDS_A_DAY if self.date else 1
+
     def symmetric(self) -> Axis:
         reach = max(-self.low, self.high)
         return replace(self, low=-reach, high=reach)
@@ -71,7 +76,7 @@ class Axis:
         axis: dict[str, Any] = {
             "title": {"text": inert(self.title), "font": {"size": 13}, "standoff": 9},
             "type": "date" if self.date else "linear",
-            "range": [float(end) * (_MILLISECONDS_A_DAY if self.date else 1) for end in (self.low, self.high)],
+            "range": [float(end) * self.plotly_unit for end in (self.low, self.high)],
             "tickfont": {"size": 12},
             "ticklabelstandoff": 4,
             # With these fixed, Plotly need not measure each label.

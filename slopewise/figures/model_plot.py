@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from slopewise.figures.cloud import Plotted, cloud, largest, points, rings
+from slopewise.figures.cloud import Plotted, cloud, largest, points, residual_strokes, rings
 from slopewise.figures.frame import Axis, figure
-from slopewise.figures.marks import estimates, joined, labels, line, ribbon, segments
+from slopewise.figures.marks import estimates, joined, labels, line, ribbon
 from slopewise.figures.scene import NO_COLOUR, Scene, Track
 from slopewise.figures.theme import FAINT, MUTED, Figure, Trace, faded
 from slopewise.stats.model.profile import NumberPredictor
@@ -17,6 +17,7 @@ from slopewise.tables.values import ALL_ROWS, Rows
 
 _NAMED_BEYOND = 3.0
 _MOST_NAMED = 3
+_MOST_ROWS_FOR_NAMES = 2000
 _MOST_TINTS = 4
 
 
@@ -102,7 +103,7 @@ def model_plot(
     under, over = curve_traces(scene, found, x, y)
     under += excluded
     if residuals:
-        under.append(segments(scene.xs[rows.drawn], ys[rows.drawn], scene.along_y(fitted[rows.drawn]), x, y))
+        under.append(residual_strokes(scene.xs, ys, scene.along_y(fitted), x, y, rows))
     names = _names_of_far_rows(fit, scene.xs, ys, x, y, rows)
     return figure([*under, *cloud(scene.xs, ys, x, y, rows, scene.groups), *over, *names], x, y)
 
@@ -129,7 +130,7 @@ def _with_excluded(scene: Scene, whole: Fit, marked: Sequence[int], x: Axis, y: 
 
 def _names_of_far_rows(fit: Fit, xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted) -> list[Trace]:
     """Rows at one spot share a label, and a label that would touch another is left out."""
-    if rows.dense or fit.exact:
+    if fit.nobs > _MOST_ROWS_FOR_NAMES or fit.exact:
         return []
     distance = np.abs(fit.std_residuals)
     far = [row for row in largest(distance, _MOST_NAMED).tolist() if distance[row] > _NAMED_BEYOND]

@@ -1,19 +1,19 @@
 """The three residual plots of the Fit view."""
 
+from functools import lru_cache, partial
+
 import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
 from slopewise.explain.naming import residual_unit, titled, unit_of
-from slopewise.figures.cloud import Groups, Plotted, cloud, jitter, largest, without_hover
+from slopewise.figures.cloud import Groups, Plotted, cloud, image_of, jitter, rings, without_hover
 from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import level_line, line, ribbon
-from slopewise.figures.theme import FAINT, POINT, Figure, Trace
+from slopewise.figures.raster import Dots
+from slopewise.figures.theme import FAINT, Figure, Trace
 from slopewise.stats.diagnostics.describing import fitted_values_vary
 from slopewise.stats.diagnostics.smoothing import few_values, smooth
 from slopewise.stats.model.protocol import Fit
-
-_QQ_ALL_ROWS = 600
-_QQ_TAIL = 40
 
 
 def residual_title(fit: Fit) -> str:
@@ -30,14 +30,14 @@ def plotted_fitted(fit: Fit) -> np.ndarray:
 
 
 def residuals_against(
-    xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted, groups: Groups | None = None, *, cells: int = 80
+    xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted, groups: Groups | None = None
 ) -> list[Trace]:
     """Points with a smoother or, over a few distinct values, strips without one."""
     strips = few_values(xs)
     if strips is None:
-        return [*cloud(xs, ys, x, y, rows, groups, size=5.5, cells=cells), line(*smooth(xs, ys), x, y, width=2)]
+        return [*cloud(xs, ys, x, y, rows, groups, size=5.5), line(*smooth(xs, ys), x, y, width=2)]
     width = min(np.diff(strips).min(initial=np.inf) * 0.6, (x.high - x.low) * 0.04)
-    traces = cloud(xs + width * jitter(len(xs)), ys, x, y, rows, groups, size=5.5, cells=cells)
+    traces = cloud(xs + width * jitter(len(xs)), ys, x, y, rows, groups, size=5.5)
     # The spread along x is only for the eye, so it is not reported.
     return without_hover(traces, x.hover("x"))
 
@@ -82,31 +82,36 @@ def plotting_positions(ranks: np.ndarray, count: int) -> np.ndarray:
 
 
 def normal_qq(fit: Fit, rows: Plotted) -> Figure:
-    """Standardised residuals in a 95% pointwise envelope. With many rows, the tails are points and the rest a line."""
+    """Standardised residuals in a 95% pointwise envelope."""
     values = fit.std_residuals
     ordered = np.sort(values)
     n = int(np.searchsorted(ordered, np.nan))
-    if n <= _QQ_ALL_ROWS:
-        chosen, ranks = np.argsort(values, kind="stable")[:n], np.arange(n)
-    else:
-        tail = np.arange(_QQ_TAIL)
-        marked = rows.marked[~np.isnan(values[rows.marked])]
-        chosen = np.concatenate([largest(-values, _QQ_TAIL), largest(values, _QQ_TAIL), marked])
-        ranks = np.concatenate([tail, n - 1 - tail, np.searchsorted(ordered, values[marked])])
-    chosen, first = np.unique(chosen, return_index=True)
     reach = -ndtri(plotting_positions(np.array(0), n))
     along = np.unique(np.clip(np.round(ndtr(np.linspace(-reach, reach, 61)) * n - 0.5), 0, n - 1).astype(int))
     quantiles = ndtri(plotting_positions(along, n))
     lower, upper = (ndtri(betaincinv(along + 1, n - along, side)) for side in (0.025, 0.975))
     x = Axis.around("Normal quantile", quantiles)
     y = Axis.around("Std. residual", ordered[[0, n - 1]], lower, upper, pad=0.04)
-    shown = Plotted(
-        rows.table, rows.positions[chosen], np.arange(len(chosen)), np.flatnonzero(np.isin(chosen, rows.marked))
-    )
     traces = [ribbon(quantiles, lower, upper, x, y, FAINT, 0.35), line(quantiles, quantiles, x, y, FAINT, width=1.2)]
-    if n > _QQ_ALL_ROWS:
-        middle = np.unique(along.clip(_QQ_TAIL, n - 1 - _QQ_TAIL))
-        trace = line(ndtri(plotting_positions(middle, n)), ordered[middle], x, y, POINT, width=4)
-        traces.append(trace | {"meta": "points"})
-    traces += cloud(ndtri(plotting_positions(ranks[first], n)), values[chosen], x, y, shown, size=5)
-    return figure(traces, x, y)
+    scores = _normal_scores(n)
+    if rows.dense:
+        chosen = rows.marked[~np.isnan(values[rows.marked])]
+        shown = Plotted(rows.table, rows.positions[chosen], np.arange(len(chosen)), np.arange(len(chosen)))
+        dots = Dots(scores, ordered[:n], x, y, partial(_ranked, rows.positions, values, ordered), 5, smallest=3)
+        marks = rings(scores[np.searchsorted(ordered, values[chosen])], values[chosen], x, y, shown, 3)
+        return figure([*traces, image_of(dots), *marks], x, y)
+    chosen, ranks = np.unique(np.argsort(values, kind="stable")[:n], return_index=True)
+    shown = Plotted(rows.table, rows.positions[chosen], np.arange(n), np.flatnonzero(np.isin(chosen, rows.marked)))
+    return figure([*traces, *cloud(scores[ranks], values[chosen], x, y, shown, size=5)], x, y)
+
+
+@lru_cache(maxsize=1)
+def _normal_scores(count: int) -> np.ndarray:
+    return ndtri(plotting_positions(np.arange(count), count))
+
+
+def _ranked(positions: np.ndarray, values: np.ndarray, ordered: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """The positions of the rows at these ranks. Only those between them are ranked, since ranking all is slow."""
+    low, high = ordered[ranks.min()], ordered[ranks.max()]
+    between = np.flatnonzero((values >= low) & (values <= high))
+    return positions[between[np.argsort(values[between], kind="stable")[ranks - np.searchsorted(ordered, low)]]]

@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+from urllib.parse import parse_qsl
+
+import numpy as np
+
+from slopewise.figures.layers import Box, Viewport, layout_image
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
@@ -28,7 +33,7 @@ _DARK = {
     "#009e73": "#2cc79b", "#b4538f": "#df8fc0", "#b98600": "#e6c04a", "#3d9bd1": "#9ad7f7", "#6b4fbb": "#ab94f0",
     "#6d6d6d": "#b5b5b5", "#7a52b3": "#ab8ae6",
 }  # fmt: skip
-_PROJECTED = 1.6
+_PROJECTED, _PROJECTED_MARKER = 1.6, 1.4
 _PHONE_LABEL = 32
 
 
@@ -37,6 +42,12 @@ class Look:
     dark: bool = False
     present: bool = False
     narrow: bool = False
+    boxes: str = ""
+    """The charts' sizes as the browser last gave them, as in model=640x300x2&qq=300x165x2."""
+
+    def box(self, key: str) -> Box:
+        """A chart that is new to the screen gets a rough image, and the browser then asks for a sharp one."""
+        return Box.read(dict(parse_qsl(self.boxes)).get(key, "")) or Box(600, 300, 1)
 
     def colour(self, light: str) -> str:
         """Colours are #rrggbb, or #rrggbbaa."""
@@ -59,8 +70,13 @@ def faded(colour: str, opacity: float) -> str:
     return f"{colour}{round(opacity * 255):02x}"
 
 
-def styled(figure: Figure, look: Look) -> Figure:
-    """A copy of the figure for this screen: dark, projected or narrow."""
+def styled(figure: Figure, look: Look, box: Box | None = None) -> Figure:
+    """A copy of the figure for this screen: dark, projected or narrow, with its layers as images that fit `box`."""
+    return with_images(adapted(figure, look), look, box or Box())
+
+
+def adapted(figure: Figure, look: Look) -> Figure:
+    """The same, with its layers still to be drawn."""
 
     def adapt(value: Any, key: str, parent: str) -> Any:
         kind = type(value)
@@ -81,6 +97,46 @@ def styled(figure: Figure, look: Look) -> Figure:
     return adapt({"data": traces, "layout": layout}, "", "")
 
 
+def with_images(figure: Figure, look: Look, box: Box) -> Figure:
+    """`figure` is already adapted to `look`."""
+    traces, layout = figure["data"], figure["layout"]
+    if not any("layer" in trace for trace in traces):
+        return figure
+    magnified = _PROJECTED_MARKER if look.present else 1
+    images = [
+        layout_image(trace, Viewport.of(layout, trace, box, magnified), look.colour)
+        for trace in traces
+        if "layer" in trace
+    ]
+    # Plotly draws the grid over an image. This is the grid's colour on paper, and next to nothing on dots.
+    grid = {"gridcolor": _css(faded(POINT, 0.11), look)}
+    layout = layout | {name: axis | grid for name, axis in layout.items() if name[1:5] == "axis"}
+    layout |= {"images": images, "hoverdistance": 6, "meta": layout.get("meta", {}) | {"box": str(box)}}
+    data = [_casing(trace, traces[at + 1 :], look) if "layer" in trace else trace for at, trace in enumerate(traces)]
+    return {"data": data, "layout": layout}
+
+
+def _casing(layered: Trace, later: list[Trace], look: Look) -> Trace:
+    """In an image's place among the traces goes a pale edge for the lines over it, which dots would swallow."""
+    panel = {key: layered[key] for key in ("xaxis", "yaxis") if key in layered}
+    lines = [
+        trace
+        for trace in later
+        if trace.get("mode") == "lines" and trace.get("line", {}).get("width", 0) >= 1.5 and "marker" in layered
+        if all(trace.get(key) == name for key, name in panel.items())
+    ]
+    width = max((trace["line"]["width"] for trace in lines), default=0) + 2.4
+    return panel | {
+        "type": "scatter",
+        "mode": "lines",
+        **{axis: np.concatenate([[], *(np.append(trace[axis], np.nan) for trace in lines)]) for axis in "xy"},
+        "line": {"color": _css(faded(PAPER, 0.85), look), "width": width},
+        "hoverinfo": "skip",
+        "showlegend": False,
+        "meta": layered["meta"],
+    }
+
+
 def _is_long_label(trace: Trace) -> bool:
     return trace.get("mode") == "text" and any(len(text) > _PHONE_LABEL for text in trace["text"])
 
@@ -96,7 +152,7 @@ def _css(light: str, look: Look) -> str:
 
 def _projected(size: float, key: str, parent: str) -> float:
     if key == "size":
-        return max(size * 1.4, 9) if parent == "marker" else 18 if parent == "tickfont" else 24
+        return max(size * _PROJECTED_MARKER, 9) if parent == "marker" else 18 if parent == "tickfont" else 24
     if (key, parent) == ("width", "line") or key == "thickness":
         return max(size * _PROJECTED, 3) if size else 0
     return round(size * _PROJECTED) if parent == "margin" or key in ("xshift", "yshift") else size

@@ -7,7 +7,7 @@ import numpy as np
 from slopewise.counting import counted, listed
 from slopewise.explain.equation import equations
 from slopewise.explain.numbers import NA, fixed, integer, number
-from slopewise.figures.facets import facet_fits, facet_residuals, points_a_panel
+from slopewise.figures.facets import facet_fits, facet_residuals
 from slopewise.figures.panels import grid_shape
 from slopewise.figures.scene import Scene
 from slopewise.formula.tree import column_names
@@ -47,7 +47,7 @@ def cards(context: Context) -> list[Card]:
     titles = [(name, _panel_note(facet, title_length - len(name))) for name, facet in zip(names, facets, strict=True)]
     shows_fits = show.value == "fit"
     figure = (facet_fits if shows_fits else facet_residuals)(scene, facets, titles, context.marked)
-    notes = [*(_line_notes(scene, facets) if shows_fits else []), *_notes(scene, facets, groups, by.value)]
+    notes = [*(_line_notes(scene, facets) if shows_fits else []), *_notes(groups, by.value)]
     blocks: list[Block] = [
         Group("toolbar", [by, *paging, show, *(controls if shows_fits else [])]),
         Chart("facets", figure, f"One panel for each level of {by.value}", "full"),
@@ -99,14 +99,9 @@ def _line_notes(scene: Scene, facets: Sequence[Facet]) -> list[str]:
     return [*notes, *scene_notes(scene, None, held=False)]
 
 
-def _notes(scene: Scene, facets: Sequence[Facet], groups: Category, by: str) -> list[str]:
+def _notes(groups: Category, by: str) -> list[str]:
     missing = int(np.count_nonzero(groups.missing))
-    notes = (
-        [f"{counted(missing, 'row')} with no {by} {'is' if missing == 1 else 'are'} in no panel."] if missing else []
-    )
-    if any(len(facet.rows) > points_a_panel(scene, facets) for facet in facets):
-        notes.append("Shading is the density of all of a panel's rows; points are the most extreme.")
-    return notes
+    return [f"{counted(missing, 'row')} with no {by} {'is' if missing == 1 else 'are'} in no panel."] if missing else []
 
 
 def _statistics_card(scene: Scene, names: Sequence[str], facets: Sequence[Facet]) -> Card:

@@ -39,8 +39,6 @@ def overall_card(context: Context) -> Card:
     notes = []
     if unit_leverage_count := int(np.count_nonzero(fit.leverage == 1)):
         notes.append(f"Scale-location leaves out {counted(unit_leverage_count, 'row')} of leverage 1.")
-    if rows.dense:
-        notes.append(f"Shading is the density of all {fit.nobs:,} rows; points are the most extreme.")
     leverage = leverage_plot(fit, rows, scene.groups)
     has_cooks_contours = any(trace.get("line", {}).get("dash") == "dot" for trace in leverage["data"])
     leverage_hint = (

@@ -104,7 +104,7 @@ def _residual_panels(context: Context, seed: int, real_panel: int) -> tuple[Axis
     clouds = []
     for values in residuals:
         rows = Plotted.among(fit.table, fit.frame.positions, values, fit.leverage, most=MAX_POINTS // 4)
-        traces = cloud(fit.fitted, values, x, y, rows, size=5, cells=48)
+        traces = cloud(fit.fitted, values, x, y, rows, size=5)
         # A row's name could give the real panel away.
         anonymous = [{k: v for k, v in t.items() if k not in ("customdata", "text", "hovertemplate")} for t in traces]
         clouds.append([level_line(0, x, y), *(trace | {"hoverinfo": "skip"} for trace in anonymous)])

@@ -68,7 +68,7 @@ class _SimpleRegression:
         data = orjson.dumps(setup, option=orjson.OPT_SERIALIZE_NUMPY).decode()
         chart = Chart("sandbox", figure(traces, x, y, hovermode=False), f"{y.title} against {x.title}", "full")
         hidden_setup = Text(element("span", data_sandbox=data), "unseen")
-        dense = ["Shading is the density of all rows, which all count in the sums."] * rows.dense
+        dense = ["All rows count in the sums, but only the most extreme have squares or can be moved."] * rows.dense
         remarks = [*filter(None, [self.caveat]), *dense]
         notes = [Text(join(*remarks, between=" "), "quiet")] if remarks else []
         return [Card(title, [chart, *notes], hint, 8), Card("", [*panel, hidden_setup], width=4, id="sandbox")]

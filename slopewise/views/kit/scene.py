@@ -2,7 +2,7 @@
 
 from slopewise.figures.cloud import Groups, Plotted
 from slopewise.figures.scene import NO_COLOUR, Scene
-from slopewise.stats.model.profile import CategoryPredictor
+from slopewise.stats.model.profile import CategoryPredictor, NumberPredictor
 from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.blocks import Block, Key, Legend
 from slopewise.views.kit.context import Context
@@ -40,6 +40,6 @@ def scene_notes(scene: Scene, rows: Plotted | None, held: bool = True) -> list[s
     for predictor, shown in ((scene.x, scene.strips), (scene.colour, scene.colour_values)):
         if isinstance(predictor, CategoryPredictor) and len(shown) < len(predictor.levels):
             notes.append(f"Drawn for the {len(shown)} commonest of {len(predictor.levels)} levels of {predictor.name}.")
-    if rows and rows.dense:
-        notes.append(f"Shading is the density of all {len(rows.positions):,} rows; points are the most extreme.")
+    if rows and not isinstance(scene.x, NumberPredictor):
+        notes.append(f"Points are jittered sideways{', within their level' if scene.x else ''}.")
     return notes

@@ -21,6 +21,8 @@ from slopewise.views.shell.visible_cards import visible_cards
 from slopewise.workspace import Workspace
 
 _LONG_FORMULA_CHARACTERS = 52
+PLOTTED_BYTES_A_ROW = 24
+"""About what a screen's images hold on to, beyond the fit's own arrays."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,8 @@ def screen_of(workspace: Workspace, state: State) -> Screen:
         return _screen(context, view, position)
     # The rail lists a visitor's own uploads.
     key = ("screen", context.state, tuple(context.workspace.sources.titles()))
-    return context.remember(key, lambda: replace(_screen(context, view, position), is_cached=True), size=0)
+    size = PLOTTED_BYTES_A_ROW * context.fit.nobs
+    return context.remember(key, lambda: replace(_screen(context, view, position), is_cached=True), size)
 
 
 def open_screen(workspace: Workspace, state: State, error: Notice | None = None) -> Screen:
