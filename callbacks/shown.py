@@ -13,7 +13,7 @@ class Shown:
     formula: str = ""
     gesture: Any = None
     """The stamp of the last gesture that was handled, so that it is not applied twice."""
-    look: dict[str, bool] = field(default_factory=dict)
+    look: dict[str, Any] = field(default_factory=dict)
     parts: dict[str, list[int]] = field(default_factory=dict)
     """A checksum for each part of each region."""
     axes: dict[str, list[Any]] = field(default_factory=dict)

@@ -120,8 +120,8 @@ class Dots:
         reach = max(round(_LONE_REACH * scale), 1)
         stride = columns.max(initial=0) // reach + 3
         cells = (rows // reach + 1) * stride + columns // reach + 1
-        near = np.bincount(cells, counts, minlength=cells.max(initial=0) + stride + 2)
-        near = sum(np.roll(near, down * stride + across) for down in (-1, 0, 1) for across in (-1, 0, 1))
+        own = np.bincount(cells, counts, minlength=cells.max(initial=0) + stride + 2)
+        near = np.sum([np.roll(own, down * stride + across) for down in (-1, 0, 1) for across in (-1, 0, 1)], axis=0)
         lone = near[cells] <= 3
         yield ~lone, "circle", size
         yield lone, "circle", max(size, _LONE_SIZE)

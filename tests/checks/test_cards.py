@@ -51,10 +51,9 @@ def test_figures_are_valid_and_their_points_carry_row_ids(data):
     found = bundled_charts(data=data)
     assert len(found) == 8
     for figure in found.values():
-        assert any(
-            trace["customdata"] is not None
-            for trace in go.Figure(styled(figure, Look())).data
-            if trace.type == "scatter"
+        drawn = go.Figure(styled(figure, Look()))
+        assert any(image.name == "rows" for image in drawn.layout.images) or any(
+            trace.type == "scatter" and trace.customdata is not None and len(trace.customdata) for trace in drawn.data
         )
 
 
