@@ -3,7 +3,7 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const plots = () => all(".js-plotly-plot");
 const images = () => all(".shiny-plot-output img");
 const tableText = () => document.querySelector("#coef, #coefficients")?.textContent ?? "";
-const busy = () => window.store?.getState().isLoading || all(".dash-graph--pending, .card.waiting").length > 0;
+const busy = () => window.store?.getState().isLoading || all(".dash-graph--pending, .chart [aria-busy], .card.waiting").length > 0;
 const drawn = () => plots().filter((plot) => plot._fullData?.length && plot.querySelector(".xtick")).length;
 
 const paintedWhen = (ready) =>
@@ -45,7 +45,7 @@ window.toggle = async () => {
 window.visit = async (address) => {
   const formula = new URLSearchParams(address).get("formula"), start = performance.now();
   const arrived = () => document.querySelector("#formula").value === formula;
-  const plotted = () => !all(".dash-graph--pending").length && drawn() >= all(".chart").length;
+  const plotted = () => !all(".chart [aria-busy]").length && drawn() >= all(".chart").length;
   slopewise.go(address);
   const first = paintedWhen(() => arrived() && plotted());
   const whole = paintedWhen(() => arrived() && plotted() && !busy());

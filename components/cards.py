@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
-from dash import dcc, html
+from dash import html
 from dash.development.base_component import Component
 
 from slopewise.components.controls import control
@@ -39,11 +39,13 @@ class Renderer:
         match block:
             case Chart():
                 figure: Any = styled(self.figure_of(block), self.look, self.look.box(block.key))
-                graph = dcc.Graph(id={"chart": block.key}, figure=figure, config=CHART_CONFIG, responsive=True)
+                # The browser's half is in assets/plot.js.
+                props = {"id": {"chart": block.key}, "figure": figure, "config": CHART_CONFIG}
+                plot: Any = {"namespace": "slopewise", "type": "Plot", "props": props}
                 described: dict[str, Any] = {"aria-label": block.alt, "data-chart": block.key}
                 if height := figure["layout"].get("meta", {}).get("height"):
                     described["style"] = {"height": height}
-                return html.Div(graph, className=f"chart {block.size}", role="figure", **described)
+                return html.Div(plot, className=f"chart {block.size}", role="figure", **described)
             case Entry() if block.key in self.refused_text:
                 return control(replace(block, value=self.refused_text[block.key]))
             case Control():

@@ -14,7 +14,7 @@ QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", 
 SETTLED = """() => new Promise(resolve => {
   let calm = 0;
   const busy = () => !document.querySelector('#view .card')
-    || document.querySelector('[data-dash-is-loading], .dash-graph--pending, .card.waiting, [aria-busy=true]')
+    || document.querySelector('[data-dash-is-loading], .card.waiting, [aria-busy=true]')
     || [...document.querySelectorAll('.chart')].some(c => c.offsetParent && !c.querySelector('.main-svg'))
     || window.store?.getState().isLoading;
   const tick = () => (calm = busy() ? 0 : calm + 1) > 3 ? resolve(true) : requestAnimationFrame(tick);
