@@ -11,9 +11,12 @@ window.dash_clientside = Object.assign(window.dash_clientside || {}, {
       const rows = (value?.points || []).map((point) => point.customdata).filter(Number.isInteger);
       if (!rows.length) return;
       const dot = source.lastIndexOf(".");
-      const event = source.slice(dot + 1);
+      const id = JSON.parse(source.slice(0, dot)), event = source.slice(dot + 1);
       // Forgetting the event lets the same point be clicked twice.
-      dash_clientside.set_props(JSON.parse(source.slice(0, dot)), {[event]: null});
+      dash_clientside.set_props(id, {[event]: null});
+      const plot = document.querySelector(`[data-chart="${CSS.escape(id.chart)}"] .js-plotly-plot`);
+      // A lasso over an image goes through pointing.js, which adds these points to the image's rows.
+      if (event !== "clickData" && slopewise.hasRowImage(plot)) return;
       slopewise.gesture(event === "clickData" ? "mark:click" : "mark:lasso", rows);
     },
 

@@ -34,6 +34,7 @@ window.slopewise = window.slopewise || {};
   const patiently = async (address, options, onWait = () => {}) => {
     const headers = new Headers(options.headers);
     headers.set("X-Slopewise-Ticket", "");
+    headers.set("X-Slopewise-Boxes", slopewise.chartBoxes());
     try {
       for (;;) {
         // An answer that is slow to come means that the wait is over, and the work has begun.

@@ -4,6 +4,7 @@ Two callbacks, one in each direction, would be a cycle. This one compares all th
 last sent. It never asks what triggered it, because Dash drops a request when a newer one overtakes it.
 """
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ import orjson
 from dash import ALL, Dash, Input, Output, ctx, no_update
 from dash import State as Read
 from dash.exceptions import PreventUpdate
+from flask import request
 
 from slopewise.callbacks.drawing import REGIONS, Drawing
 from slopewise.callbacks.shown import Shown
@@ -60,8 +62,9 @@ def register(app: Dash, workspace: Workspace) -> None:
         dark = {"dark": True, "light": False}.get(screen.state.get("theme"), bool(system and system["dark"]))
         narrow = bool(system and system["narrow"])
         look = Look(dark, screen.state.present and not narrow, narrow)
-        if not (navigated or changes or vars(look) != before.look):
+        if not (navigated or changes or vars(look) != before.look | {"boxes": ""}):
             raise PreventUpdate
+        look = replace(look, boxes=request.headers.get("X-Slopewise-Boxes", ""))
         if changes and not (screen.refused and screen.state == state):
             search = screen.address.removesuffix("?")
 

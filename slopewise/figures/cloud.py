@@ -169,3 +169,7 @@ def rings(xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted, size:
 def jitter(count: int) -> np.ndarray:
     """Offsets from -0.5 to 0.5 that spread a strip of points, the same at every drawing."""
     return np.resize(np.random.default_rng(0).random(min(count, 100_003)) - 0.5, count)
+
+
+def jittered(title: str) -> str:
+    return f"{title}, jittered"

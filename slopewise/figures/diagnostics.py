@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from slopewise.explain.naming import axis_title, unquoted
-from slopewise.figures.cloud import Groups, Plotted, cloud, jitter, largest
+from slopewise.figures.cloud import Groups, Plotted, cloud, jitter, jittered, largest
 from slopewise.figures.frame import Axis, figure, inert
 from slopewise.figures.marks import labels, level_line, line
 from slopewise.figures.model_plot import model_plot
-from slopewise.figures.residuals import fitted_title, plotted_fitted, residual_title, residuals_against
+from slopewise.figures.residuals import fitted_title, plotted_fitted, residual_title, residuals_against, strip_axis
 from slopewise.figures.scene import MAX_STRIPS, NO_COLOUR, Scene
 from slopewise.figures.theme import ACCENT, WARNING, Figure, Trace
 from slopewise.formula.tree import Name
@@ -40,7 +40,7 @@ def scale_location(fit: Fit, rows: Plotted, groups: Groups | None) -> Figure:
     rows, kept = _known(rows, fit.leverage < 1)
     xs = plotted_fitted(fit)[kept]
     ys = np.sqrt(np.abs(fit.std_residuals[kept]))
-    x, y = Axis.around(fitted_title(fit), xs), Axis.around("√|std. residual|", ys, [0])
+    x, y = strip_axis(fitted_title(fit), xs), Axis.around("√|std. residual|", ys, [0])
     return figure(residuals_against(xs, ys, x, y, rows, _taken(groups, kept)), x, y)
 
 
@@ -77,13 +77,13 @@ def residuals_by(fit: Fit, rows: Plotted, name: str, column: Value, groups: Grou
         xs = column.values[kept]
         if not is_safe_to_square(xs):
             xs, title = xs / unit_for(xs), f"{title} / {unit_for(xs):g}"
-        x = Axis.around(title, xs, date=column.kind == "date")
+        x = strip_axis(title, xs, date=column.kind == "date")
         traces = residuals_against(xs, fit.weighted_residuals[kept], x, y, rows, _taken(groups, kept))
         return figure([level_line(0, x, y), *traces], x, y)
     category = _commonest(as_category(column))
     rows, kept = _known(rows, ~category.missing)
     codes, ys = category.codes[kept], fit.weighted_residuals[kept]
-    x = Axis.of_levels(title, (fit.table.level_label(name, level) for level in category.levels))
+    x = Axis.of_levels(jittered(title), (fit.table.level_label(name, level) for level in category.levels))
     means = np.bincount(codes, ys) / np.bincount(codes)
     ends = (np.arange(len(means))[:, None] + [-0.36, 0.36, np.nan]).ravel()
     points = cloud(codes + 0.5 * jitter(len(codes)), ys, x, y, rows, _taken(groups, kept), size=5.5)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
 from slopewise.explain.naming import residual_unit, titled, unit_of
-from slopewise.figures.cloud import Groups, Plotted, cloud, image_of, jitter, rings, without_hover
+from slopewise.figures.cloud import Groups, Plotted, cloud, image_of, jitter, jittered, rings, without_hover
 from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import level_line, line, ribbon
 from slopewise.figures.raster import Dots
@@ -29,6 +29,11 @@ def plotted_fitted(fit: Fit) -> np.ndarray:
     return fit.fitted if fitted_values_vary(fit) else np.full(fit.nobs, fit.fitted[0])
 
 
+def strip_axis(title: str, xs: np.ndarray, date: bool = False) -> Axis:
+    """The x axis for `residuals_against`, which says so where the points are spread along it."""
+    return Axis.around(title if few_values(xs) is None else jittered(title), xs, date=date)
+
+
 def residuals_against(
     xs: np.ndarray, ys: np.ndarray, x: Axis, y: Axis, rows: Plotted, groups: Groups | None = None
 ) -> list[Trace]:
@@ -44,7 +49,7 @@ def residuals_against(
 
 def residuals_vs_fitted(fit: Fit, rows: Plotted, groups: Groups | None = None) -> Figure:
     fitted = plotted_fitted(fit)
-    x = Axis.around(fitted_title(fit), fitted)
+    x = strip_axis(fitted_title(fit), fitted)
     y = Axis.around(residual_title(fit), fit.sorted_residuals[[0, -1]], pad=0.07)
     return figure([level_line(0, x, y), *residuals_against(fitted, fit.weighted_residuals, x, y, rows, groups)], x, y)
 

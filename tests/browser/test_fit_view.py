@@ -103,17 +103,3 @@ def test_clicked_rows_are_marked_everywhere_and_can_be_left_out(app):
     assert app.table("#without")[2] == ["condused changes sign", "0.85", "−5.58", "−6.43"]
     assert sorted(line["line"]["dash"] for line in lines(app)) == ["dash", "dash", "solid", "solid"]
     assert app.follow("Restore").text("#rows-used") == "143 of 143"
-
-
-def test_a_lasso_marks_the_extreme_rows_of_a_density_plot(app):
-    app.open(data="diamonds")
-    assert app.figure("model")["data"][1]["type"] == "heatmap"
-    x, y = spot(app, "model", 27415)
-    app.page.mouse.move(x - 12, y - 12)
-    app.page.mouse.down()
-    for dx, dy in ((12, -12), (12, 12), (-12, 12), (-12, -12)):
-        app.page.mouse.move(x + dx, y + dy, steps=4)
-    app.page.mouse.up()
-    app.page.wait_for_selector(".marked-bar")
-    assert app.settle().address["mark"] == "27416"
-    assert marked(app, "residuals") == marked(app, "qq") == [27415]

@@ -79,7 +79,8 @@ def line_up(context: Context) -> list[Card]:
     if fit.exact:
         raise SlopewiseError("The model passes through every row, so it has no residuals to line up.")
     real_panel = int(np.random.default_rng([seed, fit.nobs]).integers(_PANELS))
-    x, y, clouds = context.remember(("line-up", seed), lambda: _residual_panels(context, seed, real_panel), size=0)
+    size = _PANELS * fit.residuals.nbytes
+    x, y, clouds = context.remember(("line-up", seed), lambda: _residual_panels(context, seed, real_panel), size)
     guess = int(context.number("guess", 0, 0, _PANELS))
     panels = [
         (str(place + 1), "real" if guess and place == real_panel else "", traces) for place, traces in enumerate(clouds)
