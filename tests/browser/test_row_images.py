@@ -63,7 +63,7 @@ def test_the_image_has_the_screens_pixels_and_a_click_needs_no_second_request(vi
     assert not [request for request in app.requests if "/rows/" in request]
     wide = image(app).width
     app.page.set_viewport_size({"width": 1280, "height": 720})
-    app.page.wait_for_function(f"document.querySelector('{PLOT}')._fullLayout.xaxis._length < {wide / 2}")
+    app.page.wait_for_function(f"() => document.querySelector('{PLOT}')._fullLayout.xaxis._length < {wide / 2}")
     assert list(image(app).size) == [2 * side for side in panel_size(app)]
 
 
@@ -71,14 +71,14 @@ def test_any_row_is_named_clicked_and_lassoed(app):
     app.open(data="diamonds")
     x, y = spot(app, *HEAVIEST)
     app.page.mouse.move(x + 2, y)
-    assert app.text(".row-tip").split("\n") == [f"Row {ITS_ID}", "Weight (carats): 5.01", "Price ($): 18,018"]
+    assert app.text(".row-tip").split("\n") == [f"row {ITS_ID}", "Weight (carats): 5.01", "Price ($): 18,018"]
     lasso(app, x - 12, y - 12, x + 12, y + 12)
     app.page.wait_for_selector(".marked-bar")
     assert app.settle().address["mark"] == ITS_ID
     assert ringed(app, "residuals") == ringed(app, "qq") == [27415]
 
     app.page.mouse.move(*spot(app, 1.01, 5000))
-    ordinary = app.page.inner_text(".row-tip span").removeprefix("Row ")
+    ordinary = app.page.inner_text(".row-tip span").removeprefix("row ")
     app.page.mouse.click(*spot(app, 1.01, 5000))
     app.page.wait_for_url(f"**mark={ordinary}*")
     assert app.settle().address["mark"] == f"{ordinary},{ITS_ID}"
@@ -107,7 +107,7 @@ def test_a_box_zooms_and_one_click_comes_back(app, data, corners):
         assert (drawn["x"], image(app).size) == (zoomed[0], before.size)
         app.page.mouse.click(*spot(app, 1.01, 5000))
         assert "1 row marked" in app.text(".marked-bar")
-        app.settle().page.wait_for_function(f"document.querySelector('{PLOT}').layout.images[0].x === {zoomed[0]}")
+        app.settle().page.wait_for_function(f"() => document.querySelector('{PLOT}').layout.images[0].x === {zoomed[0]}")
     out.click()
     out.wait_for(state="hidden")
     assert x_range(app) == pytest.approx(home)

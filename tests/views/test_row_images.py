@@ -72,7 +72,7 @@ def test_every_one_of_a_million_rows_is_in_the_pixels_and_a_lone_one_is_plain(mi
     alpha = plot.pixels[..., 3]
     above_the_rest = alpha[: int(plot.share(0, 8)[1] * len(alpha))]
     assert 9 <= np.count_nonzero(above_the_rest > 100) / ratio**2 <= 36
-    assert plot.ask("nearest", (-3.02, 12))["lines"] == [f"Row {OUTLIER + 1}", "x: −3", "y: 12"]
+    assert plot.ask("nearest", (-3.02, 12))["lines"] == [f"row {OUTLIER + 1}", "x: −3", "y: 12"]
     assert plot.ask("nearest", (3, 12)) == {}
 
 
@@ -110,7 +110,7 @@ def test_groups_keep_their_colours_and_none_is_always_on_top():
     assert [f"#{bytes(pixel[:3]).hex()}" for pixel in plot.at([1.5, 1.5], [0.2, 0.8])] == list(COLOURS[:2])
     red, _, blue, _ = plot.at(frame.x, frame.y).T
     assert np.mean(red > blue) == pytest.approx(0.5, abs=0.02)
-    assert plot.ask("nearest", (1.5, 0.8))["lines"][0] == "Row 60000 · b"
+    assert plot.ask("nearest", (1.5, 0.8))["lines"][0] == "row 60000 · b"
 
 
 def test_dates_are_drawn_and_named():
@@ -118,14 +118,15 @@ def test_dates_are_drawn_and_named():
     ys = np.where(np.arange(500) == 60, 9, np.sin(np.arange(500)))
     plot, moment = Plot(visit(pd.DataFrame({"day": days, "y": ys}), formula="y ~ day")), days[60].timestamp() * 1000
     assert plot.at(moment, 9)[3] > 150
-    assert plot.ask("nearest", (moment, 9))["lines"] == ["Row 61", "day: 2020-03-01", "y: 9"]
+    assert plot.ask("nearest", (moment, 9))["lines"] == ["row 61", "day: 2020-03-01", "y: 9"]
 
 
 def test_a_panel_answers_for_its_own_rows(bundled):
     visitor = Visitor(data="diamonds", formula="price ~ carat", view="facets", by="cut")
     plot = Plot(visitor, next(block.key for block in visitor.blocks if isinstance(block, Chart)))
     cuts = []
-    for plot.image in plot.layout["images"]:
+    for image in plot.layout["images"]:
+        plot.image = image
         rows = plot.ask("lasso", (2, 0), (6, 0), (6, 20_000), (2, 20_000))["positions"]
         cuts += set(bundled("diamonds").cut.iloc[rows])
     assert sorted(cuts) == sorted(set(bundled("diamonds").cut))
