@@ -10,6 +10,7 @@ from benchmarks import (
     heavy,
     load,
     page,
+    pointing,
     reading_speed,
     reading_sweep,
     selection,
@@ -17,6 +18,7 @@ from benchmarks import (
 
 MEASURES = {
     "clicks": page.clicks,
+    "pointing": pointing.pointing,
     "launch": page.launching,
     "views": page.views,
     "shapes": page.shapes,

@@ -58,3 +58,13 @@ window.calm = () => paintedWhen(() => !busy());
 let chosen = 0;
 document.addEventListener("change", () => (chosen = performance.now()), true);
 window.sinceChosen = async () => (await paintedWhen(() => all(".js-plotly-plot image").length > 0)) - chosen;
+
+// From the pointer's coming to a row until its name is painted, and from the end of a drag until the zoom is.
+const since = (type, ready) => new Promise((resolve) => document.addEventListener(
+  type, async ({timeStamp}) => resolve((await paintedWhen(ready)) - timeStamp), {once: true, capture: true},
+));
+window.timeNaming = () => void (window.timed = since("pointermove", () => document.querySelector(".row-tip")));
+window.timeZoom = () => {
+  const source = () => document.querySelector('[data-chart="model"] image').getAttribute("href"), before = source();
+  window.timed = since("pointerup", () => source() !== before);
+};

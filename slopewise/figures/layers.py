@@ -57,14 +57,19 @@ class Viewport:
 
 
 class Layer(Protocol):
+    @property
+    def swallows_lines(self) -> bool:
+        """Whether it may be so solid that a line of its own colour is lost on it."""
+
     def png(self, view: Viewport, recolour: Recolour) -> str:
         """A data address. `recolour` gives a light colour in the screen's theme."""
 
 
 def layout_image(trace: dict[str, Any], view: Viewport, recolour: Recolour) -> dict[str, Any]:
     (left, right), (bottom, top) = view.x, view.y
+    layer: Layer = trace["layer"]
     return {
-        "source": trace["layer"].png(view, recolour),
+        "source": layer.png(view, recolour),
         "name": "rows" if "customdata" in trace else "backdrop",
         **{"xref": trace.get("xaxis", "x"), "x": left, "sizex": right - left},
         **{"yref": trace.get("yaxis", "y"), "y": top, "sizey": top - bottom},

@@ -27,6 +27,7 @@ _SHADES, _WHOLE = 16, 4
 _LONE_SIZE, _LONE_REACH = 4, 10
 _SHAPED_SIZE = 4.5
 _STYLE_BITS = 8
+_CROWD = 1500
 
 
 def along(values: np.ndarray, axis: Axis, ends: Range, pixels: float) -> np.ndarray:
@@ -57,6 +58,10 @@ class Dots:
     codes: np.ndarray | None = None
     labels: Sequence[str] = ()
     smallest: float = 2
+
+    @property
+    def swallows_lines(self) -> bool:
+        return len(self.xs) > _CROWD
 
     def png(self, view: Viewport, recolour: Recolour) -> str:
         rows, columns, counts, tops = self._occupied(view)
@@ -136,6 +141,7 @@ class Strokes:
     ends: np.ndarray
     x: Axis
     y: Axis
+    swallows_lines = False
 
     def png(self, view: Viewport, recolour: Recolour) -> str:
         known = ~np.isnan(self.starts + self.ends)

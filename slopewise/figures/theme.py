@@ -117,12 +117,12 @@ def with_images(figure: Figure, look: Look, box: Box) -> Figure:
 
 
 def _casing(layered: Trace, later: list[Trace], look: Look) -> Trace:
-    """In an image's place among the traces goes a pale edge for the lines over it, which dots would swallow."""
+    """In an image's place among the traces goes a pale edge for the lines over it, where they need one."""
     panel = {key: layered[key] for key in ("xaxis", "yaxis") if key in layered}
     lines = [
         trace
-        for trace in later
-        if trace.get("mode") == "lines" and trace.get("line", {}).get("width", 0) >= 1.5 and "marker" in layered
+        for trace in (later if layered["layer"].swallows_lines else ())
+        if trace.get("mode") == "lines" and trace.get("line", {}).get("width", 0) >= 1.5
         if all(trace.get(key) == name for key, name in panel.items())
     ]
     width = max((trace["line"]["width"] for trace in lines), default=0) + 2.4

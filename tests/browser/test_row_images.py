@@ -107,7 +107,9 @@ def test_a_box_zooms_and_one_click_comes_back(app, data, corners):
         assert (drawn["x"], image(app).size) == (zoomed[0], before.size)
         app.page.mouse.click(*spot(app, 1.01, 5000))
         assert "1 row marked" in app.text(".marked-bar")
-        app.settle().page.wait_for_function(f"() => document.querySelector('{PLOT}').layout.images[0].x === {zoomed[0]}")
+        app.settle().page.wait_for_function(
+            f"() => document.querySelector('{PLOT}').layout.images[0].x === {zoomed[0]}"
+        )
     out.click()
     out.wait_for(state="hidden")
     assert x_range(app) == pytest.approx(home)

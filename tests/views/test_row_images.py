@@ -133,7 +133,7 @@ def test_a_panel_answers_for_its_own_rows(bundled):
 
 
 def test_residuals_are_strokes_from_every_row_to_the_line(million):
-    plot = Plot(visit(million[0].iloc[OUTLIER - 999 : OUTLIER + 1], formula="y ~ x", residuals="1"))
+    plot = Plot(visit(million[0].iloc[OUTLIER - 999 : OUTLIER + 1], formula="y ~ x", segments="1"))
     plot.image = plot.layout["images"][0]
     assert (plot.at([-3] * 4, [1, 6, 11.5, 12.4])[:, 3] > 0).tolist() == [True, True, True, False]
 
