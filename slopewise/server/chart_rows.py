@@ -34,7 +34,7 @@ class Question:
     @classmethod
     def read(cls, sent: Any) -> Question:
         try:
-            look = Look(*(bool(sent["look"][key]) for key in ("dark", "present", "narrow")))
+            look = Look(bool(sent["look"]["dark"]), bool(sent["look"]["present"]), bool(sent["look"]["narrow"]))
             ranges = {name: [float(low), float(high)] for name, (low, high) in sent["ranges"].items()}
             box, path = Box.read(sent["box"]), np.array(sent.get("path", [[0, 0]]), float).reshape(-1, 2)
             spans = [high - low for low, high in ranges.values()]

@@ -11,6 +11,7 @@ PLOT = '[data-chart="model"] .js-plotly-plot'
 HEAVIEST, ITS_ID = (5.01, 18018), "27416"
 IS_SHARP = """() => [...document.querySelectorAll('.chart .js-plotly-plot')].every(({layout, _fullLayout: full}) =>
   !layout.images || layout.meta.box === `${Math.round(full.width)}x${Math.round(full.height)}x${devicePixelRatio}`)"""
+STARTS_AT = "([plot, x]) => document.querySelector(plot).layout.images[0].x === x"
 
 
 def spot(app, x, y):
@@ -85,6 +86,7 @@ def test_any_row_is_named_clicked_and_lassoed(app):
 
     lasso(app, *spot(app, 0.1, 12000), *spot(app, 2, 0))
     assert "at most 20,000 can be marked" in app.text(".notice.error")
+    assert "422" in app.errors.pop()
     assert app.address["mark"] == f"{ordinary},{ITS_ID}"
 
 
@@ -107,9 +109,7 @@ def test_a_box_zooms_and_one_click_comes_back(app, data, corners):
         assert (drawn["x"], image(app).size) == (zoomed[0], before.size)
         app.page.mouse.click(*spot(app, 1.01, 5000))
         assert "1 row marked" in app.text(".marked-bar")
-        app.settle().page.wait_for_function(
-            f"() => document.querySelector('{PLOT}').layout.images[0].x === {zoomed[0]}"
-        )
+        app.settle().page.wait_for_function(STARTS_AT, arg=[PLOT, zoomed[0]])
     out.click()
     out.wait_for(state="hidden")
     assert x_range(app) == pytest.approx(home)
