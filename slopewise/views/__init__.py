@@ -7,7 +7,7 @@ from slopewise.views.facets import VIEW as FACETS
 from slopewise.views.fit.view import VIEW as FIT
 from slopewise.views.hands_on.view import VIEW as HANDS_ON
 from slopewise.views.lessons import VIEW as LESSONS
-from slopewise.views.overfitting import VIEW as OVERFITTING
+from slopewise.views.overfitting.view import VIEW as OVERFITTING
 from slopewise.views.predict.view import VIEW as PREDICT
 from slopewise.views.select.view import VIEW as SELECT
 

@@ -11,9 +11,10 @@ from slopewise.checks.core.context import SAMPLE_ROWS, CheckContext
 from slopewise.checks.core.fixes import held_out_error
 from slopewise.errors import SlopewiseError
 from slopewise.stats.compare import folds as definition
-from slopewise.stats.compare.folds import FOLDS, Pair, folds_of
+from slopewise.stats.compare.folds import FOLDS, Holdout, Pair, folds_of
 from slopewise.stats.compare.from_qr import FromQR
 from slopewise.stats.compare.overfitting import run_trial, usual_cut
+from slopewise.stats.compare.repeated_holdout import RepeatedHoldout
 from slopewise.tables.values import ALL_ROWS
 
 
@@ -39,6 +40,12 @@ class Forward:
 
     def holdout(self, share, seed):
         return self.rows < share * len(self.rows)
+
+    def holdouts(self, count, share, repeats):
+        parts = list(self.parts(count))
+        size = round(share * len(parts))
+        ends = range(size, len(parts))[:repeats]
+        return parts, [Holdout(tuple(range(end - 1, end - size - 1, -1)), (end,)) for end in ends]
 
     def why_leaky(self, training):
         return "It trains on the future." if (np.diff(training.astype(int)) > 0).any() else ""
@@ -134,6 +141,40 @@ def test_the_ladder_is_validated_within_its_training_rows(entry):
     training = folds_of(fit).holdout(0.7, 1)
     trial = run_trial(fit, "x", training)
     assert trial.validation_error[2] == pytest.approx(refitted_rmse(trial.rungs[2].formula, data[training]))
+
+
+def test_many_holdouts_differ_and_each_is_a_fair_test(entry):
+    fit = sw.fit("y ~ x", drifting())
+    parts, splits = folds_of(fit).holdouts(20, 0.7, 5)
+    assert 1 < len({split.test for split in splits}) == len(splits) <= 5
+    for split in splits:
+        assert sum(len(parts[number]) for number in split.training) == pytest.approx(84, abs=10)
+        for sides in (split, split.shortened(0.3)):
+            training, test = (np.concatenate([parts[number] for number in side]) for side in sides)
+            assert not set(training) & set(test)
+            rows = np.union1d(training, test)
+            assert not folds_of(fit, rows).why_leaky(np.isin(rows, training))
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + z", "log(y) ~ x", "y ~ 0 + z + I(center(x)^2)"])
+def test_many_splits_and_the_learning_curve_report_the_error_of_refitting_each(entry, formula):
+    data = drifting()
+    fit = sw.fit(formula, data)
+    trial = run_trial(fit, "x", folds_of(fit).holdout(0.7, 1))
+    splits = RepeatedHoldout.of(trial, 0.7)
+
+    def refitted(split):
+        sides = [data.iloc[np.concatenate([splits.parts[number] for number in side])] for side in split]
+        alone = sw.fit(formula, sides[0])
+        return [
+            np.sqrt(np.mean(np.square(side["y"].to_numpy() - alone.predict(side)["fit"].to_numpy()))) for side in sides
+        ]
+
+    curve = splits.learning_curve(trial.own)
+    for step, share in ((3, 0.5), (7, 1)):
+        expected = np.median([refitted(split.shortened(share)) for split in splits.holdouts], axis=0)
+        assert [curve.training.median[step], curve.test.median[step]] == pytest.approx(expected)
+    assert splits.test_error.median[trial.own] == pytest.approx(expected[1])
 
 
 def test_no_stability_measure_trains_on_the_future(forward, monkeypatch):

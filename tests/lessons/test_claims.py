@@ -182,6 +182,45 @@ def test_interactions():
     assert moved.max() < np.hstack(additive.points())[1].std() / 3
 
 
+def named_lines(slide):
+    (chart,) = (chart for card in slide.cards for chart in charts(card))
+    return {trace["name"]: np.array(trace["y"]) for trace in chart.figure["data"] if "name" in trace}
+
+
+def test_the_fits_spread_apart_most_where_cars_are_few():
+    spreads = []
+    for answered in (False, True):
+        fan = Slide("overfitting", "Each faint line", answered).lines("trial")[0]
+        xs, ys = fan.reshape(2, 40, -1)[:, :, :-1]
+        spreads.append(np.subtract(*np.quantile(ys, [0.9, 0.1], axis=0)))
+    assert np.median(spreads[1]) > 2 * np.median(spreads[0])
+    assert 4.1 < xs[0, spreads[1].argmax()] < 5.25, "no car has such a weight"
+
+
+def test_many_splits_show_the_overfitting_that_one_hides():
+    errors = named_lines(Slide("overfitting", "falls with every degree"))
+    assert (np.diff(errors["Training"]) < 0).all()
+    assert errors["Median of the splits"].argmin() == errors["Cross-validated"].argmin() == 1
+    assert (np.diff(errors["Median of the splits"][1:]) > 0).all()
+    one = named_lines(Slide("overfitting", "This one split hides it"))["Test"]
+    assert one[9] <= one[0]
+
+
+def test_more_cars_bring_the_test_error_towards_the_training_error():
+    errors = named_lines(Slide("overfitting", "More data is one cure"))
+    assert (np.diff(errors["Test"]) < 0).all()
+    assert (errors["Test"] > errors["Training"]).all()
+    assert (np.diff(errors["Test"] - errors["Training"]) < 0).all()
+
+
+def test_the_curve_for_light_cars_fails_on_heavy_ones():
+    slide = Slide("overfitting", "The curve leaves the plot")
+    assert abs(slide.lines("trial")[-1][1, -1]) > 100
+    stats = Slide("overfitting", "several times the training error").cards[-1].blocks[0].stats
+    training, test, validated = (float(stat.value.split()[0].replace(",", "")) for stat in stats)
+    assert 3 * training < validated < test / 100
+
+
 def test_noise_does_not_fool_the_test_rows():
     slide = Slide("overfitting", "The test rows are not fooled")
     r_squared, adjusted, _, test = (np.array(t["y"]) for c in slide.cards for k in charts(c) for t in k.figure["data"])

@@ -14,7 +14,7 @@ X = np.linspace(0, 3, 60)
 def test_every_rung_that_fits_exactly_is_as_good_as_the_best():
     fit = sw.fit("y ~ x", pd.DataFrame({"x": X, "y": 1 + X / 3 + X**2 / 7}))
     trial = run_trial(fit, "x", folds_of(fit).holdout(0.7, 1))
-    assert [trial.as_good_as_best(rung) for rung in range(7)] == [False, False, *[True] * 5]
+    assert [trial.as_good_as_best(rung, trial.validation_error) for rung in range(7)] == [False, False, *[True] * 5]
 
 
 @pytest.mark.parametrize("noise", [0, 1])

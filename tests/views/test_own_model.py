@@ -11,9 +11,9 @@ from slopewise.stats.compare.folds import folds_of
 from slopewise.stats.compare.overfitting import run_trial
 from slopewise.stats.model.facets import fit_facet
 from slopewise.tables.values import as_category
-from slopewise.views import overfitting
-from slopewise.views.kit.blocks import Buttons, Chart, Legend, flatten
+from slopewise.views.kit.blocks import Buttons, Chart, Later, Legend, flatten
 from slopewise.views.kit.context import Context
+from slopewise.views.overfitting import view as overfitting
 from slopewise.workspace import Workspace
 from tests.reference import assert_close
 from tests.views.visitor import Visitor
@@ -29,12 +29,16 @@ TERMS = [
 ]  # fmt: skip
 
 
+def built(**keys):
+    context = Context(WORKSPACE, State.of({"data": "cars"} | keys))
+    return [card.build(context) if isinstance(card, Later) else card for card in overfitting.cards(context)]
+
+
 def verdict(**keys):
-    cards = overfitting.cards(Context(WORKSPACE, State.of({"data": "cars"} | keys)))
+    cards = built(**keys)
     for chart in (block for card in cards for block in flatten(card.blocks) if isinstance(block, Chart)):
         go.Figure(styled(chart.figure, Look()))
-    assert cards[-1].id == "verdict"
-    return cards[-1]
+    return next(card for card in cards if card.id == "verdict")
 
 
 @pytest.mark.parametrize("terms", TERMS)
@@ -98,13 +102,13 @@ def test_a_panels_coefficients_are_on_the_pooled_models_columns(formula, weights
 
 
 def test_a_model_worse_than_the_mean_is_on_the_error_plot_and_has_one_key():
-    cards = overfitting.cards(Context(WORKSPACE, State.of({"data": "cars", "formula": "mpg ~ 0 + wt"})))
+    cards = built(formula="mpg ~ 0 + wt")
     blocks = [block for card in cards for block in flatten(card.blocks)]
     errors = next(block.figure for block in blocks if isinstance(block, Chart) and block.key == "errors")
     training = next(trace for trace in errors["data"] if "Training" in trace.get("hovertemplate", ""))
     assert float(training["text"][0]) < errors["layout"]["yaxis"]["range"][1]
     legend = next(block for block in blocks if isinstance(block, Legend))
-    assert [key.label for key in legend.keys] == ["Training (22)", "Test (10)", "Degree 1"]
+    assert [key.label for key in legend.keys] == ["Training (22)", "Test (10)", "Degree 1", "In 40 splits"]
 
 
 def test_overfitting_draws_a_model_whose_predictions_cannot_all_be_taken_back():

@@ -1,7 +1,9 @@
 """The ways to divide a model's rows between training and testing. A new way is one entry of `FOLDS`."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -23,6 +25,16 @@ class Pair(NamedTuple):
     test: int
 
 
+class Holdout(NamedTuple):
+    """One split, as the numbers of its parts. The first few of `training` are a fair, smaller set for the same test."""
+
+    training: tuple[int, ...]
+    test: tuple[int, ...]
+
+    def shortened(self, share: float) -> Holdout:
+        return Holdout(self.training[: math.ceil(share * len(self.training))], self.test)
+
+
 class Folds(Protocol):
     """Divides some of a frame's `rows`. The rows that it takes and gives are counted among those, from 0."""
 
@@ -42,6 +54,9 @@ class Folds(Protocol):
 
     def holdout(self, share: float, seed: int) -> np.ndarray:
         """A mask of about this share of the rows, which train. All the others test."""
+
+    def holdouts(self, count: int, share: float, repeats: int) -> tuple[list[np.ndarray], list[Holdout]]:
+        """At most `count` parts, and at most `repeats` different splits that each train on about this share."""
 
     def why_leaky(self, training: np.ndarray) -> str:
         """Why the rows outside this mask are no fair test of a model trained on it. Empty if they are one."""
@@ -83,6 +98,12 @@ class ByRow:
         draws = np.random.default_rng(seed).random(self._nobs)
         size = int(np.clip(round(share * self._nobs), 1, self._nobs - 1))
         return draws < np.partition(draws, size)[size]
+
+    def holdouts(self, count: int, share: float, repeats: int) -> tuple[list[np.ndarray], list[Holdout]]:
+        parts, orders = self.subsamples(count, 1)
+        size = int(np.clip(round(share * len(parts)), 1, len(parts) - 1))
+        splits = (Holdout(tuple(order[:size]), tuple(sorted(order[size:]))) for order in map(np.ndarray.tolist, orders))
+        return parts, list({split.test: split for split in islice(splits, repeats)}.values())
 
     def why_leaky(self, training: np.ndarray) -> str:
         return ""

@@ -70,7 +70,11 @@ def build_ladder(fit: Fit, vary: str, training: np.ndarray, most_coefficients: i
 
 
 def _train(fit: Fit, terms: Sequence[Term], training: np.ndarray) -> Fit:
-    formula = write_formula(fit.formula.response, terms, fit.formula.intercept)
+    return trained_on(fit, write_formula(fit.formula.response, terms, fit.formula.intercept), training)
+
+
+def trained_on(fit: Fit, formula: str, training: np.ndarray) -> Fit:
+    """Another formula on a mask of the fit's rows, with bases that reach beyond those rows."""
     top = fit.refit(fit.frame.positions[training], formula=formula, where="", exclude=(), se=CLASSICAL.name)
     bounded = {node: basis for node, basis in top.design.learnt.items() if basis.open_ended() != basis}
     return fit_frame(top.model, with_bases(top.frame, open_ended(bounded))) if bounded else top

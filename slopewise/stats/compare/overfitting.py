@@ -22,6 +22,7 @@ from slopewise.tables.values import Category
 
 _LEAVE_ONE_OUT_UP_TO = 20
 _FEWEST_TRAINING_ROWS = 4
+_FEWEST_VALUES_TO_BEND = 7
 _SAMPLE_ROWS = 20_000
 _TRAINING_SHARES = sorted(np.arange(1, 40) / 40, key=lambda share: abs(share - 0.7))
 
@@ -39,22 +40,26 @@ class Trial(Ladder):
     test_error: np.ndarray
     validation_error: np.ndarray
 
-    @property
-    def best(self) -> int:
-        """The rung with the lowest cross-validated error."""
-        return int(np.nan_to_num(self.validation_error, nan=np.inf).argmin())
+    def best_by(self, errors: np.ndarray) -> int:
+        return int(np.nan_to_num(errors, nan=np.inf).argmin())
 
-    def as_good_as_best(self, rung: int) -> bool:
-        lowest = self.validation_error[self.best]
-        return CloseCall(self.top, lowest).is_close(self.validation_error[rung] - lowest)
+    def as_good_as_best(self, rung: int, errors: np.ndarray) -> bool:
+        lowest = errors[self.best_by(errors)]
+        return CloseCall(self.top, lowest).is_close(errors[rung] - lowest)
 
     def predict(self, rung: int, rows: NewRows) -> np.ndarray:
-        """The linear predictor."""
-        slopes = self.slopes[rung]
-        shares = map_row_blocks(
-            len(rows.usable), lambda blocks: [self.top.model_rows(rows, block) @ slopes for block in blocks]
-        )
-        return np.concatenate([block for share in shares for block in share]) + self.top.working.shift[-1]
+        return linear_predictor(self.top, self.slopes[rung], rows)
+
+
+def linear_predictor(top: Fit, slopes: np.ndarray, rows: NewRows) -> np.ndarray:
+    """Of the submodel with these `slopes` on the columns of `top`."""
+    shares = map_row_blocks(len(rows.usable), lambda blocks: [top.model_rows(rows, block) @ slopes for block in blocks])
+    return np.concatenate([block for share in shares for block in share]) + top.working.shift[-1]
+
+
+def can_bend(x: NumberPredictor) -> bool:
+    """Whether it has enough different values for a part of its range to show a curve."""
+    return len(np.unique(x.values[:: len(x.values) // _SAMPLE_ROWS + 1])) >= _FEWEST_VALUES_TO_BEND
 
 
 def cut_digits(x: NumberPredictor) -> int:

@@ -38,6 +38,11 @@ def pooled(parts: Sequence[Submodels], chosen: Iterable[int]) -> Submodels:
     return first.joined(others) if others else first
 
 
+def relearnt_without(fit: Fit, unseen: np.ndarray, fit_frame: Callable[[ModelSpec, ModelFrame], Fit]) -> Fit:
+    """The model on all its rows, under bases in which the `unseen` ones had no say."""
+    return fit_frame(replace(fit.model, se=CLASSICAL.name), learnt_without(fit.frame, unseen))
+
+
 class CrossValidation:
     """The folds of a fit's used rows. Iterating gives each, under bases learnt from its training rows alone.
 
@@ -66,8 +71,7 @@ class CrossValidation:
         if not shaped_by_learning(self.fit.design):
             return self._on_parts
         unseen = np.concatenate([rows for number, rows in enumerate(self.parts) if number not in pair.training])
-        relearnt = self._fit_frame(replace(self.fit.model, se=CLASSICAL.name), learnt_without(self.fit.frame, unseen))
-        return submodels_of(relearnt).divided(self.parts)
+        return submodels_of(relearnt_without(self.fit, unseen, self._fit_frame)).divided(self.parts)
 
     def __iter__(self) -> Iterator[Fold]:
         return (Fold.of(self.on_parts(pair), pair) for pair in self.pairs)
