@@ -9,7 +9,8 @@ from slopewise.figures.cloud import Groups, Plotted, cloud, without_hover
 from slopewise.figures.frame import Axis, figure
 from slopewise.figures.marks import estimates, joined, level_line, line, ribbon, shaded
 from slopewise.figures.scene import Scene
-from slopewise.figures.theme import ACCENT, COLOURS, INK, MUTED, Figure, Style, Trace, faded
+from slopewise.figures.theme import COLOURS, INK, MUTED, Figure, Style, Trace, faded
+from slopewise.formula.tree import column_names
 from slopewise.stats.compare.overfitting import Trial, linear_predictor
 from slopewise.stats.compare.repeated_holdout import LearningCurve, RepeatedHoldout, Spread
 from slopewise.stats.model.profile import NumberPredictor, Setting
@@ -19,7 +20,7 @@ from slopewise.tables.values import Value
 
 TRAINING, TEST, VALIDATION = Style(COLOURS[0]), Style(COLOURS[1], "triangle-up"), Style(COLOURS[2], "square")
 CHOSEN, STRAIGHT = Style(INK, "diamond"), Style(MUTED, "cross")
-OTHER_FITS, MEDIAN = Style(COLOURS[5]), Style(COLOURS[6], "diamond")
+SPLITS = Style(COLOURS[6], "diamond")
 
 
 def training_range(scene: Scene, trial: Trial) -> tuple[float, float] | None:
@@ -53,7 +54,8 @@ def _adjusted_points(scene: Scene, trial: Trial, rung: int, predicted: np.ndarra
     def columns(name: str, _: object) -> Value:
         return held[name].at(held[name].typical, fit.nobs) if name in held else fit.frame.column(name)
 
-    move = trial.predict(rung, new_rows(trial.top, columns, fit.nobs)) - predicted
+    unmoved = {node: value for node, value in trial.rows.values.items() if held.keys().isdisjoint(column_names(node))}
+    move = trial.predict(rung, new_rows(trial.top, columns, fit.nobs, unmoved)) - predicted
     return scene.along_y(fit.adjusted_response(fit.fitted + move))
 
 
@@ -83,7 +85,7 @@ def trial_plot(
         # Faint lines need few steps, and there are many of them.
         coarse = next(scene.tracks(steps=40, curved=True))
         curves = _other_fits(scene, splits, rung, coarse.settings)
-        fan = joined([line(coarse.at, curve, x, y, faded(OTHER_FITS.colour, 0.4), width=0.8) for curve in curves])
+        fan = joined([line(coarse.at, curve, x, y, faded(SPLITS.colour, 0.3), width=0.8) for curve in curves])
         dashes = {"symbol": "line-ew-open", "size": 22, "color": fan["line"]["color"]}
         traces.append(fan | {"mode": "markers", "marker": dashes} if x.ticks else fan)
     traces += cloud(scene.xs, ys, x, y, rows, _sides(trial))
@@ -152,16 +154,17 @@ def error_plot(trial: Trial, rung: int, judged: np.ndarray, over_splits: Spread)
     y = _error_axis(trial.fit, ceiling)
     at = np.arange(len(trial.rungs) - first)
     traces = [level_line(baseline, x, y, MUTED)]
-    traces += _spread("Median of the splits", at, Spread(*(errors[first:] for errors in over_splits)), x, y, MEDIAN)
+    traces += _spread("Median of the splits", at, Spread(*(errors[first:] for errors in over_splits)), x, y, SPLITS)
     traces += [_series(name, at, errors[first:], x, y, style, 1.5) for name, (errors, style) in series.items()]
     notes = []
     if best >= first:
         ring = {"symbol": "circle-open", "color": INK, "size": 16, "line": {"width": 2}}
+        traces.append(line([best - first] * 2, [judged[best], y.high], x, y, MUTED, width=1, dash="dot"))
         traces.append(line([best - first], [judged[best]], x, y) | {"mode": "markers", "marker": ring})
         # Above the plot, where no line or other label can reach it.
         place = {"x": best - first, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
         notes.append(place | {"text": "best", "font": {"color": INK, "size": 12}})
-    chosen = shaded(rung - first - 0.3, rung - first + 0.3, x, "") | {"fillcolor": faded(ACCENT, 0.09)}
+    chosen = shaded(rung - first - 0.3, rung - first + 0.3, x, "") | {"fillcolor": faded(MUTED, 0.1)}
     plot = figure(traces, x, y, shapes=[chosen], annotations=notes)
     plot["layout"]["margin"]["t"] = 22
     return plot
@@ -173,4 +176,4 @@ def learning_plot(trial: Trial, curve: LearningCurve) -> Figure:
     ceiling = np.fmin(known[np.isfinite(known)].max(), 2.5 * curve.test.median[-1])
     x, y = Axis.around("Training rows", curve.sizes), _error_axis(trial.fit, ceiling)
     training = _spread("Training", curve.sizes, curve.training, x, y, TRAINING)
-    return figure([*training, *_spread("Test", curve.sizes, curve.test, x, y, MEDIAN)], x, y)
+    return figure([*training, *_spread("Test", curve.sizes, curve.test, x, y, SPLITS)], x, y)

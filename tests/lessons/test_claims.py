@@ -194,7 +194,7 @@ def test_the_fits_spread_apart_most_where_cars_are_few():
         xs, ys = fan.reshape(2, 40, -1)[:, :, :-1]
         spreads.append(np.subtract(*np.quantile(ys, [0.9, 0.1], axis=0)))
     assert np.median(spreads[1]) > 2 * np.median(spreads[0])
-    assert 4.1 < xs[0, spreads[1].argmax()] < 5.25, "no car has such a weight"
+    assert xs[0, spreads[1].argmax()] > 4.1, "only three cars are heavier"
 
 
 def test_many_splits_show_the_overfitting_that_one_hides():

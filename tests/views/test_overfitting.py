@@ -8,6 +8,7 @@ import slopewise as sw
 from slopewise.stats.compare import repeated_holdout
 from slopewise.stats.compare.folds import folds_of
 from slopewise.views.kit.blocks import Chart, Later, Stats, Text
+from slopewise.views.overfitting import experiment
 from slopewise.workspace import Workspace
 from tests.views.visitor import Visitor
 
@@ -80,3 +81,9 @@ def test_slow_splits_come_after_the_other_cards(monkeypatch):
     user = visit(workspace=Workspace())
     assert [card.build.id for card in user.screen.cards if isinstance(card, Later)] == ["errors", "learning"]
     assert any(trace.get("name") == "Median of the splits" for trace in plot(user, "errors")["data"])
+
+
+def test_a_long_table_has_a_few_splits_of_its_training_rows(monkeypatch):
+    for module in (repeated_holdout, experiment):
+        monkeypatch.setattr(module, "LONG_TABLE", 30)
+    assert "The median is of 10 splits of the training rows" in words(visit(workspace=Workspace()))

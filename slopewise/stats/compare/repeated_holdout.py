@@ -20,6 +20,8 @@ from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.relearning import shaped_by_learning
 
 BAND_SHARE = 0.8
+LONG_TABLE = 200_000
+"""With more rows than this, splits differ little: a few will do, and the training rows alone are enough to split."""
 _PARTS = 40
 _MOST_SPLITS, _FEWEST_SPLITS = 40, 10
 _TRAINING_SIZES = 8
@@ -77,7 +79,8 @@ class RepeatedHoldout:
         top = trial.top
         if not within_training:
             top = trained_on(trial.fit, top.model.formula, np.ones(trial.fit.nobs, dtype=bool))
-        repeats = int(np.clip(_USUAL_WORK / _work_a_split(trial), _FEWEST_SPLITS, _MOST_SPLITS))
+        affordable = int(np.clip(_USUAL_WORK / _work_a_split(trial), _FEWEST_SPLITS, _MOST_SPLITS))
+        repeats = _FEWEST_SPLITS if trial.fit.nobs > LONG_TABLE else affordable
         return cls(trial, top, *folds_of(top).holdouts(_PARTS, share, repeats))
 
     @once

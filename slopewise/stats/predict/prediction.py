@@ -52,14 +52,14 @@ class Band:
         return Band(middle, np.minimum(first, second), np.maximum(first, second))
 
 
-def new_rows(fit: Fit, columns: Columns, count: int) -> NewRows:
-    """Evaluate the model's variables on new columns, with the bases and levels learnt in the fit."""
+def new_rows(fit: Fit, columns: Columns, count: int, known: dict[Node, Value] | None = None) -> NewRows:
+    """Evaluate the model's variables, unless `known`, on new columns, with the bases and levels learnt in the fit."""
     evaluator = Evaluator(columns, dict(fit.design.learnt), releveling=False)
     values: dict[Node, Value] = {}
     problems: list[Problem] = []
     usable = np.ones(count, dtype=bool)
     for node in fit.formula.variables:
-        value = evaluator.value(node)
+        value = known[node] if known and node in known else evaluator.value(node)
         if node in fit.design.levels:
             given = as_category(value).without_unused()
             value = given.recode(fit.design.levels[node])

@@ -14,7 +14,7 @@ from slopewise.explain.numbers import number, with_unit
 from slopewise.figures.scene import NO_COLOUR, Scene
 from slopewise.stats.compare.folds import folds_of
 from slopewise.stats.compare.overfitting import Trial, can_bend, cut_digits, run_trial, usual_cut
-from slopewise.stats.compare.repeated_holdout import RepeatedHoldout, splits_are_quick
+from slopewise.stats.compare.repeated_holdout import LONG_TABLE, RepeatedHoldout, splits_are_quick
 from slopewise.stats.model.profile import NumberPredictor
 from slopewise.views.kit.blocks import Block, Button, Buttons, Slider, Text
 from slopewise.views.kit.context import Context
@@ -73,14 +73,19 @@ class Experiment:
         return self.trial.test_error if self.by_range else self.trial.validation_error
 
     @property
+    def _within_training(self) -> bool:
+        return self.by_range or self.trial.fit.nobs > LONG_TABLE
+
+    @property
     def key(self) -> tuple[object, ...]:
-        """What the many splits follow from. Another seed changes them only if it changes the ladder."""
-        return self.trial.top.model.formula, *(rung.formula for rung in self.trial.rungs), self.split._replace(seed=0)
+        """What the many splits follow from. Splits of all the rows are shared by the seeds that give one ladder."""
+        split = self.split if self._within_training else self.split._replace(seed=0)
+        return self.trial.top.model.formula, *(rung.formula for rung in self.trial.rungs), split
 
     @property
     def splits(self) -> RepeatedHoldout:
         return self.context.remember(
-            ("splits", self.key), lambda: RepeatedHoldout.of(self.trial, self.split.share, self.by_range)
+            ("splits", self.key), lambda: RepeatedHoldout.of(self.trial, self.split.share, self._within_training)
         )
 
     @property
@@ -90,7 +95,7 @@ class Experiment:
 
     @property
     def splits_text(self) -> str:
-        return f"{len(self.splits.folds)} splits{' of the training rows' * self.by_range}"
+        return f"{len(self.splits.folds)} splits{' of the training rows' * self._within_training}"
 
     def rung_name(self, rung: int) -> str:
         label = self.trial.rungs[rung].label

@@ -46,7 +46,7 @@ def _fit_card(experiment: Experiment, predicted: np.ndarray) -> Card:
     name, splits = f"Degree {rung}" if trial.by_degree else "Model", experiment.quick_splits
     lines = [Key(name, plots.CHOSEN, "solid" if isinstance(scene.x, NumberPredictor) else "point")]
     if splits:
-        lines.append(Key(f"In {experiment.splits_text}", plots.OTHER_FITS, "solid"))
+        lines.append(Key(f"In {experiment.splits_text}", plots.SPLITS, "solid"))
     if rung != int(trial.by_degree):
         lines.append(Key("Degree 1" if trial.by_degree else "Mean only", plots.STRAIGHT, "dash"))
     notes = [f"Points are adjusted by this model to {scene.held_text()}."] if scene.held else []
@@ -65,7 +65,7 @@ def late_error_card(context: Context) -> Card:
 
 def _error_card(experiment: Experiment) -> Card:
     keys = [Key("Training", plots.TRAINING), Key("Test", plots.TEST), Key("Cross-validated", plots.VALIDATION)]
-    keys += [Key("Median test", plots.MEDIAN), Key("Mean only", plots.STRAIGHT, "dash")]
+    keys += [Key("Median test", plots.SPLITS), Key("Mean only, on the test rows", plots.STRAIGHT, "dash")]
     figure = plots.error_plot(experiment.trial, experiment.rung, experiment.judged, experiment.splits.test_error)
     note = f"The median is of {experiment.splits_text}, and the band holds the middle {BAND_SHARE:.0%}."
     blocks: list[Block] = [Legend(keys), Chart("errors", figure, _ERRORS_TITLE, "tall"), Text(note, "quiet")]
