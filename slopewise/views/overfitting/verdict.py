@@ -73,7 +73,7 @@ def _second_opinions(experiment: Experiment) -> list[str]:
         medians = splits.test_error.median
         lowest = trial.best_by(medians)
         rival = join(", and lowest for ", experiment.rung_name(lowest), ", at ", text(medians[lowest]))
-        ending = "" if trial.as_good_as_best(rung, medians) else rival
+        ending = f", within {CLOSE_SHARE:.0%} of the lowest" if trial.as_good_as_best(rung, medians) else rival
         said.append(join(f"Over {experiment.splits_text}, the median test RMSE is ", text(medians[rung]), ending, "."))
     return said
 

@@ -54,7 +54,7 @@ def _fit_card(experiment: Experiment, predicted: np.ndarray) -> Card:
     figure = plots.trial_plot(scene, trial, rung, predicted, rows, splits)
     chart = Chart("trial", figure, "The fit over training and test rows", "tall")
     blocks: list[Block] = [Legend([*_split_keys(trial), *lines]), chart, Text(" ".join(notes), "quiet")]
-    hint = "Look at how far the fits spread" if splits else "Look for test rows that the model misses"
+    hint = "Look at whether the fits agree" if splits else "Look for test rows that the model misses"
     return Card("Fitted on the training rows", blocks, hint, 7)
 
 
