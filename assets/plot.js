@@ -35,13 +35,14 @@ window.slopewise = window.slopewise || {};
     plot.ariaBusy = null;
   };
 
-  slopewise.Plot = function Plot({figure, config, setProps}) {
+  slopewise.Plot = function Plot({figure, config, attributes, setProps}) {
     const box = React.useRef(null);
     React.useLayoutEffect(() => void draw(box.current, figure, config, setProps), [figure]);
     React.useLayoutEffect(() => {
       const plot = box.current;
       return () => (resizing.unobserve(plot), window.Plotly?.purge(plot));
     }, []);
-    return React.createElement("div", {ref: box});
+    const style = {height: figure.layout.meta?.height};
+    return React.createElement("div", {...attributes, role: "figure", style}, React.createElement("div", {ref: box}));
   };
 }

@@ -19,6 +19,7 @@ from benchmarks import (
 MEASURES = {
     "clicks": page.clicks,
     "pointing": pointing.pointing,
+    "sizes": page.sweep,
     "launch": page.launching,
     "views": page.views,
     "shapes": page.shapes,

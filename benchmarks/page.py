@@ -4,7 +4,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import combinations, islice
 from pathlib import Path
 from statistics import median
 from urllib.parse import urlencode
@@ -15,6 +15,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.servers import AddedMemory, serving
 from benchmarks.tables import fresh_formulas, saved, standard, standard_file, wide
+from slopewise.figures.raster import MAX_POINTS
 from slopewise.views import VIEWS
 from tests.browser.harness import launch
 
@@ -48,8 +49,13 @@ def visit(page: Page, **keys: str) -> list[float]:
     return times
 
 
+def typical(times: list[float]) -> float:
+    """Clicks alternate between two models. This is the mean of the median time to each."""
+    return (median(times[::2]) + median(times[1::2])) / 2
+
+
 def toggles(who: str, path: Path, count: int, *flags: str) -> tuple[float, float]:
-    """The mean of the median milliseconds to each of the two models, and the most kB received for one click."""
+    """The typical milliseconds, and the most kB received for one click."""
     times, received = [], []
     with serving(who, path) as server, tab(*flags) as (page, sizes):
         open_at(page, server.url)
@@ -61,17 +67,34 @@ def toggles(who: str, path: Path, count: int, *flags: str) -> tuple[float, float
             times.append(page.evaluate("toggle()"))
             rest(page)
             received.append(sum(sizes) / 1e3)
-    return (median(times[::2]) + median(times[1::2])) / 2, max(received)
+    return typical(times), max(received)
 
 
 def clicks() -> Iterator[str]:
     peers = ["plain Dash", *["Shiny"] * bool(shutil.which("Rscript"))]
-    for rows, count in ((150, 20), (50_000, 6), (1_000_000, 2)):
+    for rows, count in ((150, 20), (500, 20), (1900, 12), (50_000, 6), (1_000_000, 2)):
         path = standard_file(rows, "csv")
         ours, size = toggles("Slopewise", path, 20)
         theirs = {who: toggles(who, path, count)[0] for who in peers}
         listed = ", ".join(f"{who} {ms:,.0f} ms" for who, ms in theirs.items())
         yield f"{rows:,} rows: {ours:.0f} ms and {size:.0f} kB; {listed}; {min(theirs.values()) / ours:.1f}x faster"
+
+
+def sweep() -> Iterator[str]:
+    """The sizes take turns in one page, so that a busy spell on the machine slows them all alike."""
+    counts = sorted({100, MAX_POINTS, MAX_POINTS + 1, 150, 500, 1900, 5000, 50_000, 200_000, 1_000_000})
+    times: dict[int, list[float]] = {rows: [] for rows in counts}
+    with serving("Slopewise", *map(standard_file, counts)) as server, tab() as (page, _):
+        open_at(page, server.url)
+        for turn, formulas in enumerate(islice(fresh_formulas(), 12)):
+            for rows in counts:
+                visit(page, data=f"d{rows}", formula=formulas[turn % 2], x="x1")
+                times[rows].append(page.evaluate("toggle()"))
+                rest(page)
+    ms = {rows: typical(each) for rows, each in times.items()}
+    yield "; ".join(f"{rows:,} rows {ms[rows]:.0f} ms" for rows in counts)
+    ratio, small, large = max((ms[small] / ms[large], small, large) for small, large in combinations(counts, 2))
+    yield f"at worst, {small:,} rows take {ratio:.2f}x the time of {large:,}"
 
 
 def launching() -> Iterator[str]:

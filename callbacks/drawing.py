@@ -1,12 +1,12 @@
 """A screen as it goes to the browser: only the parts that differ from those shown, with stable axes."""
 
-import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import orjson
 from dash import Patch, no_update
 
+from slopewise.callbacks.parts import Outline, Part, mend
 from slopewise.components.cards import Renderer
 from slopewise.components.markup import markup
 from slopewise.figures.theme import Figure, Look
@@ -30,23 +30,21 @@ class Drawing:
             *map(render.blocks, (screen.headline, screen.lesson, screen.notices)),
             list(map(render.card, screen.cards)),
         )
-        self._parts = {name: list(map(_encoded, parts)) for name, parts in zip(REGIONS, regions, strict=True)}
-        self.checksums = {name: list(map(zlib.crc32, parts)) for name, parts in self._parts.items()}
+        self._parts = {name: list(map(Part.of, parts)) for name, parts in zip(REGIONS, regions, strict=True)}
+        self.outlines = {name: [part.outline for part in parts] for name, parts in self._parts.items()}
 
-    def children(self, region: str, old: Sequence[int] | None, touched: Sequence[str]) -> Any:
-        """A region's children, whole or as a patch against the `old` checksums.
+    def children(self, region: str, old: Sequence[Outline] | None, touched: Sequence[str]) -> Any:
+        """A region's children, whole or as a patch against the `old` outlines.
 
-        `touched` holds the keys of controls that the user changed. Their parts are sent again, to reset them.
+        `touched` holds the keys of controls that the user changed. They are sent again, to reset them.
         """
-        parts, new = self._parts[region], self.checksums[region]
-        if old is None or len(old) != len(new):
-            return list(map(orjson.Fragment, parts))
-        ids = [orjson.dumps({"control": key}) for key in touched]
-        stale = [i for i, part in enumerate(parts) if old[i] != new[i] or any(each in part for each in ids)]
+        parts = self._parts[region]
+        if old is None or len(old) != len(parts):
+            return [orjson.Fragment(part.encoded) for part in parts]
         patch = Patch()
-        for index in stale:
-            patch[index] = orjson.Fragment(parts[index])
-        return patch.to_plotly_json() if stale else no_update
+        mend(patch, parts, old, [orjson.dumps({"control": key}) for key in touched])
+        changes = patch.to_plotly_json()
+        return changes if changes["operations"] else no_update
 
     def _with_stable_axes(self, chart: Chart) -> Figure:
         """An axis with the same title only widens, unless the new data would fill too little of it."""
@@ -63,10 +61,3 @@ class Drawing:
             self.axes[key] = [title, low, high]
             layout[name] = axis | {"range": [low, high]}
         return chart.figure | {"layout": layout}
-
-
-def _encoded(part: Any) -> bytes:
-    def plain(value: Any) -> Any:
-        return value.to_plotly_json() if hasattr(value, "to_plotly_json") else value.tolist()
-
-    return orjson.dumps(part, default=plain, option=orjson.OPT_SERIALIZE_NUMPY)

@@ -77,7 +77,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             text,
             stamp,
             vars(look),
-            drawing.checksums,
+            drawing.outlines,
             drawing.axes,
             unapplied,
         )

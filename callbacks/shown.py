@@ -14,8 +14,8 @@ class Shown:
     gesture: Any = None
     """The stamp of the last gesture that was handled, so that it is not applied twice."""
     look: dict[str, Any] = field(default_factory=dict)
-    parts: dict[str, list[int]] = field(default_factory=dict)
-    """A checksum for each part of each region."""
+    parts: dict[str, list[Any]] = field(default_factory=dict)
+    """The checksums of each part of each region: see `parts.Outline`."""
     axes: dict[str, list[Any]] = field(default_factory=dict)
     """The title and range of each axis."""
     unapplied: dict[str, str] = field(default_factory=dict)

@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from dash import dcc, html
+from dash import dcc
 from dash.development.base_component import Component
 
+from slopewise.components.nodes import Node, tag
 from slopewise.formula.tree import number_text
 from slopewise.views.kit.blocks import NUMBER_BOX, Choice, Control, Dropdown, Entry, Several, Slider, Switch
 
 _SEARCHABLE_FROM = 12
 
 
-def control(block: Control) -> Component:
+def control(block: Control) -> Node:
     widgets = [_with_callback_props(_widget(block), block.key, block.default)]
     if isinstance(block, Slider):
         # Dash's own box ignores Enter, and moves what was typed onto the slider's steps.
@@ -21,15 +22,16 @@ def control(block: Control) -> Component:
     field: dict[str, Any] = {"aria-label": block.label, "title": block.unavailable or None}
     if isinstance(block, Choice) and block.id:
         field["id"] = block.id
-    return html.Div(
-        [html.Span(block.label, className="label"), *widgets] if labelled else widgets,
+    return tag(
+        "Div",
+        [tag("Span", block.label, className="label"), *widgets] if labelled else widgets,
         className=f"field {type(block).__name__.lower()}{' unavailable' if block.unavailable else ''}",
         role="group",
         **field,
     )
 
 
-def _with_callback_props(component: Component, key: str, default: object) -> Any:
+def _with_callback_props(component: Component, key: str, default: object) -> Node:
     widget = component.to_plotly_json()
     props = widget["props"]
     props["id"] = {"control": key}
