@@ -23,6 +23,7 @@ _R_WITH_GAPS = """# R's own poly() refuses missing values. This one learns from 
 poly <- function(x, degree, raw = FALSE) {
   stats::poly(x[!is.na(x)], degree, raw = raw)[ifelse(is.na(x), NA, cumsum(!is.na(x))), ]
 }"""
+_CACHED_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,16 @@ class OrthogonalPolynomial:
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         """(degree, n), without the constant."""
-        x = x - self.centre
         columns = np.empty((len(self.shifts), len(x)))
+        for start in range(0, len(x), _CACHED_ROWS):
+            self._fill(columns[:, start : start + _CACHED_ROWS], x[start : start + _CACHED_ROWS] - self.centre)
+        return columns
+
+    def _fill(self, columns: np.ndarray, x: np.ndarray) -> None:
         for degree, shift in enumerate(self.shifts):
             current = columns[degree - 1] if degree else self.constant
             previous = columns[degree - 2] if degree > 1 else self.constant
             columns[degree] = ((x - shift) * current - self.norms[degree] * previous) / self.norms[degree + 1]
-        return columns
 
 
 @dataclass(frozen=True)
