@@ -1,5 +1,7 @@
 """The parts of the page that never go away."""
 
+from base64 import b64encode
+from importlib.resources import files
 from typing import Any
 
 from dash import dcc, html
@@ -7,11 +9,13 @@ from dash.development.base_component import Component
 
 from slopewise.tables.reading import MAX_FILE_BYTES
 
+# A browser asks for an icon with a URL again whenever the address changes, which is on every click.
+_ICON = "data:image/svg+xml;base64," + b64encode((files("slopewise.assets") / "icon.svg").read_bytes()).decode()
 INDEX = """<!DOCTYPE html>
 <html lang="en">
-<head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/icon.svg">{%css%}</head>
+<head>{%metas%}<title>{%title%}</title><link rel="icon" href="{%icon%}">{%css%}</head>
 <body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
-</html>"""
+</html>""".replace("{%icon%}", _ICON)
 
 
 def shell() -> Component:
