@@ -1,6 +1,7 @@
 """A screen as it goes to the browser: only the parts that differ from those shown, with stable axes."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import orjson
@@ -10,6 +11,7 @@ from slopewise.callbacks.parts import Outline, Part, mend
 from slopewise.components.cards import Renderer
 from slopewise.components.markup import markup
 from slopewise.figures.theme import Figure, Look
+from slopewise.stats.linalg.row_blocks import together
 from slopewise.views.kit.blocks import Chart
 from slopewise.views.shell.screen import Screen
 
@@ -24,11 +26,13 @@ class Drawing:
         self._old_axes = old_axes
         self.axes: dict[str, list[Any]] = {}
         render = Renderer(look, self._with_stable_axes, refused_text)
+        # A card may have an image of every row to draw.
+        rows = screen.context.fit.nobs if screen.context else 0
         regions = (
             [markup(screen.header)],
             [part for section in screen.rail for part in render.blocks([section])],
             *map(render.blocks, (screen.headline, screen.lesson, screen.notices)),
-            list(map(render.card, screen.cards)),
+            together(rows, [partial(render.card, card) for card in screen.cards]),
         )
         self._parts = {name: list(map(Part.of, parts)) for name, parts in zip(REGIONS, regions, strict=True)}
         self.outlines = {name: [part.outline for part in parts] for name, parts in self._parts.items()}

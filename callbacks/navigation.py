@@ -96,5 +96,7 @@ def _drawing(visit: Visit, look: Look, before: Shown, changes: list[Change]) -> 
     }
     draw = partial(Drawing, screen, look, before.axes, refused_text | dict(visit.unapplied))
     if screen.is_cached and screen.context:
-        return screen.context.remember((screen, look, orjson.dumps(before.axes)), draw, size=0)
+        return screen.context.remember(
+            (screen, look, orjson.dumps(before.axes, option=orjson.OPT_SORT_KEYS)), draw, size=0
+        )
     return draw()
