@@ -5,6 +5,8 @@ const images = () => all(".shiny-plot-output img");
 const tableText = () => document.querySelector("#coef, #coefficients")?.textContent ?? "";
 const busy = () => window.store?.getState().isLoading || all(".dash-graph--pending, .chart [aria-busy], .card.waiting").length > 0;
 const drawn = () => plots().filter((plot) => plot._fullData?.length && plot.querySelector(".xtick")).length;
+// An image of rows that was made for another size is only a stand-in, until the right one comes.
+const sharp = () => plots().every(({layout, _fullLayout: {width, height}}) => layout.meta?.box?.startsWith(`${width}x${height}x`) ?? true);
 
 const paintedWhen = (ready) =>
   new Promise((resolve) => {
@@ -38,7 +40,7 @@ window.toggle = async () => {
   const start = performance.now();
   document.querySelector("input#toggle, #toggle input, #effects input:not(:checked)").click();
   const fresh = () => images().every((image, at) => image.complete && image.src !== oldImages[at]);
-  return (await paintedWhen(() => !waiting.size && tableText() !== before && fresh())) - start;
+  return (await paintedWhen(() => !waiting.size && tableText() !== before && fresh() && sharp())) - start;
 };
 
 // From following a link until its first cards are painted, and until the late ones are too.
