@@ -13,6 +13,7 @@ from markupsafe import Markup
 from slopewise.export.pictures import figure_json
 from slopewise.export.printed import on_paper, sections
 from slopewise.export.provenance import provenance_cards
+from slopewise.figures.layers import Box
 from slopewise.figures.theme import Figure, Look, styled
 from slopewise.stats.model.summary import caveats
 from slopewise.version import VERSION
@@ -23,6 +24,10 @@ from slopewise.views.kit.markup import block_html, heading_html
 from slopewise.views.shell.model_bar import headline
 
 _LOOK = Look()
+# From export.css. A file cannot ask for its images again, so they are drawn for the sizes that the charts will have.
+_CARD_WIDTHS, _FULL_WIDTH = {4: 269, 6: 424}, 890
+_CHART_HEIGHTS = {"short": 225, "tall": 340, "full": 480}
+_MOST_ABREAST = {"columns": 3, "fit-panels": 3, "small-panels": 6}
 _PAGE = Markup("""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -85,25 +90,26 @@ def _title(context: Context, figures: list[Figure]) -> Markup:
 
 def _card(card: Card, figures: list[Figure]) -> Markup:
     tools = _blocks(card.tools, figures)
+    panels = sum(isinstance(block, Group) and block.look == "panel" for block in card.blocks)
+    body = _blocks(card.blocks, figures, _CARD_WIDTHS.get(card.width, _FULL_WIDTH) / max(panels, 1))
     head = element("div", element("div", heading_html(card), class_="title"), tools, class_="card-head")
-    inside = element(
-        "section", head if card.title or tools else "", _blocks(card.blocks, figures), class_="card", id=card.id
-    )
+    inside = element("section", head if card.title or tools else "", body, class_="card", id=card.id)
     return element("div", inside, class_=f"cell width-{card.width}")
 
 
-def _blocks(blocks: Sequence[Block], figures: list[Figure]) -> Markup:
+def _blocks(blocks: Sequence[Block], figures: list[Figure], width: float = _FULL_WIDTH) -> Markup:
     """Each chart's figure is added to `figures`, in the order of the page."""
 
-    def render(block: Block) -> Markup:
+    def render(block: Block, width: float = width) -> Markup:
         match block:
             case Chart(key, figure, alt, size):
-                figures.append(styled(figure, _LOOK))
+                figures.append(styled(figure, _LOOK, Box(width, _CHART_HEIGHTS[size])))
                 return element(
                     "div", element("div"), class_=f"chart {size}", role="img", aria_label=alt, data_chart=key
                 )
             case Group(look, inner):
-                return element("div", *map(render, inner), class_=look)
+                abreast = min(len(inner), _MOST_ABREAST.get(look, 1))
+                return element("div", *(render(each, width / abreast) for each in inner), class_=look)
             case Disclosure(summary, inner):
                 return element("details", element("summary", summary), *map(render, inner), open=True)
         return block_html(block, _LOOK)

@@ -39,7 +39,10 @@ def lasso(app, left, top, right, bottom):
 
 def image(app):
     app.page.wait_for_function(IS_SHARP)
-    source = app.figure("model")["layout"]["images"][0]["source"]
+    return decoded(app.figure("model")["layout"]["images"][0]["source"])
+
+
+def decoded(source):
     return Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2])))
 
 
@@ -113,3 +116,20 @@ def test_a_box_zooms_and_one_click_comes_back(app, data, corners):
     out.click()
     out.wait_for(state="hidden")
     assert x_range(app) == pytest.approx(home)
+
+
+def test_a_report_and_a_saved_picture_have_two_pixels_to_each_of_theirs(app, tmp_path):
+    query = "data=diamonds&formula=price~carat%2Bcut&chart=model"
+    (tmp_path / "report.html").write_bytes(app.page.request.get(f"{app.url}download/report.html?{query}").body())
+    slide = app.page.request.get(f"{app.url}download/slide.json?{query}").json()
+    page = app.page.context.new_page()
+    page.goto((tmp_path / "report.html").as_uri())
+    page.wait_for_selector(".chart image")
+    page.evaluate("figure => Plotly.newPlot(document.body.appendChild(document.createElement('div')), figure)", slide)
+    drawn = page.eval_on_selector_all(
+        ".js-plotly-plot image", "all => all.map(i => [i.href.baseVal, i.width.baseVal.value, i.height.baseVal.value])"
+    )
+    page.close()
+    assert len(drawn) > 10
+    for source, width, height in drawn:
+        assert decoded(source).size == pytest.approx((2 * width, 2 * height), rel=0.1)
