@@ -43,11 +43,16 @@ window.slopewise = window.slopewise || {};
     asking = false;
   };
 
+  // A label is about the drawing that was pointed at.
+  (slopewise.afterChange ||= []).push(() => {
+    if (latest && !(latest.panel.plot.isConnected && latest.panel.plot.data === latest.data)) forget();
+  });
+
   document.addEventListener("pointermove", (event) => {
     if (drag) return drag.events.push(event);
     const panel = panelAt(event);
     if (!panel) return forget();
-    latest = {panel, event};
+    latest = {panel, event, data: panel.plot.data};
     if (!asking) name();
   });
   for (const type of ["scroll", "keydown", "pointercancel"]) addEventListener(type, () => ((drag = null), forget()), true);

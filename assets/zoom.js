@@ -102,6 +102,8 @@ window.slopewise = window.slopewise || {};
 
   (slopewise.afterChange ||= []).push(() => {
     for (const key of zooms.keys()) if (!document.querySelector(`[data-chart="${CSS.escape(key)}"]`)) zooms.delete(key);
+    // React may make another element out of a chart's, and leaves in it what it did not put there.
+    for (const part of document.querySelectorAll(".zoom, .zoom-cover")) part.parentElement.matches(".chart") ? offer(part.parentElement) : part.remove();
   });
   document.addEventListener("pointerover", (event) => offer(event.target.closest?.(".chart")));
   document.addEventListener("keydown", (event) => event.key === "Escape" && disarm());

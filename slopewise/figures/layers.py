@@ -65,14 +65,15 @@ class Layer(Protocol):
         """A data address. `recolour` gives a light colour in the screen's theme."""
 
 
-def layout_image(trace: dict[str, Any], view: Viewport, recolour: Recolour) -> dict[str, Any]:
+def layout_image(trace: dict[str, Any], view: Viewport, recolour: Recolour, order: int) -> dict[str, Any]:
+    """Plotly draws only one of two images in the very same place, so `order` changes the height by next to nothing."""
     (left, right), (bottom, top) = view.x, view.y
     layer: Layer = trace["layer"]
     return {
         "source": layer.png(view, recolour),
         "name": "rows" if "customdata" in trace else "backdrop",
         **{"xref": trace.get("xaxis", "x"), "x": left, "sizex": right - left},
-        **{"yref": trace.get("yaxis", "y"), "y": top, "sizey": top - bottom},
+        **{"yref": trace.get("yaxis", "y"), "y": top, "sizey": (top - bottom) * (1 + order * 1e-12)},
         "sizing": "stretch",
         "layer": "below",
     }

@@ -104,8 +104,8 @@ def with_images(figure: Figure, look: Look, box: Box) -> Figure:
         return figure
     magnified = _PROJECTED_MARKER if look.present else 1
     images = [
-        layout_image(trace, Viewport.of(layout, trace, box, magnified), look.colour)
-        for trace in traces
+        layout_image(trace, Viewport.of(layout, trace, box, magnified), look.colour, order)
+        for order, trace in enumerate(traces)
         if "layer" in trace
     ]
     # Plotly draws the grid over an image. This is the grid's colour on paper, and next to nothing on dots.

@@ -133,3 +133,13 @@ def test_a_report_and_a_saved_picture_have_two_pixels_to_each_of_theirs(app, tmp
     assert len(drawn) > 10
     for source, width, height in drawn:
         assert decoded(source).size == pytest.approx((2 * width, 2 * height), rel=0.1)
+
+
+def test_strokes_and_dots_are_both_drawn_and_nothing_of_a_plot_outlasts_it(app):
+    app.open(data="diamonds", segments=1)
+    assert app.page.locator(f"{PLOT} image").count() == 2
+    app.page.mouse.move(*spot(app, *HEAVIEST))
+    app.page.wait_for_selector(".row-tip")
+    app.go(data="diamonds", view="facets", by="cut")
+    app.page.wait_for_selector(".row-tip", state="detached")
+    assert app.page.locator(":not(.chart) > .zoom").count() == 0
