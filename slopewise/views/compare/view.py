@@ -158,7 +158,7 @@ def shift_card(context: Context) -> Card:
         Text(strong(sentence), "verdict"),
         Text(f"{related}. Model {smaller.name} mixes the two, and model {larger.name} holds {cause} fixed."),
         *(Text(shift_sentence(other), "quiet") for other in others[:3]),
-        *(Text(note, "quiet") for note in scene_notes(scene, None)),
+        *(Text(note, "quiet") for note in scene_notes(scene, context.rows)),
     ]
     chart = Chart("shift", shifted_slope(scene, smaller, _plotted(context, larger.fit)), sentence, "tall")
     keys = legend(scene, Key(f"model {smaller.name}, without {cause}", Style(INK), "dash"))
