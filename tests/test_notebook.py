@@ -11,12 +11,12 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 import numpy as np
 import pandas as pd
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
 
 import slopewise as sw
 from slopewise.server.access import access_key
 from slopewise.server.settings import Settings
 from slopewise.workspace import Workspace
+from tests.blas import blas_threads, two_blas_threads
 
 
 def fetch(address):
@@ -129,10 +129,10 @@ def test_the_notebooks_own_work_keeps_its_blas_threads_while_a_request_is_served
     seen, load = [], Workspace.dataset
 
     def watched(self, state):
-        seen.extend(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+        seen.extend(blas_threads())
         return load(self, state)
 
-    with threadpool_limits(2, "blas"):
+    with two_blas_threads():
         dashboard = sw.explore(bundled("mtcars"))
         monkeypatch.setattr(Workspace, "dataset", watched)
         try:

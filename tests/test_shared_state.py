@@ -18,8 +18,9 @@ from slopewise.cache import Cache
 from slopewise.checks.core import diagnosis
 from slopewise.once import once
 from slopewise.state import State
-from slopewise.stats.linalg.row_blocks import together
+from slopewise.stats.linalg.row_blocks import one_blas_thread, together
 from slopewise.views.shell.screen import open_screen
+from tests.blas import blas_threads, two_blas_threads
 
 MANY_ROWS = 10**6
 
@@ -135,3 +136,13 @@ def test_a_refit_keeps_the_rows_and_the_mark_of_a_search(bundled):
     assert (best.formula.text, robust.nobs, "optimistic" in str(robust)) == ("mpg ~ scale(wt)", 26, True)
     pd.testing.assert_series_equal(robust.tidy()["estimate"], best.tidy()["estimate"])
     assert (robust.refit(complete=()).nobs, best.refit(np.arange(20)).refit(se="HC3").nobs) == (32, 14)
+
+
+def test_the_limit_on_blas_is_lifted_by_the_last_thread_out_though_another_set_it():
+    first, second = one_blas_thread(), one_blas_thread()
+    with two_blas_threads(), ThreadPoolExecutor(1) as other:
+        other.submit(first.__enter__).result()
+        with second:
+            other.submit(first.__exit__, None, None, None).result()
+            assert blas_threads() == {1}
+        assert blas_threads() == {2}

@@ -10,7 +10,7 @@ from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from slopewise.pacing import checkpoint
 
@@ -104,6 +104,8 @@ def one_blas_thread() -> Iterator[None]:
     with _lock:
         if not _users:
             _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            # threadpoolctl would heed only this thread until it lifts the limit, but the last one out may be another.
+            OpenBLASController.clear_controlling_thread()
         _users += 1
     try:
         yield
