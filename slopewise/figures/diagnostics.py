@@ -112,12 +112,12 @@ def _commonest(category: Category) -> Category:
 
 def partial_residuals(fit: Fit, rows: Plotted, name: str) -> Figure:
     """The model along one predictor with the others held, each row's residual added to it, and a dashed smoother."""
-    scene = Scene.of(fit, name, NO_COLOUR, model_scale=True)
-    drawn = model_plot(scene, rows, interval="none", adjusted=True)
+    scene = Scene.of(fit, name, NO_COLOUR, model_scale=True).adjusted()
+    drawn = model_plot(scene, rows, interval="none")
     if scene.x_axis.ticks or few_values(scene.xs) is not None:
         return _narrow(drawn, scene.x_axis)
     y = Axis("", *drawn["layout"]["yaxis"]["range"])
-    trend = line(*smooth(scene.xs, fit.adjusted_response(scene.fitted_as_held)), scene.x_axis, y, width=2, dash="dash")
+    trend = line(*smooth(scene.xs, scene.ys), scene.x_axis, y, width=2, dash="dash")
     return drawn | {"data": [*drawn["data"], trend]}
 
 

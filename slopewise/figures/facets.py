@@ -1,18 +1,20 @@
 """A panel for each group, with its own fit or its residuals."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from slopewise.figures.cloud import MAX_POINTS, Plotted, cloud
 from slopewise.figures.frame import Axis
 from slopewise.figures.marks import level_line
-from slopewise.figures.model_plot import curve_traces, curves, y_axis
+from slopewise.figures.model_plot import Curve, curve_traces, curves, y_axis
 from slopewise.figures.panels import panel_grid
 from slopewise.figures.residuals import fitted_title, residual_title
 from slopewise.figures.scene import Scene
-from slopewise.figures.theme import Figure, Trace
+from slopewise.figures.theme import MUTED, Figure, Style, Trace
 from slopewise.stats.model.facets import Facet
+from slopewise.stats.model.profile import NumberPredictor
 
 Titles = Sequence[tuple[str, str]]
 
@@ -33,13 +35,34 @@ def _cloud(
     return cloud(*points, x, y, rows, groups, size=8 if few else 5)
 
 
+def lacks_coloured_line(scene: Scene, facet: Facet) -> bool:
+    """Whether every line of a numeric colour lies beyond this panel's rows."""
+    return bool(facet.fit and isinstance(scene.colour, NumberPredictor) and not any(scene.tracks(rows=facet.rows)))
+
+
+def _curves(scene: Scene, facet: Facet) -> list[Curve]:
+    if facet.fit is None:
+        return []
+    if not lacks_coloured_line(scene, facet):
+        return curves(scene, "confidence", facet.fit, facet.rows)
+    found = curves(replace(scene, colour=None), "confidence", facet.fit, facet.rows)
+    return [Curve(replace(curve.track, style=Style(MUTED)), curve.band) for curve in found]
+
+
+def _heights(scene: Scene, facet: Facet) -> np.ndarray:
+    """Adjusted points are moved by the panel's own fit, to its own typical values."""
+    if facet.fit is None or not scene.moved_to:
+        return scene.observed[facet.rows]
+    return Scene(facet.fit, None, None, scene.model_scale).adjusted(among=scene.moved_to).ys
+
+
 def facet_fits(scene: Scene, facets: Sequence[Facet], titles: Titles, marked: Sequence[int]) -> Figure:
-    found = [curves(scene, "confidence", facet.fit, facet.rows) if facet.fit else [] for facet in facets]
-    x, y = scene.x_axis, y_axis(scene, scene.ys, [curve for own in found for curve in own])
+    found, heights = [_curves(scene, facet) for facet in facets], [_heights(scene, facet) for facet in facets]
+    x, y = scene.x_axis, y_axis(scene, np.concatenate(heights), [curve for own in found for curve in own])
     panels = []
-    for facet, own, title in zip(facets, found, titles, strict=True):
+    for facet, own, ys, title in zip(facets, found, heights, titles, strict=True):
         under, over = curve_traces(scene, own, x, y)
-        points = _cloud(scene, facets, facet, (scene.xs[facet.rows], scene.ys[facet.rows]), x, y, marked)
+        points = _cloud(scene, facets, facet, (scene.xs[facet.rows], ys), x, y, marked)
         panels.append((*title, [*under, *points, *over]))
     return panel_grid(panels, x, y)
 

@@ -73,11 +73,12 @@ def curve_traces(
     return [joined(under) | {"fillcolor": faded(FAINT, 0.3)}] if len(under) > _MOST_TINTS else under, over
 
 
-def y_axis(scene: Scene, ys: np.ndarray, found: list[Curve]) -> Axis:
+def y_axis(scene: Scene, ys: np.ndarray, found: list[Curve], *predicted: np.ndarray, title: str = "") -> Axis:
     """The data's range, with some room for the model. A curve that shoots off leaves the plot."""
-    data = Axis.around(scene.y_title, ys, pad=0)
+    data = Axis.around(title or scene.y_title, ys, pad=0)
     room = 0.25 * (data.high - data.low)
-    parts = [np.clip(part, data.low - room, data.high + room) for curve in found for part in vars(curve.band).values()]
+    model = [*predicted, *(part for curve in found for part in vars(curve.band).values())]
+    parts = [np.clip(part, data.low - room, data.high + room) for part in model]
     return Axis.around(data.title, [data.low, data.high], *parts)
 
 
@@ -87,14 +88,11 @@ def model_plot(
     *,
     interval: str = "confidence",
     residuals: bool = False,
-    adjusted: bool = False,
     whole: Fit | None = None,
     marked: Sequence[int] = (),
 ) -> Figure:
-    """`adjusted` moves each point to where it would be at the held values. `whole` is the fit with no exclusions."""
-    fit = scene.fit
-    fitted = scene.fitted_as_held if adjusted else fit.fitted
-    ys = scene.along_y(fit.adjusted_response(fitted)) if adjusted else scene.ys
+    """`whole` is the fit with no exclusions."""
+    fit, fitted, ys = scene.fit, scene.means, scene.ys
     found = curves(scene, interval)
     x, y = scene.x_axis, y_axis(scene, ys, found)
     excluded: list[Trace] = []
@@ -113,6 +111,7 @@ def _with_excluded(scene: Scene, whole: Fit, marked: Sequence[int], x: Axis, y: 
     full = Scene.of(
         whole, scene.x.name if scene.x else "", scene.colour.name if scene.colour else NO_COLOUR, scene.model_scale
     )
+    full = replace(full, moved_to=scene.moved_to)
     rows = Plotted.of(whole, scene.fit.model.exclude)
     xs, left_out = full.xs, rows.marked
     if full.strips != scene.strips:

@@ -1,26 +1,27 @@
 """What a picture of a model shows: which predictor is on x, which gives the colour, and where the rest are held."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from slopewise.explain.naming import axis_title, value_text
 from slopewise.figures.cloud import Groups, jitter
 from slopewise.figures.frame import Axis, finite_range
-from slopewise.figures.theme import ACCENT, LOW_TO_HIGH, SYMBOLS, Style, style_of
+from slopewise.figures.theme import ACCENT, COLOURS, LOW_TO_HIGH, SYMBOLS, Style, style_of
 from slopewise.formula.picks import MONOTONE_FORMS, recognise
 from slopewise.formula.tree import Name, Node, column_names
 from slopewise.once import once
 from slopewise.stats.model.profile import CategoryPredictor, NumberPredictor, Predictor, Setting
 from slopewise.stats.model.protocol import Fit
-from slopewise.stats.predict.prediction import means_at, new_rows
+from slopewise.stats.predict.holding import Held, held_means
 from slopewise.tables.evaluate import Evaluator
-from slopewise.tables.values import ALL_ROWS, Numbers, Rows, Value
+from slopewise.tables.values import ALL_ROWS, Category, Numbers, Rows, as_category
 
 MAX_COLOURS = 13
 MAX_STRIPS = 30
 NO_COLOUR = "(none)"
+_PREDICTORS_A_PLOT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +42,31 @@ class Scene:
     model_scale: bool = False
     reach: tuple[float, float] | None = None
     """A range of x for every line, in place of that of its own rows."""
+    moved_to: Held = field(default_factory=dict)
+    """The values of held predictors that the points are adjusted to. With none, the points are raw."""
 
     @classmethod
     def of(cls, fit: Fit, x: str = "", colour: str = "", model_scale: bool = False) -> Scene:
-        """Left to itself: a number along x, coloured by a category or else by a second number."""
+        """Left to itself: the leading number along x, coloured by the leading category.
+
+        Failing that, a number gives the colour if it is the only other predictor, or if it interacts with x.
+        """
         predictors = fit.profile.predictors
-        along = predictors.get(x) or min(predictors.values(), key=_is_category, default=None)
-        others = sorted((p for p in predictors.values() if p is not along), key=_is_category, reverse=True)
-        chosen = next((other for other in others if other.name == colour), others[0] if others else None)
+        ranked = by_importance(fit) if len(predictors) > _PREDICTORS_A_PLOT else list(predictors.values())
+        along = predictors.get(x) or min(ranked, key=_is_category, default=None)
+        others = sorted((p for p in ranked if p is not along), key=_is_category, reverse=True)
+        telling = (p for p in others if _is_category(p) or len(others) == 1 or (along and _interact(fit, along, p)))
+        chosen = next((other for other in others if other.name == colour), next(telling, None))
         return cls(fit, along, None if colour == NO_COLOUR else chosen, model_scale)
+
+    def adjusted(self, at: Held | None = None, among: Collection[str] | None = None) -> Scene:
+        """With points moved to the held values, which are typical unless `at` gives them. `among` limits them."""
+        moving = (p for p in self.held if among is None or p.name in among)
+        return replace(self, moved_to={p.name: at[p.name] if at else p.typical for p in moving})
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.fit.profile.predictors) > _PREDICTORS_A_PLOT
 
     @property
     def held(self) -> list[Predictor]:
@@ -80,7 +97,7 @@ class Scene:
         labels = tuple(value_text(self.fit.table, self.colour.name, value) for value in values)
         if isinstance(self.colour, CategoryPredictor):
             codes = self.colour.category.recode(list(map(str, values))).codes
-            return Groups(codes, labels, tuple(map(style_of, range(len(values)))))
+            return Groups(codes, labels, _level_styles(self.fit, self.colour, list(map(str, values))))
         codes = np.zeros(self.fit.nobs, dtype=np.int8)
         for midpoint in np.convolve(np.array(values), [0.5, 0.5])[1:-1]:
             codes += self.colour.values > midpoint
@@ -120,8 +137,17 @@ class Scene:
         return np.where(codes < 0, np.nan, codes + spread + (self._dodge(self.groups.codes) if self.groups else 0))
 
     @property
-    def ys(self) -> np.ndarray:
+    def observed(self) -> np.ndarray:
         return self.fit.frame.y if self.model_scale else self.fit.response_transform.values
+
+    @once
+    def means(self) -> np.ndarray:
+        """What the model expects of each point as it is drawn, on the model's scale."""
+        return held_means(self.fit, self.moved_to)
+
+    @once
+    def ys(self) -> np.ndarray:
+        return self.along_y(self.fit.adjusted_response(self.means)) if self.moved_to else self.observed
 
     @property
     def _slot(self) -> float:
@@ -142,14 +168,18 @@ class Scene:
 
     @property
     def y_title(self) -> str:
+        return self.response_title + ", adjusted" * bool(self.moved_to)
+
+    @property
+    def response_title(self) -> str:
         return axis_title(
             self.fit.table, self.fit.formula.response if self.model_scale else self.fit.response_transform.own
         )
 
     def tracks(self, steps: int = 48, rows: Rows = ALL_ROWS, curved: bool = False) -> Iterator[Track]:
-        """A line covers only the range of x that `rows` do or, under a category's colour, those of its own level."""
+        """A line covers only the range of x of those `rows` that have its colour."""
         for group, (low, high) in enumerate(self._ranges if rows is ALL_ROWS else self._ranges_of(rows)):
-            if low > high:
+            if low > high or not self._reaches(rows, group):
                 continue
             settings: dict[str, Setting] = {self.colour.name: self.colour_values[group]} if self.colour else {}
             label, style = (
@@ -166,6 +196,13 @@ class Scene:
                 at = np.arange(max(len(self.strips), 1)) + self._dodge(group)
                 yield Track(label, style, at, settings | ({self.x.name: self.strips} if self.x else {}))
 
+    def _reaches(self, rows: Rows, group: int) -> bool:
+        """Whether the value that a numeric colour's line is drawn at lies within the range of these rows."""
+        if rows is ALL_ROWS or not isinstance(self.colour, NumberPredictor):
+            return True
+        low, high = finite_range(self.colour.values[rows])
+        return low <= float(self.colour_values[group]) <= high
+
     @once
     def _bends(self) -> bool:
         name = self.x.name if self.x else ""
@@ -177,8 +214,8 @@ class Scene:
 
     def _ranges_of(self, rows: Rows) -> list[tuple[float, float]]:
         count = max(len(self.colour_values), 1)
-        values = self.x.values[rows] if isinstance(self.x, NumberPredictor) else np.zeros(len(self.ys[rows]))
-        if not (self.groups and isinstance(self.colour, CategoryPredictor)):
+        values = self.x.values[rows] if isinstance(self.x, NumberPredictor) else np.zeros(len(self.observed[rows]))
+        if not self.groups:
             return [finite_range(values)] * count
         low, high = np.full(count + 1, np.inf), np.full(count + 1, -np.inf)
         values = np.nan_to_num(values, nan=float(np.nanmean(values))) if np.isnan(values.sum()) else values
@@ -189,14 +226,27 @@ class Scene:
     @once
     def fitted_as_held(self) -> np.ndarray:
         """Each row's fitted value, had the predictors that are not on the plot been at their held values."""
-        fit, held = self.fit, {predictor.name: predictor for predictor in self.held}
-        if not held:
-            return fit.fitted
+        return self.adjusted().means
 
-        def columns(name: str, _: object) -> Value:
-            return held[name].at(held[name].typical, fit.nobs) if name in held else fit.profile.predictors[name].column
 
-        return means_at(fit, new_rows(fit, columns, fit.nobs))
+def by_importance(fit: Fit) -> list[Predictor]:
+    """The most important first. Those that differ only by rounding keep the formula's order."""
+    most = max(fit.importance.values(), default=0) or 1
+    return sorted(fit.profile.predictors.values(), key=lambda p: -round(fit.importance[p.name] / most, 8))
+
+
+def _interact(fit: Fit, first: Predictor, second: Predictor) -> bool:
+    return any({first.name, second.name} <= set(column_names(*term)) for term in fit.formula.terms)
+
+
+def _level_styles(fit: Fit, predictor: CategoryPredictor, shown: list[str]) -> tuple[Style, ...]:
+    """A level's style follows its place in the whole table, unless two would then share a colour needlessly."""
+    column, levels = fit.table.column(predictor.name), predictor.levels
+    if isinstance(column, Category) or (fit.nobs < len(fit.table) and fit.table.group_count(predictor.name)):
+        levels = as_category(column).levels
+    places = [levels.index(level) for level in shown]
+    distinct = len({place % len(COLOURS) for place in places}) == min(len(places), len(COLOURS))
+    return tuple(map(style_of, places if distinct else range(len(places))))
 
 
 def _is_category(predictor: Predictor) -> bool:

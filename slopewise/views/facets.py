@@ -20,7 +20,7 @@ from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Grou
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, join, strong
 from slopewise.views.kit.meanings import term
-from slopewise.views.kit.scene import chosen_scene, legend, scene_notes
+from slopewise.views.kit.scene import chosen_points, chosen_scene, legend, scene_notes
 from slopewise.views.kit.staging import points_first
 
 _PANELS_A_PAGE = 16
@@ -42,6 +42,7 @@ def cards(context: Context) -> list[Card]:
     levels, paging = context.page("from", "Groups", groups.levels, _PANELS_A_PAGE)
     facets = context.remember(("facets", by.value, levels), lambda: [fit_facet(pooled, groups, g) for g in levels])
     scene, controls = chosen_scene(context, pooled)
+    scene, points = chosen_points(context, scene)
     names = _panel_names(context, by.value, levels)
     title_length = (80 if context.state.present else 125) // grid_shape(len(facets))[1]
     titles = [(name, _panel_note(facet, title_length - len(name))) for name, facet in zip(names, facets, strict=True)]
@@ -49,7 +50,7 @@ def cards(context: Context) -> list[Card]:
     figure = (facet_fits if shows_fits else facet_residuals)(scene, facets, titles, context.marked)
     notes = [*(_line_notes(scene, facets) if shows_fits else []), *_notes(groups, by.value)]
     blocks: list[Block] = [
-        Group("toolbar", [by, *paging, show, *(controls if shows_fits else [])]),
+        Group("toolbar", [by, *paging, show, *([*controls, *points] if shows_fits else [])]),
         Chart("facets", figure, f"One panel for each level of {by.value}", "full"),
         *([Text(" ".join(notes), "quiet")] if notes else []),
     ]
@@ -93,7 +94,12 @@ def _panel_note(facet: Facet, room: int) -> str:
 
 
 def _line_notes(scene: Scene, facets: Sequence[Facet]) -> list[str]:
-    notes = ["Other predictors are held at each panel's own median or commonest value."] if scene.held else []
+    held = "Other predictors are held at each panel's own median or commonest value"
+    notes = [f"{held}, and the points are {'adjusted to match' if scene.moved_to else 'raw'}."] if scene.held else []
+    if isinstance(scene.colour, NumberPredictor):
+        notes.append(f"A panel has only the lines within its own range of {scene.colour.name}.")
+        if any(lacks_coloured_line(scene, facet) for facet in facets):
+            notes.append("Where there is none, a grey line is at the panel's own median.")
     if any(facet.fit and facet.fit.aliased for facet in facets):
         notes.append("A line is left out where a panel's rows cannot estimate it.")
     return [*notes, *scene_notes(scene, None, held=False)]

@@ -13,6 +13,7 @@ from slopewise.stats.diagnostics.influence import Deletion
 from slopewise.stats.model import inference, scores
 from slopewise.stats.model.estimate import Estimate
 from slopewise.stats.model.frame import ModelFrame, build_frame
+from slopewise.stats.model.importance import main_effect_squares
 from slopewise.stats.model.notebook_table import fit_html
 from slopewise.stats.model.profile import Profile
 from slopewise.stats.model.protocol import Fit
@@ -88,6 +89,10 @@ class LeastSquaresFit(Estimate):
 
     def dependence_test(self, *names: str) -> inference.FTest:
         return inference.dependence_test(self, *names)
+
+    @once
+    def importance(self) -> dict[str, float]:
+        return main_effect_squares(self)
 
     @property
     def predicts_median(self) -> bool:

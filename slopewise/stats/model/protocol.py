@@ -140,6 +140,13 @@ class Fit(Protocol):
     def dependence_test(self, *names: str) -> FTest:
         """Test that the model has no need of one predictor or, given two, of their interaction."""
 
+    @property
+    def importance(self) -> dict[str, float]:
+        """What each predictor takes off the deviance of the other main effects.
+
+        Adding interactions, or choosing another kind of standard error, leaves it as it is.
+        """
+
     def anova(self, type: int = 2) -> pd.DataFrame:
         """Type I or Type II tests, one row a term, and then the residuals."""
 

@@ -36,7 +36,7 @@ from slopewise.views.kit.blocks import (
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import strong
 from slopewise.views.kit.pins import pins_of
-from slopewise.views.kit.scene import legend, scene_notes
+from slopewise.views.kit.scene import chosen_points, legend, scene_notes
 from slopewise.workspace import fit_bytes
 
 _MOST_PANELS = 4
@@ -124,6 +124,9 @@ def fits_card(context: Context) -> Card:
     scene = Scene.of(fit, x_picker.value)
     if len(scene.colour_values) > _MOST_PANELS:
         scene = Scene.of(fit, x_picker.value, NO_COLOUR)
+    # Adjusting for a predictor that only some models have would move the points towards those models' lines.
+    shared = set.intersection(*(set(rival.fit.formula.predictors) for rival in rivals))
+    scene, points = chosen_points(context, scene, among=shared)
     panels: list[Block] = []
     for place, (label, panel) in enumerate(overlaid_fits(scene, rivals, _plotted(context, fit), _MOST_PANELS)):
         title = [Text(f"{fit.table.label(scene.colour.name)}: {label}", "subhead")] if scene.colour else []
@@ -134,8 +137,10 @@ def fits_card(context: Context) -> Card:
     hint = "Look for the fit that follows the points" + (
         ". Other predictors are held at typical values" if held else ""
     )
+    if scene.moved_to:
+        hint += ", and points are adjusted for those that every model has"
     keys = Legend([Key(rival.name, rival.style) for rival in rivals])
-    tools = [Group("toolbar", [keys, *([x_picker] if len(x_picker.options) > 1 else [])])]
+    tools = [Group("toolbar", [keys, *([x_picker] if len(x_picker.options) > 1 else []), *points])]
     return Card("The fits", [Group("fit-panels", panels)], hint, tools=tools)
 
 
@@ -151,6 +156,7 @@ def shift_card(context: Context) -> Card:
     added = [name for name in larger.fit.formula.predictors if name not in smaller.fit.formula.predictors]
     colour = next((name for name in added if name in column_names(*shift.term)), NO_COLOUR)
     scene = Scene.of(larger.fit, column_names(shift.variable)[0], colour)
+    scene, _ = chosen_points(context, scene, among=smaller.fit.formula.predictors)
     sentence = shift_sentence(shift)
     cause, variable = unquoted(str(shift.cause)), unquoted(str(shift.variable))
     related = f"{cause} and {variable} go together in these data, so each slope answers its own question"

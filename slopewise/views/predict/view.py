@@ -15,7 +15,7 @@ from slopewise.stats.predict.prediction import Band
 from slopewise.views.kit.blocks import Block, Card, Chart, Disclosure, Group, Later, Listing, Notice, Text, View
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import element, explained, interval, join, strong
-from slopewise.views.kit.scene import legend, scene_notes
+from slopewise.views.kit.scene import chosen_points, legend, scene_notes
 from slopewise.views.predict.file import file_card
 from slopewise.views.predict.inputs import Input, entry, inputs, number_in, padded_range
 
@@ -138,16 +138,18 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
     groups = {predictor.name: predictor.name for predictor in fit.profile.categories}
     by = context.dropdown("by", "For each", groups | {NO_COLOUR: "None"})
     scene, along = Scene.of(fit, over.value, by.value), numbers[over.value]
+    scene, points = chosen_points(context, scene, settings)
     default_ends = {"from": along.range[0], "to": padded_range(along, _FORECAST_PADDING)[1]}
     ends = {word: number_in(context, f"{word}.{along.name}", along, default) for word, default in default_ends.items()}
     boxes = [entry(f"{word}.{along.name}", word.title(), along, ends[word], default_ends[word]) for word in ends]
     plot = forecast_plot(scene, settings, min(ends.values()), max(ends.values()), context.rows)
-    notes = ["The other predictors are held at the values above."] if scene.held else []
+    moved = "adjusted to match" if scene.moved_to else "raw"
+    notes = [f"The other predictors are held at the values above, and the points are {moved}."] if scene.held else []
     notes += scene_notes(scene, context.rows, held=False)
     blocks: list[Block] = [
         Chart("forecast", plot, f"{scene.y_title} forecast over {along.name}", "tall"),
         *([Text(" ".join(notes), "quiet")] if notes else []),
-        Group("toolbar typed", [*([over] if len(numbers) > 1 else []), *boxes, *([by] if groups else [])]),
+        Group("toolbar typed", [*([over] if len(numbers) > 1 else []), *boxes, *([by] if groups else []), *points]),
     ]
     # A track is one group's line. Each is predicted where the forecast ends.
     tracks = list(scene.tracks())

@@ -1,7 +1,7 @@
 """The pickers and toggles. They only show the formula; `edits` changes it."""
 
 from slopewise.counting import counted
-from slopewise.formula.picks import FORMS, Pick, Picks, read_picks, recognise
+from slopewise.formula.picks import FORMS, MONOTONE_FORMS, Pick, Picks, read_picks, recognise
 from slopewise.formula.tree import Name, column_names
 from slopewise.stats.model.covariance import CLASSICAL, COVARIANCES
 from slopewise.stats.model.profile import CategoryPredictor
@@ -15,7 +15,9 @@ _QUICK_FORMS = {"plain": "x", "log": "log", "sqrt": "√", "square": "x²"}
 _MORE_FORMS = {key: form.label for key, form in FORMS.items() if form.label}
 _FORM_TOOLTIPS = {key: form.wording for key, form in FORMS.items()}
 _BEYOND_THE_PICKERS = "This formula is beyond the pickers."
-_MOST_PREDICTORS = 12
+_NUMBER_OR_CATEGORY = {"plain": "Number", "factor": "Category"}
+_MOST_IN_FULL = 3
+_MOST_PREDICTORS = 30
 _MOST_PAIRS = 66
 NO_WEIGHTS = "(none)"
 
@@ -95,7 +97,8 @@ def _why_unavailable(picks: Picks | None) -> str:
 
 def _forms(context: Context, picks: Picks | None) -> list[Block]:
     predictors = picks.predictors if picks else ()
-    blocks: list[Block] = [Group("predictor", _form(context, pick)) for pick in predictors[:_MOST_PREDICTORS]]
+    look, draw = ("predictor", _form) if len(predictors) <= _MOST_IN_FULL else ("predictor brief", _brief_form)
+    blocks: list[Block] = [Group(look, draw(context, pick)) for pick in predictors[:_MOST_PREDICTORS]]
     if len(predictors) > _MOST_PREDICTORS:
         blocks.append(Text(f"Transform the other {len(predictors) - _MOST_PREDICTORS} in the formula box.", "quiet"))
     return blocks
@@ -109,21 +112,56 @@ def _form(context: Context, pick: Pick) -> list[Block]:
     else:
         described = kind if pick.form == "plain" else FORMS[pick.form].wording
     blocks: list[Block] = [Text(join(strong(name), " ", quiet(described)), "name")]
-    if kind != "category":
-        more = Dropdown(f"more:{name}", f"More forms of {name}", _MORE_FORMS, "", "more", hide_label=True)
-        blocks.append(Group("forms" if pick.form in _QUICK_FORMS else "forms other", [predictor_form(pick), more]))
+    forms = _forms_that_apply(context, pick)
+    if forms.keys() == _NUMBER_OR_CATEGORY.keys():
+        blocks.append(Choice(f"form:{name}", f"Transform {name}", forms, _shown_form(pick), hide_label=True))
+    elif forms:
+        rest = {key: label for key, label in _MORE_FORMS.items() if key in forms}
+        more = Dropdown(f"more:{name}", f"More forms of {name}", rest, "", "more", hide_label=True)
+        quick = predictor_form(pick, {key: label for key, label in _QUICK_FORMS.items() if key in forms})
+        blocks.append(Group("forms" if pick.form in _QUICK_FORMS else "forms other", [quick, more]))
+    return [*blocks, *_settings(context, pick)]
+
+
+def _brief_form(context: Context, pick: Pick) -> list[Block]:
+    """One line, with every form in one menu."""
+    name, forms = pick.column, _forms_that_apply(context, pick)
+    menu = [Dropdown(f"form:{name}", f"Transform {name}", forms, _shown_form(pick), hide_label=True)] if forms else []
+    return [Text(strong(name), "name"), *menu, *_settings(context, pick)]
+
+
+def _forms_that_apply(context: Context, pick: Pick) -> dict[str, str]:
+    """With their names in a menu. The form in use is always among them."""
+    name, table = pick.column, context.table
+    if table.kind(name) == "category":
+        return {}
+    # Any transform of a number with two values gives the same fit.
+    two_valued = pick.form == "plain" and table.group_count(name) == 2
+    if two_valued or isinstance(context.fit.profile.predictors[name], CategoryPredictor):
+        return _NUMBER_OR_CATEGORY
+    # A date has no zero to take a log or a root from.
+    barred = set(MONOTONE_FORMS) - {pick.form} if table.kind(name) == "date" else set()
+    offered = (FORMS[key] for key in (*_QUICK_FORMS, *_MORE_FORMS) if key not in barred)
+    return {form.key: form.label or form.wording.capitalize() for form in offered}
+
+
+def _shown_form(pick: Pick) -> str:
+    return "factor" if pick.form in ("baseline", "factor_baseline") else pick.form
+
+
+def _settings(context: Context, pick: Pick) -> list[Block]:
+    name, predictor = pick.column, context.fit.profile.predictors[pick.column]
     if (label := FORMS[pick.form].setting_label) and isinstance(pick.setting, float):
-        blocks.append(Slider(f"setting:{name}", label, min(2, pick.setting), max(10, pick.setting), 1, pick.setting))
+        return [Slider(f"setting:{name}", label, min(2, pick.setting), max(10, pick.setting), 1, pick.setting)]
     if isinstance(predictor, CategoryPredictor):
         levels = {level: context.table.level_label(name, level) for level in predictor.levels}
         baseline = context.fit.design.levels[pick.variables[0]][0]
-        blocks.append(Group("beside", [Dropdown(f"baseline:{name}", "Baseline", levels, baseline)]))
-    return blocks
+        return [Group("beside", [Dropdown(f"baseline:{name}", "Baseline", levels, baseline)])]
+    return []
 
 
-def predictor_form(pick: Pick) -> Choice:
-    label = f"Transform {pick.column}"
-    return Choice(f"form:{pick.column}", label, _QUICK_FORMS, pick.form, _FORM_TOOLTIPS, hide_label=True)
+def predictor_form(pick: Pick, forms: dict[str, str] = _QUICK_FORMS) -> Choice:
+    return Choice(f"form:{pick.column}", f"Transform {pick.column}", forms, pick.form, _FORM_TOOLTIPS, hide_label=True)
 
 
 def effects(context: Context, picks: Picks | None) -> list[Block]:
