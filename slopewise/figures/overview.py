@@ -29,5 +29,5 @@ def predictor_panels(scenes: Sequence[Scene], rows: Plotted, interval: str) -> F
     for scene, own in zip(scenes, found, strict=True):
         x = scene.x_axis
         under, over = curve_traces(scene, own, x, y)
-        panels.append((x.title, "", [*under, *cloud(scene.xs, scene.ys, x, y, rows, size=5, cells=36), *over]))
+        panels.append((x.title, "", [*under, *cloud(scene.xs, scene.ys, x, y, rows, size=5), *over]))
     return panel_grid(panels, [scene.x_axis for scene in scenes], y)

@@ -7,7 +7,7 @@ import numpy as np
 from slopewise.counting import counted, listed
 from slopewise.explain.equation import equations
 from slopewise.explain.numbers import NA, fixed, integer, number
-from slopewise.figures.facets import facet_fits, facet_residuals
+from slopewise.figures.facets import facet_fits, facet_residuals, lacks_coloured_line
 from slopewise.figures.panels import grid_shape
 from slopewise.figures.scene import Scene
 from slopewise.formula.tree import column_names
