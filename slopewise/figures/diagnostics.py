@@ -114,6 +114,8 @@ def partial_residuals(fit: Fit, rows: Plotted, name: str) -> Figure:
     """The model along one predictor with the others held, each row's residual added to it, and a dashed smoother."""
     scene = Scene.of(fit, name, NO_COLOUR, model_scale=True).adjusted()
     drawn = model_plot(scene, rows, interval="none")
+    if scene.x_axis.ticks:
+        drawn["layout"]["xaxis"]["title"]["text"] = inert(jittered(scene.x_axis.title))
     if scene.x_axis.ticks or few_values(scene.xs) is not None:
         return _narrow(drawn, scene.x_axis)
     y = Axis("", *drawn["layout"]["yaxis"]["range"])

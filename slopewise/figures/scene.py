@@ -223,11 +223,6 @@ class Scene:
         np.maximum.at(high, self.groups.codes[rows], values)
         return list(zip(low[:-1].tolist(), high[:-1].tolist(), strict=True))
 
-    @once
-    def fitted_as_held(self) -> np.ndarray:
-        """Each row's fitted value, had the predictors that are not on the plot been at their held values."""
-        return self.adjusted().means
-
 
 def by_importance(fit: Fit) -> list[Predictor]:
     """The most important first. Those that differ only by rounding keep the formula's order."""

@@ -20,7 +20,7 @@ from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Grou
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, join, strong
 from slopewise.views.kit.meanings import term
-from slopewise.views.kit.scene import chosen_points, chosen_scene, legend, scene_notes
+from slopewise.views.kit.scene import chosen_points, chosen_scene, jitter_notes, legend, level_notes
 from slopewise.views.kit.staging import points_first
 
 _PANELS_A_PAGE = 16
@@ -102,7 +102,7 @@ def _line_notes(scene: Scene, facets: Sequence[Facet]) -> list[str]:
             notes.append("Where there is none, a grey line is at the panel's own median.")
     if any(facet.fit and facet.fit.aliased for facet in facets):
         notes.append("A line is left out where a panel's rows cannot estimate it.")
-    return [*notes, *scene_notes(scene, None, held=False)]
+    return [*notes, *level_notes(scene), *jitter_notes(scene)]
 
 
 def _notes(groups: Category, by: str) -> list[str]:

@@ -60,7 +60,7 @@ def assert_agrees(app):
     assert app.text("#header [aria-current]").lower() == state.view
     for pick in getattr(read_picks(fit.formula), "predictors", ()):
         checked = app.field(f"Transform {pick.column}").locator("input:checked")
-        assert checked.count() == 0 or checked.get_attribute("value") == pick.form
+        assert checked.count() == 0 or checked.get_attribute("value") == pick.form.replace("factor_baseline", "factor")
     if state.view == "fit":
         tidy, shown = fit.tidy(), app.table()
         assert [row[0] for row in shown] == tidy["term"].tolist()

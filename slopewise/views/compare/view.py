@@ -36,7 +36,7 @@ from slopewise.views.kit.blocks import (
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import strong
 from slopewise.views.kit.pins import pins_of
-from slopewise.views.kit.scene import chosen_points, legend, scene_notes
+from slopewise.views.kit.scene import chosen_points, jitter_notes, legend, scene_notes
 from slopewise.workspace import fit_bytes
 
 _MOST_PANELS = 4
@@ -141,7 +141,8 @@ def fits_card(context: Context) -> Card:
         hint += ", and points are adjusted for those that every model has"
     keys = Legend([Key(rival.name, rival.style) for rival in rivals])
     tools = [Group("toolbar", [keys, *([x_picker] if len(x_picker.options) > 1 else []), *points])]
-    return Card("The fits", [Group("fit-panels", panels)], hint, tools=tools)
+    notes = [Text(note, "quiet") for note in jitter_notes(scene)]
+    return Card("The fits", [Group("fit-panels", panels), *notes], hint, tools=tools)
 
 
 @card_with_id("shift")

@@ -12,7 +12,7 @@ from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.prediction import typical_weight
 from slopewise.views.kit.blocks import Block, Card, Chart, Choice, Control, Group, Text
 from slopewise.views.kit.context import Context
-from slopewise.views.kit.scene import chosen_points, legend, scale_choice, scene_notes
+from slopewise.views.kit.scene import chosen_points, legend, level_notes, scale_choice, scene_notes
 
 _BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "No band"}
 _PANELS_A_PAGE = 12
@@ -83,7 +83,7 @@ def _observed(context: Context, scene: Scene, controls: list[Control], _: Fit | 
     figure = observed_vs_predicted(scene, context.rows)
     chart = Chart("observed", figure, f"Observed against predicted {scene.response_title}", "tall")
     notes = ["On the line, a row is predicted exactly. These are the rows that the model was fitted to."]
-    notes += scene_notes(replace(scene, x=None), context.rows, held=False)
+    notes += level_notes(replace(scene, x=None))
     applying = ("colour", "scale") if scene.fit.response_transform.transformed else ("colour",)
     kept = [control for control in controls if control.key in applying]
     return Picture(chart, "Look for places where the points leave the line", notes, kept, [legend(scene)])

@@ -61,12 +61,21 @@ def legend(scene: Scene, *more: Key) -> Legend:
 def scene_notes(scene: Scene, rows: Plotted | None, held: bool = True) -> list[str]:
     """Which predictors the plot holds fixed, and which levels or rows it does not draw."""
     notes = [f"Held at {scene.held_text()}.", _points_note(scene)] if held and scene.held else []
-    for predictor, shown in ((scene.x, scene.strips), (scene.colour, scene.colour_values)):
-        if isinstance(predictor, CategoryPredictor) and len(shown) < len(predictor.levels):
-            notes.append(f"Drawn for the {len(shown)} commonest of {len(predictor.levels)} levels of {predictor.name}.")
-    if rows and not isinstance(scene.x, NumberPredictor):
-        notes.append(f"Points are jittered sideways{', within their level' if scene.x else ''}.")
-    return notes
+    return [*notes, *level_notes(scene), *(jitter_notes(scene) if rows else [])]
+
+
+def level_notes(scene: Scene) -> list[str]:
+    return [
+        f"Drawn for the {len(shown)} commonest of {len(predictor.levels)} levels of {predictor.name}."
+        for predictor, shown in ((scene.x, scene.strips), (scene.colour, scene.colour_values))
+        if isinstance(predictor, CategoryPredictor) and len(shown) < len(predictor.levels)
+    ]
+
+
+def jitter_notes(scene: Scene) -> list[str]:
+    if isinstance(scene.x, NumberPredictor):
+        return []
+    return [f"Points are jittered sideways{', within their level' if scene.x else ''}."]
 
 
 def _points_note(scene: Scene) -> str:
