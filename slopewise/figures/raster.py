@@ -18,7 +18,7 @@ from slopewise.figures.symbols import stamp
 from slopewise.figures.theme import INK, MUTED, Style
 from slopewise.stats.linalg.row_blocks import LIGHT_BLOCK_ROWS, map_row_blocks
 
-MAX_POINTS = 300
+MAX_POINTS = 100
 """Above this many rows, an image is drawn sooner than SVG points."""
 OPACITY = 0.68
 
@@ -26,6 +26,7 @@ OPACITY = 0.68
 _SHADES, _WHOLE = 16, 4
 _LONE_SIZE, _LONE_REACH = 4, 10
 _SHAPED_SIZE = 4.5
+_FULL_SIZE_ROWS = 300
 _STYLE_BITS = 8
 _CROWD = 1500
 
@@ -65,7 +66,7 @@ class Dots:
 
     def png(self, view: Viewport, recolour: Recolour) -> str:
         rows, columns, counts, tops = self._occupied(view)
-        size = max(self.size * min(MAX_POINTS / max(counts.sum(), 1), 1) ** 0.22, self.smallest)
+        size = max(self.size * min(_FULL_SIZE_ROWS / max(counts.sum(), 1), 1) ** 0.22, self.smallest)
         border = int(max(size, _LONE_SIZE) * view.scale) + 2
         stride = view.width + 2 * border
         places = (rows + border) * stride + columns + border
