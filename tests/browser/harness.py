@@ -130,6 +130,17 @@ class Dashboard:
     def table(self, selector="#coefficients"):
         return [row.split("\t") for row in self.page.locator(f"{selector} tbody tr").all_inner_texts()]
 
+    def spot(self, key, x, y):
+        """Where on the screen a chart draws these values."""
+        return self.page.eval_on_selector(
+            f'[data-chart="{key}"] .js-plotly-plot',
+            """(plot, [x, y]) => {
+              const {xaxis, yaxis} = plot._fullLayout, box = plot.getBoundingClientRect();
+              return [box.x + xaxis._offset + xaxis.l2p(x), box.y + yaxis._offset + yaxis.l2p(y)];
+            }""",
+            [x, y],
+        )
+
     def figure(self, key):
         return self.page.eval_on_selector(
             f'[data-chart="{key}"] .js-plotly-plot', "plot => ({data: plot.data, layout: plot.layout})"

@@ -16,19 +16,6 @@ def slopes(app):
     return [np.polyfit(line["x"], line["y"], 1)[0] for line in lines(app)]
 
 
-def spot(app, key, position):
-    """Where on the screen the row at this position of the table is drawn."""
-    return app.page.eval_on_selector(
-        f'[data-chart="{key}"] .js-plotly-plot',
-        """(plot, position) => {
-          const trace = plot.data.find(t => t.customdata?.includes(position)), at = trace.customdata.indexOf(position);
-          const {xaxis, yaxis} = plot._fullLayout, box = plot.getBoundingClientRect();
-          return [box.x + xaxis._offset + xaxis.l2p(trace.x[at]), box.y + yaxis._offset + yaxis.l2p(trace.y[at])];
-        }""",
-        position,
-    )
-
-
 def marked(app, key):
     return sorted(row for t in app.figure(key)["data"] if t.get("name") == "marked" for row in t["customdata"])
 
@@ -83,17 +70,18 @@ def test_the_scatter_suits_each_kind_of_model(app):
 
 def test_hovering_names_the_row_and_no_chart_offers_to_send_its_data(app):
     app.open(data="mtcars")
-    app.page.mouse.move(*spot(app, "model", 16))
+    app.page.mouse.move(*app.spot("model", 5.345, 14.7))
     assert "Chrysler Imperial" in app.page.locator(".hovertext").text_content()
     assert app.page.locator(".modebar-btn").count() == 0
     sending = app.page.eval_on_selector_all(".js-plotly-plot", "plots => plots.map(p => p._context.showSendToCloud)")
     assert sending == [False] * 4
 
 
-def test_clicked_rows_are_marked_everywhere_and_can_be_left_out(app):
+def test_clicked_rows_are_marked_everywhere_and_can_be_left_out(app, bundled):
     app.open(data="mariokart")
     for position in (19, 64):
-        app.page.mouse.click(*spot(app, "model", position), delay=60)
+        auction = bundled("mariokart").iloc[position]
+        app.page.mouse.click(*app.spot("model", float(auction.wheels), float(auction.total_pr)), delay=60)
         app.page.wait_for_url(f"**{position + 1}")
         app.settle().page.wait_for_timeout(350)
     assert [marked(app, key) for key in ("model", "residuals", "qq")] == [[19, 64]] * 3

@@ -14,17 +14,6 @@ IS_SHARP = """() => [...document.querySelectorAll('.chart .js-plotly-plot')].eve
 STARTS_AT = "([plot, x]) => document.querySelector(plot).layout.images[0].x === x"
 
 
-def spot(app, x, y):
-    return app.page.eval_on_selector(
-        PLOT,
-        """(plot, [x, y]) => {
-          const {xaxis, yaxis} = plot._fullLayout, box = plot.getBoundingClientRect();
-          return [box.x + xaxis._offset + xaxis.l2p(x), box.y + yaxis._offset + yaxis.l2p(y)];
-        }""",
-        [x, y],
-    )
-
-
 def drag(app, first, *others):
     app.page.mouse.move(*first)
     app.page.mouse.down()
@@ -73,7 +62,7 @@ def test_the_image_has_the_screens_pixels_and_a_click_needs_no_second_request(vi
 
 def test_any_row_is_named_clicked_and_lassoed(app):
     app.open(data="diamonds")
-    x, y = spot(app, *HEAVIEST)
+    x, y = app.spot("model", *HEAVIEST)
     app.page.mouse.move(x + 2, y)
     assert app.text(".row-tip").split("\n") == [f"row {ITS_ID}", "Weight (carats): 5.01", "Price ($): 18,018"]
     lasso(app, x - 12, y - 12, x + 12, y + 12)
@@ -81,13 +70,13 @@ def test_any_row_is_named_clicked_and_lassoed(app):
     assert app.settle().address["mark"] == ITS_ID
     assert ringed(app, "residuals") == ringed(app, "qq") == [27415]
 
-    app.page.mouse.move(*spot(app, 1.01, 5000))
+    app.page.mouse.move(*app.spot("model", 1.01, 5000))
     ordinary = app.page.inner_text(".row-tip span").removeprefix("row ")
-    app.page.mouse.click(*spot(app, 1.01, 5000))
+    app.page.mouse.click(*app.spot("model", 1.01, 5000))
     app.page.wait_for_url(f"**mark={ordinary}*")
     assert app.settle().address["mark"] == f"{ordinary},{ITS_ID}"
 
-    lasso(app, *spot(app, 0.1, 12000), *spot(app, 2, 0))
+    lasso(app, *app.spot("model", 0.1, 12000), *app.spot("model", 2, 0))
     assert "at most 20,000 can be marked" in app.text(".notice.error")
     assert "422" in app.errors.pop()
     assert app.address["mark"] == f"{ordinary},{ITS_ID}"
@@ -102,7 +91,7 @@ def test_a_box_zooms_and_one_click_comes_back(app, data, corners):
     before = image(app) if data == "diamonds" else None
     chart.hover()
     chart.get_by_role("button", name="Zoom", exact=True).click()
-    drag(app, *(spot(app, *corner) for corner in corners))
+    drag(app, *(app.spot("model", *corner) for corner in corners))
     out = chart.get_by_role("button", name="Zoom out")
     out.wait_for()
     zoomed = x_range(app)
@@ -110,7 +99,7 @@ def test_a_box_zooms_and_one_click_comes_back(app, data, corners):
     if before:
         drawn = app.figure("model")["layout"]["images"][0]
         assert (drawn["x"], image(app).size) == (zoomed[0], before.size)
-        app.page.mouse.click(*spot(app, 1.01, 5000))
+        app.page.mouse.click(*app.spot("model", 1.01, 5000))
         assert "1 row marked" in app.text(".marked-bar")
         app.settle().page.wait_for_function(STARTS_AT, arg=[PLOT, zoomed[0]])
     out.click()
@@ -138,7 +127,7 @@ def test_a_report_and_a_saved_picture_have_two_pixels_to_each_of_theirs(app, tmp
 def test_strokes_and_dots_are_both_drawn_and_nothing_of_a_plot_outlasts_it(app):
     app.open(data="diamonds", segments=1)
     assert app.page.locator(f"{PLOT} image").count() == 2
-    app.page.mouse.move(*spot(app, *HEAVIEST))
+    app.page.mouse.move(*app.spot("model", *HEAVIEST))
     app.page.wait_for_selector(".row-tip")
     app.go(data="diamonds", view="facets", by="cut")
     app.page.wait_for_selector(".row-tip", state="detached")
