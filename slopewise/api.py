@@ -58,10 +58,16 @@ def existing_file(source: str | os.PathLike[str]) -> Path:
 
 
 def fit(
-    formula: str, data: pd.DataFrame, *, where: str | None = None, weights: str | None = None, se: str = "classical"
+    formula: str,
+    data: pd.DataFrame,
+    *,
+    where: str | None = None,
+    weights: str | None = None,
+    cluster: str | None = None,
+    se: str | None = None,
 ) -> Fit:
-    """Fit a linear model as R's `lm()` would. `where` filters rows, and `weights` names a column."""
-    return fit_model(Table(data), ModelSpec.of(formula, where=where, weights=weights, se=se))
+    """Fit a linear model as R's `lm()` would. `where` filters rows, and `weights` and `cluster` name columns."""
+    return fit_model(Table(data), ModelSpec.of(formula, where=where, weights=weights, cluster=cluster, se=se))
 
 
 def check(fit: Fit, order: str | None = None) -> Findings:
@@ -125,14 +131,15 @@ def explore(
     *,
     where: str | None = None,
     weights: str | None = None,
-    se: str = "classical",
+    cluster: str | None = None,
+    se: str | None = None,
     port: int = 0,
     height: int = 800,
 ) -> "Dashboard":  # noqa: UP037
     """Open the dashboard on a DataFrame: inline in a notebook, and otherwise in the browser. Port 0 is any free one."""
     from slopewise.server import notebook
 
-    model = ModelSpec.of("" if formula is None else formula, where=where, weights=weights, se=se)
+    model = ModelSpec.of("" if formula is None else formula, where=where, weights=weights, cluster=cluster, se=se)
     return notebook.explore(data, State.of({"formula": model.formula, **model.options}), port, height)
 
 

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 from slopewise.errors import SlopewiseError
 from slopewise.formula.parser import parse
 from slopewise.formula.tree import column_names
+from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.spec import DEFAULTS, OPTIONS, ModelSpec
 from slopewise.tables.table import Table
 
@@ -24,6 +25,7 @@ _ON_THE_ROWS = ("line", "point", "guess")
 _ON_THE_PREDICTOR = ("degree", "upto")
 _DEPENDANTS = {
     **dict.fromkeys(("where", "exclude", "weights"), _ON_THE_ROWS),
+    "cluster": ("se", *_ON_THE_ROWS),
     "step": (*_ON_THE_ROWS, *_ON_THE_PREDICTOR),
     "formula": (*_ON_THE_ROWS, *_ON_THE_PREDICTOR),
     "vary": _ON_THE_PREDICTOR,
@@ -46,6 +48,8 @@ class State:
 
     @classmethod
     def of(cls, settings: Mapping[str, Setting]) -> State:
+        if not _values("cluster", settings.get("cluster")) and _values("se", settings.get("se")) == (CLASSICAL.name,):
+            settings = {**settings, "se": None}
         items = ((key, _values(key, setting)) for key, setting in settings.items())
         return cls(tuple(sorted(((key, values) for key, values in items if values), key=lambda item: _place(item[0]))))
 

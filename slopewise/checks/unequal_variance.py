@@ -140,7 +140,7 @@ def _describe(context: CheckContext, pattern: _VarianceModel, gain: float) -> Fi
         title = f"The scatter {'grows' if grows else 'shrinks'} with {name or 'the fitted value'}."
     else:
         title = f"The scatter varies with {name or 'the fitted value'}."
-    se, robust = context.fit.model.se, context.fit.model.covariance.allows_unequal_variance
+    se, robust = context.fit.model.covariance.name, context.fit.model.covariance.allows_unequal_variance
     return FindingText(
         title,
         f"Residuals spread by {spread(sample, narrow)} {where_narrow}, but by {spread(sample, wide)} {where_wide}.",

@@ -13,7 +13,7 @@ from slopewise.views.kit.context import Context
 from slopewise.workspace import Workspace
 
 # A new option needs a value here that changes the fit of mpg ~ wt on mtcars.
-EXAMPLES = {"where": "hp < 200", "weights": "qsec", "se": "HC3"}
+EXAMPLES = {"where": "hp < 200", "weights": "qsec", "cluster": "carb", "se": "HC3"}
 
 
 @pytest.mark.parametrize("name", OPTIONS)

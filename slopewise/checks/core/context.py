@@ -124,12 +124,4 @@ def _sample_rows(fit: Fit) -> Rows:
 
 
 def _on_rows(fit: Fit, rows: Rows) -> Fit:
-    frame = fit.frame
-    taken = replace(
-        frame,
-        rows=frame.positions[rows],
-        values={node: value.take(rows) for node, value in frame.values.items()},
-        y=frame.y[rows],
-        weights=None if frame.weights is None else frame.weights[rows],
-    )
-    return fit_frame(replace(fit.model, se=CLASSICAL.name), taken)
+    return fit_frame(replace(fit.model, se=CLASSICAL.name), fit.frame.take(rows))

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Status = Literal["concern", "clear", "unknown"]
+Status = Literal["concern", "handled", "clear", "unknown"]
 
 
 @dataclass(frozen=True)

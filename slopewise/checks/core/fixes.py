@@ -137,7 +137,7 @@ def without_rows(context: CheckContext, deletion: Deletion) -> list[Fix]:
     effect = f"Coefficient of {name} {change(before, after)}; residual error {change(fit.sigma, sigma, unit)}."
     if sigma == 0:
         effect = "The rest fit exactly."
-    effect += f" {fit.model.se} would be undefined, so this uses classical errors." * ("se" in changes)
+    effect += f" {fit.model.covariance.name} would be undefined, so this uses classical errors." * ("se" in changes)
     them = "it" if len(rows) == 1 else "them"
     advice = f"Check {them} at the source, and compare the fit without {them}."
     return [Fix(f"Compare without {them}", changes, effect, advice)]

@@ -46,7 +46,7 @@ class Concern:
 
 @dataclass(frozen=True)
 class Quiet:
-    status: Literal["clear", "unknown"]
+    status: Literal["handled", "clear", "unknown"]
     title: str
     message: str
     fixes: Sequence[Fix] = ()

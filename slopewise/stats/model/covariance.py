@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from slopewise.stats.linalg.qr import reduce_rows
+from slopewise.stats.model.clustered import cr2_root, satterthwaite_df
 
 if TYPE_CHECKING:
     from slopewise.stats.model.estimate import Estimate
@@ -29,6 +30,7 @@ class Covariance:
     adjective: str = ""
     """As in "robust (HC3) standard errors". The usual kind has none, and goes without saying."""
     allows_unequal_variance: bool = False
+    allows_grouping: bool = False
     why_undefined: Callable[[Estimate], str] = lambda fit: ""
     df: Callable[[Estimate, np.ndarray], np.ndarray | float] = lambda fit, contrasts: fit.df_residual
     """The degrees of freedom of each contrast, given as (k, rank) weights on Q′y. One number if all share it."""
@@ -71,4 +73,15 @@ HC3 = Covariance(
     allows_unequal_variance=True,
     why_undefined=_leverage_of_one,
 )
-COVARIANCES = {covariance.name: covariance for covariance in (CLASSICAL, HC3)}
+CR2 = Covariance(
+    "CR2",
+    "Clustered (CR2)",
+    cr2_root,
+    python="",
+    adjective="clustered (CR2)",
+    allows_unequal_variance=True,
+    allows_grouping=True,
+    why_undefined=lambda fit: "" if fit.frame.grouping else "no column says which rows are grouped",
+    df=satterthwaite_df,
+)
+COVARIANCES = {covariance.name: covariance for covariance in (CLASSICAL, HC3, CR2)}

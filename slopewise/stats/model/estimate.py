@@ -47,7 +47,7 @@ class Estimate:
         self.sigma: float = float(np.sqrt(self.family.dispersion(self.rss, self.df_residual)))
         if reason := model.covariance.why_undefined(self):
             raise SlopewiseError(
-                f"{model.se} standard errors are undefined, because {reason}. "
+                f"{model.covariance.name} standard errors are undefined, because {reason}. "
                 "Use classical standard errors, or simplify the model.",
                 remedies=[Remedy("Use classical standard errors", {"se": CLASSICAL.name})],
             )

@@ -54,8 +54,5 @@ def _on_rows(pooled: Fit, rows: np.ndarray) -> Fit:
             f"The model has {len(design.columns):,} coefficients but only {len(rows):,} rows to estimate them from."
         )
     account = replace(frame.account, used=len(rows), filtered=frame.account.filtered + len(frame) - len(rows))
-    weights = None if frame.weights is None else frame.weights[rows]
-    own = replace(
-        frame, rows=frame.positions[rows], account=account, design=design, values=values, y=y, weights=weights
-    )
+    own = replace(frame.take(rows), account=account, design=design, values=values)
     return fit_frame(replace(pooled.model, formula=formula.text), own)

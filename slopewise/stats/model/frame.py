@@ -16,6 +16,7 @@ from slopewise.formula.terms import Formula, read_formula, write_formula
 from slopewise.formula.tree import Call, Name, Node, column_names, unwrap, walk
 from slopewise.once import once
 from slopewise.stats.model.design import Design, code_terms
+from slopewise.stats.model.grouping import Grouping, clusters_of
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.tables.baselines import BaselineError, require_baseline
 from slopewise.tables.comparison_mistakes import require_sound_comparisons
@@ -71,6 +72,8 @@ class ModelFrame:
     values: Mapping[Node, Value]
     y: np.ndarray
     weights: np.ndarray | None
+    grouping: Grouping | None = None
+    """The groups that the model knows its rows to come in."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -87,6 +90,17 @@ class ModelFrame:
     def column(self, name: str) -> Value:
         """Any column of the table, on the used rows."""
         return self.table.column(name).take(self.rows)
+
+    def take(self, rows: Rows) -> ModelFrame:
+        """Some of the used rows, under the same design."""
+        return replace(
+            self,
+            rows=self.positions[rows],
+            values={node: value.take(rows) for node, value in self.values.items()},
+            y=self.y[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            grouping=self.grouping and self.grouping.take(rows),
+        )
 
 
 def build_frame(table: Table, model: ModelSpec) -> ModelFrame:
@@ -115,11 +129,12 @@ def _build_frame(table: Table, model: ModelSpec) -> ModelFrame:
     count = len(table) - filtered - excluded
     evaluator = Evaluator(lambda name, span: table.column(name, span).take(rows), _labelled_levels(table, formula))
     weights = Name(model.weights) if model.weights else None
+    cluster = Name(model.cluster) if model.cluster else None
     values: dict[Node, Value] = {}
     gaps = np.zeros(count, dtype=bool)
     gaps_in: dict[str, int] = {}
     for node in dict.fromkeys(
-        (formula.response, *formula.variables, *([weights] if weights else []), *map(parse, model.complete))
+        (formula.response, *formula.variables, *filter(None, (weights, cluster)), *map(parse, model.complete))
     ):
         seen = len(evaluator.undefined)
         values[node] = evaluator.value(node)
@@ -163,7 +178,8 @@ def _build_frame(table: Table, model: ModelSpec) -> ModelFrame:
             "Remove predictors or interactions, or use more rows.",
             remedies=[*_additive(formula), *_more_rows(account)],
         )
-    return ModelFrame(table, rows, account, design, variables, y, weight_values)
+    grouping = clusters_of(model.cluster, values[cluster]) if cluster else None
+    return ModelFrame(table, rows, account, design, variables, y, weight_values, grouping)
 
 
 def _labelled_levels(table: Table, formula: Formula) -> dict[Node, Learnt]:

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 import numpy as np
 
 from slopewise.errors import SlopewiseError
-from slopewise.stats.model.covariance import CLASSICAL, COVARIANCES, Covariance
+from slopewise.stats.model.covariance import CLASSICAL, COVARIANCES, CR2, Covariance
 from slopewise.stats.model.families import GAUSSIAN, Family
 
 
@@ -41,7 +41,9 @@ class ModelSpec:
     formula: str
     where: str = _option("", "EXPR", "a row filter, such as 'wt < 5'")
     weights: str = _option("", "COLUMN", "a column of weights", pinned=True)
-    se: str = _option(CLASSICAL.name, "KIND", "the kind of standard errors: classical or HC3", pinned=True)
+    cluster: str = _option("", "COLUMN", "a column that puts the rows in groups", pinned=True)
+    se: str = _option("", "KIND", "standard errors: classical, HC3, or CR2, which --cluster implies", pinned=True)
+    """Empty for the kind that the other fields imply. `covariance` is the kind in force."""
     exclude: tuple[int, ...] = ()
     """Positions in the table, counted from 0. The address holds row ids, so converting needs the table."""
     searched: bool = False
@@ -55,8 +57,11 @@ class ModelSpec:
         for name in ("formula", *OPTIONS):
             if not isinstance(getattr(self, name), str):
                 raise SlopewiseError(f"{name} must be text, not a {type(getattr(self, name)).__name__}.")
-        if self.se not in COVARIANCES:
-            raise SlopewiseError(f"Standard errors are {' or '.join(COVARIANCES)}, not {self.se}.")
+        if self.se and self.se not in COVARIANCES:
+            *others, last = COVARIANCES
+            raise SlopewiseError(f"Standard errors are {', '.join(others)} or {last}, not {self.se}.")
+        if self.se == self.implied_covariance.name:
+            object.__setattr__(self, "se", "")
 
     @classmethod
     def of(cls, formula: str, **options: Any) -> ModelSpec:
@@ -65,7 +70,11 @@ class ModelSpec:
 
     @property
     def covariance(self) -> Covariance:
-        return COVARIANCES[self.se]
+        return COVARIANCES[self.se] if self.se else self.implied_covariance
+
+    @property
+    def implied_covariance(self) -> Covariance:
+        return CR2 if self.cluster else CLASSICAL
 
     @property
     def family(self) -> Family:
@@ -79,6 +88,7 @@ class ModelSpec:
     def pin(self) -> str:
         """The formula, a semicolon, and the settings that go with it: `mpg ~ wt;weights=hp&se=HC3`."""
         own = {name: value for name, value in self.options.items() if OPTIONS[name].pinned and value}
+        own["se"] = self.covariance.name
         return f"{self.formula};{urlencode(own | ({'searched': '1'} if self.searched else {}))}"
 
     def as_pinned(self, pin: str) -> ModelSpec:

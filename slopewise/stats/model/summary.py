@@ -17,7 +17,9 @@ def summary_text(fit: Fit) -> str:
     lines += _aligned([["", "Min", "1Q", "Median", "3Q", "Max"], ["", *quartiles]])
     lines += [
         "",
-        f"Coefficients ({fit.model.se} standard errors):" if fit.model.covariance.adjective else "Coefficients:",
+        f"Coefficients ({fit.model.covariance.name} standard errors):"
+        if fit.model.covariance.adjective
+        else "Coefficients:",
     ]
     return "\n".join([*lines, *_coefficient_lines(fit), "", *closing_lines(fit)])
 

@@ -100,7 +100,7 @@ def anova_card(context: Context) -> Card:
     header = _explained_headers("Term", "df", "Sum of squares", "F", "p")
     if context.state.searched:
         header[-1] = join(header[-1], " (optimistic)")
-    hint = "Each term after the others" + (f", by Wald tests with {fit.model.se} errors" if robust else "")
+    hint = "Each term after the others" + (f", by Wald tests with {fit.model.covariance.name} errors" if robust else "")
     return Card("Type II ANOVA", [Listing(header, rows, tones={len(rows) - 1: "quiet"}, id="anova")], hint, 6)
 
 

@@ -112,8 +112,10 @@ def _f_tests(comparison: Comparison) -> Block:
     if not rows:
         return Text("There is no F test, because none of these models is a special case of another.", "quiet")
     larger_models = (comparison.entries[pair.larger].fit.model for pair in comparison.nested)
-    robust_kinds = sorted({model.se for model in larger_models if model.covariance.adjective})
-    mixed = " where the larger model has it" * (len({entry.fit.model.se for entry in comparison.entries}) > 1)
+    robust_kinds = sorted({model.covariance.name for model in larger_models if model.covariance.adjective})
+    mixed = " where the larger model has it" * (
+        len({entry.fit.model.covariance.name for entry in comparison.entries}) > 1
+    )
     robust = f" (Wald, with {' or '.join(robust_kinds)}{mixed})" if robust_kinds else ""
     listing = Listing(["Nested pair", "Degrees of freedom", explained("F", _F_TEST), "p"], rows, id="f-tests")
     return Disclosure(f"F tests for nested models{robust}", [listing])

@@ -202,6 +202,8 @@ def _weights(context: Context) -> Block:
     errors = {name: covariance.label for name, covariance in COVARIANCES.items()}
     controls = [
         Dropdown("weights", "Weights", columns, model.weights or NO_WEIGHTS, default=NO_WEIGHTS),
-        Choice("se", "Standard errors", errors, model.se),
+        Choice("se", "Standard errors", errors, model.covariance.name),
     ]
-    return Disclosure("Weights and standard errors", controls, open=bool(model.weights) or model.se != CLASSICAL.name)
+    return Disclosure(
+        "Weights and standard errors", controls, open=bool(model.weights) or model.covariance.name != CLASSICAL.name
+    )
