@@ -1,6 +1,7 @@
 """Several panels on one y axis, as one figure."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from slopewise.figures.frame import Axis, figure, inert
@@ -72,7 +73,9 @@ def _ticks(x: Axis, room: int, may_turn: bool) -> dict[str, Any]:
     if x.ticks is None:
         return {"nticks": min(max(room // (x.tick_characters + 1), 4), 8), "ticklabeloverflow": "hide past domain"}
     count = len(x.ticks)
-    if count * (x.tick_characters + 1) <= room:
+    # Labels are centred, so half of each of two neighbours lies between their ticks.
+    widest = max(((len(left) + len(right)) / 2 for left, right in pairwise(x.ticks)), default=0)
+    if count * (min(widest, x.tick_characters) + 0.5) <= room:
         return {}
     # A turned label is two characters wide, and an upright one says nothing in fewer than five.
     step = -(-count * (2 if may_turn else 5) // room)
