@@ -41,7 +41,8 @@ def test_common_rows_and_a_flipped_slope(app):
     app.open(data="penguins", formula=f"{simple} + species + sex", pin=simple, view="compare")
     assert "compared on the 333 common rows" in app.text("#comparison")
     assert "flips the slope of bill_length_mm" in app.text("#shifts")
-    rises = [trace["y"][-1] > trace["y"][0] for trace in app.figure("shift")["data"] if trace["mode"] == "lines"]
+    lines = [trace for trace in app.figure("shift")["data"] if trace.get("meta") == "line"]
+    rises = [trace["y"][-1] > trace["y"][0] for trace in lines]
     assert rises == [True, True, True, False]
 
 
