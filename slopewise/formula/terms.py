@@ -1,11 +1,12 @@
 """Expand a formula's tree into terms, in the order of R's `terms` (Wilkinson and Rogers, 1973)."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.arithmetic import IsText, require_terms
 from slopewise.formula.parser import parse, summands
+from slopewise.formula.random_terms import RandomTerm, split_random, write_random
 from slopewise.formula.rewrites import as_typed, misspelt, rewriting
 from slopewise.formula.tokens import tokenize
 from slopewise.formula.tree import Call, Dot, Literal, Name, Node, Operation, column_names
@@ -24,6 +25,8 @@ class Formula:
     intercept: bool
     hints: tuple[str, ...] = ()
     """Remarks on what is valid but may not have been meant, such as `x * x`."""
+    random: tuple[RandomTerm, ...] = ()
+    """All else here but `columns` is about the fixed part alone."""
 
     @property
     def variables(self) -> tuple[Node, ...]:
@@ -34,10 +37,33 @@ class Formula:
         """The columns behind the terms."""
         return column_names(*self.variables)
 
+    @property
+    def beside(self) -> tuple[str, ...]:
+        """The parts of the right-hand side that have no coefficient. Every rewrite of the terms keeps them."""
+        return tuple(write_random(self.random))
+
+    @property
+    def variables_beside(self) -> tuple[Node, ...]:
+        return tuple(dict.fromkeys(variable for term in self.random for variable in (*term.variables, *term.group)))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """All that the right-hand side reads."""
+        return column_names(*self.variables, *self.variables_beside)
+
+    def with_terms(self, terms: Iterable[Term | str], response: Node | str = "", intercept: bool | None = None) -> str:
+        """The text of this formula with other terms, and perhaps another response or intercept."""
+        intercept = self.intercept if intercept is None else intercept
+        return " + ".join([write_formula(response or self.response, terms, intercept), *self.beside])
+
+    def with_random(self, random: Iterable[RandomTerm]) -> str:
+        return replace(self, random=tuple(random)).with_terms(self.terms)
+
     def without(self, constant: Collection[Node]) -> str:
         """The formula on rows where these variables do not vary: `x * g` becomes `x`."""
         terms = dict.fromkeys(tuple(v for v in term if v not in constant) for term in self.terms)
-        return write_formula(self.response, filter(None, terms), self.intercept or () in terms)
+        rest = replace(self, random=tuple(filter(None, (term.without(constant) for term in self.random))))
+        return rest.with_terms(filter(None, terms), intercept=self.intercept or () in terms)
 
     def removal(self, *variables: Node) -> Remedy:
         return Remedy(f"Remove {' and '.join(map(str, variables))}", {"formula": self.without(variables)})
@@ -48,6 +74,7 @@ def term_label(term: Term) -> str:
 
 
 def write_formula(response: Node | str, terms: Iterable[Term | str], intercept: bool = True) -> str:
+    """A formula from nothing. To change one, use its `with_terms`, which keeps what stands beside the terms."""
     labels = [term if isinstance(term, str) else term_label(term) for term in terms]
     return f"{response} ~ " + (" + ".join(labels if intercept else ["0", *labels]) or "1")
 
@@ -75,19 +102,25 @@ def read_formula(text: str, dot: Callable[[], Sequence[str]] = tuple, is_text: I
     in_response = column_names(response)
     if not in_response:
         raise SlopewiseError("The response, before the ~, has to name a column.", span=response.span)
-    require_terms(right, is_text)
-    expansion = _Expansion(lambda: [name for name in dot() if name not in in_response])
-    masks = sorted(expansion.expand(right), key=int.bit_count)
-    variables = list(expansion.bits)
-    terms = tuple(tuple(node for bit, node in enumerate(variables) if mask >> bit & 1) for mask in masks)
-    formula = Formula(text.strip(), response, terms, expansion.intercept, tuple(dict.fromkeys(expansion.hints)))
-    if any(response in term for term in terms):
-        raise SlopewiseError(
-            f"{response} is the response, so it cannot also be a predictor. Remove it from the right of the ~.",
-            span=variables[variables.index(response)].span,
-            remedies=[formula.removal(response)],
-        )
-    if not terms and not expansion.intercept:
+    expansions: list[_Expansion] = []
+
+    def expand(side: Node, dot: Callable[[], Sequence[str]] = tuple) -> tuple[tuple[Term, ...], bool]:
+        require_terms(side, is_text)
+        expansions.append(expansion := _Expansion(dot))
+        return expansion.terms(side), expansion.intercept
+
+    fixed, random = split_random(right, expand)
+    terms, intercept = expand(fixed, lambda: [name for name in dot() if name not in in_response])
+    hints = tuple(dict.fromkeys(hint for expansion in expansions for hint in expansion.hints))
+    formula = Formula(text.strip(), response, terms, intercept, hints, random)
+    for variable in (*formula.variables, *formula.variables_beside):
+        if variable == response:
+            raise SlopewiseError(
+                f"{response} is the response, so it cannot also be a predictor. Remove it from the right of the ~.",
+                span=variable.span,
+                remedies=[formula.removal(response)],
+            )
+    if not terms and not intercept:
         raise SlopewiseError("This leaves nothing to fit. Add a predictor, or keep the intercept.", span=right.span)
     return formula
 
@@ -100,6 +133,10 @@ class _Expansion:
         self.bits: dict[Node, int] = {}
         self.intercept = True
         self.hints: list[str] = []
+
+    def terms(self, side: Node) -> tuple[Term, ...]:
+        masks = sorted(self.expand(side), key=int.bit_count)
+        return tuple(tuple(node for bit, node in enumerate(self.bits) if mask >> bit & 1) for mask in masks)
 
     def expand(self, node: Node, adding: bool = True) -> list[int]:
         """`adding` is False under a minus, where 1 removes the intercept and 0 restores it."""
@@ -148,8 +185,6 @@ def _not_a_term(node: Node) -> SlopewiseError:
             message = f"The number {node} is not a term. Arithmetic goes inside I()."
         case Operation("~"):
             message = "A formula has only one ~. Remove the other."
-        case Operation("|"):
-            message = "A | has no meaning between terms: there are no random effects. A condition goes inside I()."
         case Operation("%in%", (_, Name())):
             message = "To nest b in a, write a / b."
         case _:

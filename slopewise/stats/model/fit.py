@@ -195,6 +195,8 @@ class LeastSquaresFit(Estimate):
 
 def fit_frame(model: ModelSpec, frame: ModelFrame) -> Fit:
     """The one place that chooses how a model is fitted."""
+    if frame.design.formula.random:
+        raise SlopewiseError("A formula with random terms cannot be fitted. Remove them.")
     return LeastSquaresFit(model, frame)
 
 
