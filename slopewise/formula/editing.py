@@ -1,13 +1,18 @@
-"""Write the formula that a fix leads to."""
+"""Write the formula that a fix or a control leads to."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 
 from slopewise.errors import SlopewiseError
-from slopewise.formula.parser import parse
-from slopewise.formula.picks import read_picks
-from slopewise.formula.terms import Formula, read_formula, term_label, write_formula
-from slopewise.formula.tree import Dot, column_names, walk
+from slopewise.formula.bases import basis_shape
+from slopewise.formula.functions import makes_levels
+from slopewise.formula.parser import parse, summands
+from slopewise.formula.picks import Picks, read_picks
+from slopewise.formula.random_terms import RandomTerm, is_random, write_random
+from slopewise.formula.rewrites import as_typed
+from slopewise.formula.terms import Formula, read_formula, term_label
+from slopewise.formula.tree import Dot, Name, Node, column_names, walk
 
 Labels = tuple[str, ...]
 """A term, as the text of its variables."""
@@ -26,7 +31,45 @@ def reshaped(formula: Formula, forms: Mapping[str, Sequence[str]], response: str
     """The formula with some columns in other forms, wherever they appear."""
     swaps = {old: new for name, new in forms.items() for old in forms_of(formula, name)}
     terms = (new for term in terms_of(formula) for new in product(*(swaps.get(part, [part]) for part in term)))
-    return written(formula, terms, response)
+    new_forms = {name: list(map(parse, new)) for name, new in forms.items()}
+    return written(_with_slopes_in(formula, new_forms), terms, response)
+
+
+def repicked(formula: Formula, picks: Picks) -> str:
+    """The formula as the pickers now have it."""
+    forms = dict.fromkeys(formula.predictors, ()) | {pick.column: pick.variables for pick in picks.predictors}
+    return str(replace(picks, beside=_with_slopes_in(formula, forms).beside))
+
+
+def regrouped(formula: Formula, random: Iterable[RandomTerm]) -> str:
+    """The formula with other random terms, and the rest as it was typed."""
+    right = parse(formula.text).children[1]
+    if Dot() in walk(right):
+        return replace(formula, random=tuple(random)).with_terms(formula.terms)
+    kept = " ".join(f"{sign} {as_typed(part.span)}" for sign, part in summands(right) if not is_random(part))
+    return " + ".join([f"{formula.response} ~ {kept.removeprefix('+ ') or 1}", *write_random(random)])
+
+
+def slope_form(variables: Sequence[Node]) -> Node:
+    """What takes a random slope, of a column with these variables. Under a curve or steps it is the column itself."""
+    first, *others = variables
+    is_one_slope = not (others or makes_levels(first) or basis_shape(first) in ("curve", "steps"))
+    return first if is_one_slope else Name(column_names(first)[0])
+
+
+def _with_slopes_in(formula: Formula, forms: Mapping[str, Sequence[Node]]) -> Formula:
+    """A random slope is a departure from the fixed one, so it follows that to its new form, or goes with it."""
+    changed = {
+        variable: forms[name]
+        for name in forms
+        for variable in formula.variables
+        if column_names(variable) == (name,) and variable not in forms[name]
+    }
+    swaps = {variable: slope_form(new) for variable, new in changed.items() if new}
+    gone = changed.keys() - swaps.keys()
+    terms = (term.swapped(swaps).without(gone - set(term.group)) for term in formula.random)
+    random = tuple(filter(None, terms))
+    return formula if random == formula.random else replace(formula, text=regrouped(formula, random), random=random)
 
 
 def written(formula: Formula, terms: Iterable[Labels], response: str | None = None) -> str:
@@ -41,7 +84,7 @@ def written(formula: Formula, terms: Iterable[Labels], response: str | None = No
         return "".join(
             [f"{response} ~ {typed}", *(f" - {t}" for key, t in before.items() if key not in wanted), *added]
         )
-    text = write_formula(response, map(":".join, wanted.values()), formula.intercept)
+    text = formula.with_terms(map(":".join, wanted.values()), response)
     try:
         return str(read_picks(read_formula(text)) or text)
     except SlopewiseError:

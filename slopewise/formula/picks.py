@@ -67,6 +67,8 @@ class Picks:
     response: Node
     predictors: tuple[Pick, ...]
     pairs: frozenset[Pair] = frozenset()
+    beside: tuple[str, ...] = ()
+    """The formula's own, which the pickers only carry."""
 
     @property
     def possible_pairs(self) -> list[tuple[Pick, Pick]]:
@@ -88,6 +90,10 @@ class Picks:
         return replace(self, predictors=tuple(pick if old.column == pick.column else old for old in self.predictors))
 
     def __str__(self) -> str:
+        return " + ".join([self._picked, *self.beside])
+
+    @property
+    def _picked(self) -> str:
         added = " + ".join(map(str, self.predictors)) or "1"
         if not self.pairs:
             return f"{self.response} ~ {added}"
@@ -138,7 +144,7 @@ def read_picks(formula: Formula) -> Picks | None:
     if not formula.intercept or None in predictors:
         return None
     pairs = frozenset(frozenset(column_names(*term)) for term in formula.terms if len(term) > 1)
-    picks = Picks(formula.response, tuple(pick for pick in predictors if pick), pairs)
+    picks = Picks(formula.response, tuple(pick for pick in predictors if pick), pairs, formula.beside)
     try:
         rebuilt = read_formula(str(picks))
     except SlopewiseError:

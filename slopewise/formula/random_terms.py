@@ -1,6 +1,6 @@
 """The terms that differ from group to group, in lme4's syntax: `(1 | g)`, `(x | g)`, `(1 | a/b)`."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -43,6 +43,10 @@ class RandomTerm:
         group = tuple(variable for variable in self.group if variable not in constant)
         return RandomTerm(group, self.intercept or () in slopes, tuple(filter(None, slopes))) if group else None
 
+    def swapped(self, swaps: Mapping[Node, Node]) -> RandomTerm:
+        slopes = dict.fromkeys(tuple(dict.fromkeys(swaps.get(v, v) for v in slope)) for slope in self.slopes)
+        return replace(self, slopes=tuple(slopes))
+
     def __str__(self) -> str:
         return f"({self.varying} | {self.label})"
 
@@ -68,9 +72,8 @@ def split_random(right: Node, expand: Expand) -> tuple[Node, tuple[RandomTerm, .
         )
     fixed, random = [], []
     for sign, part in summands(right):
-        inner = _unbracketed(part)
-        if sign == "+" and _is_bar(inner):
-            random += _read(inner, part.span, expand)
+        if sign == "+" and is_random(part):
+            random += _read(_unbracketed(part), part.span, expand)
         else:
             _refuse_bars(part)
             fixed.append((sign, part))
@@ -86,6 +89,10 @@ def split_random(right: Node, expand: Expand) -> tuple[Node, tuple[RandomTerm, .
     return rest, tuple(
         {(frozenset(t.group), t.intercept, frozenset(map(frozenset, t.slopes))): t for t in random}.values()
     )
+
+
+def is_random(summand: Node) -> bool:
+    return _is_bar(_unbracketed(summand))
 
 
 def _is_bar(node: Node) -> bool:

@@ -56,9 +56,6 @@ class Formula:
         intercept = self.intercept if intercept is None else intercept
         return " + ".join([write_formula(response or self.response, terms, intercept), *self.beside])
 
-    def with_random(self, random: Iterable[RandomTerm]) -> str:
-        return replace(self, random=tuple(random)).with_terms(self.terms)
-
     def without(self, constant: Collection[Node]) -> str:
         """The formula on rows where these variables do not vary: `x * g` becomes `x`."""
         terms = dict.fromkeys(tuple(v for v in term if v not in constant) for term in self.terms)

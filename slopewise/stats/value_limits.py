@@ -6,7 +6,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from slopewise.errors import Remedy, SlopewiseError
-from slopewise.formula.terms import write_formula
 from slopewise.formula.tree import Node, Operation, column_names
 from slopewise.stats.linalg.qr import QRFactor
 from slopewise.stats.model.frame import UNWEIGHTED, ModelFrame
@@ -57,7 +56,7 @@ def _refusal(frame: ModelFrame, label: str, large: bool, variables: Mapping[Node
     }
     formula = frame.design.formula
     terms = (":".join(rescaled.get(node, str(node)) for node in term) for term in formula.terms)
-    meant = write_formula(rescaled.get(formula.response, formula.response), terms, formula.intercept)
+    meant = formula.with_terms(terms, rescaled.get(formula.response, ""))
     return SlopewiseError(
         f"The values of {label} are {_beyond(large, LARGEST_VALUE)} Put them in other units.",
         remedies=[Remedy(f"Use {' and '.join(rescaled.values())}", {"formula": meant})] if rescaled else [],

@@ -1,6 +1,9 @@
 import pytest
 
 from slopewise.errors import SlopewiseError
+from slopewise.formula.editing import regrouped, repicked, reshaped, written
+from slopewise.formula.picks import Pick, read_picks
+from slopewise.formula.random_terms import RandomTerm
 from slopewise.formula.terms import read_formula, term_label
 from slopewise.formula.tree import Name
 
@@ -56,3 +59,33 @@ def test_a_variable_that_is_removed_leaves_the_random_terms_too():
     formula = read_formula("y ~ x + z + (x | a/b)")
     assert formula.without([Name("x")]) == "y ~ z + (1 | a/b)"
     assert formula.without([Name("b")]) == "y ~ x + z + (x | a)"
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda picks: picks.interacting(), "y ~ x * z + (x | g)"),
+        (lambda picks: picks.with_predictors(["x"]), "y ~ x + (x | g)"),
+        (lambda picks: picks.with_predictors(["z"]), "y ~ z + (1 | g)"),
+        (lambda picks: picks.with_pick(Pick("x", "log")), "y ~ log(x) + z + (log(x) | g)"),
+        (lambda picks: picks.with_pick(Pick("x", "square")), "y ~ x + I(x^2) + z + (x | g)"),
+        (lambda picks: picks.with_pick(Pick("x", "poly", 3.0)), "y ~ poly(x, 3) + z + (x | g)"),
+    ],
+)
+def test_the_pickers_keep_random_terms_and_a_slope_follows_its_predictor(change, expected):
+    formula = read_formula("y ~ x + (x | g) + z")
+    assert repicked(formula, change(read_picks(formula))) == expected
+
+
+def test_fixes_keep_random_terms():
+    formula = read_formula("y ~ x + z + (x | a/b)")
+    assert written(formula, [("x",)]) == "y ~ x + (x | a/b)"
+    assert reshaped(formula, {}, "log(y)") == "log(y) ~ x + z + (x | a/b)"
+    assert reshaped(formula, {"x": ["center(x)"]}) == "y ~ center(x) + z + (center(x) | a/b)"
+
+
+def test_other_random_terms_leave_the_rest_as_typed():
+    by_h = [RandomTerm((Name("h"),))]
+    assert regrouped(read_formula("y ~ (1 | g) + x*z - 1"), by_h) == "y ~ x*z - 1 + (1 | h)"
+    assert regrouped(read_formula("y ~ (1 | g)"), []) == "y ~ 1"
+    assert regrouped(read_formula("y ~ . - h", lambda: ["x", "h"]), by_h) == "y ~ x + (1 | h)"

@@ -13,7 +13,7 @@ from slopewise.formula.bases.definition import Nesting
 from slopewise.formula.bases.poly import Poly
 from slopewise.formula.functions import bind
 from slopewise.formula.parser import parse
-from slopewise.formula.terms import Term, term_label, write_formula
+from slopewise.formula.terms import Term, term_label
 from slopewise.formula.tree import Call, Name, Node, column_names
 from slopewise.stats.compare.validation import ColumnPicker
 from slopewise.stats.model.covariance import CLASSICAL
@@ -64,13 +64,13 @@ def build_ladder(fit: Fit, vary: str, training: np.ndarray, most_coefficients: i
         if polynomial
         else _terms(fit, vary, training, most_coefficients)
     )
-    rungs = [Rung("mean only", write_formula(fit.formula.response, []), lambda _: [0]), *rungs]
+    rungs = [Rung("mean only", fit.formula.with_terms([], intercept=True), lambda _: [0]), *rungs]
     rungs[own] = replace(rungs[own], formula=fit.model.formula)
     return Ladder(top, rungs, own, polynomial is not None)
 
 
 def _train(fit: Fit, terms: Sequence[Term], training: np.ndarray) -> Fit:
-    return trained_on(fit, write_formula(fit.formula.response, terms, fit.formula.intercept), training)
+    return trained_on(fit, fit.formula.with_terms(terms), training)
 
 
 def trained_on(fit: Fit, formula: str, training: np.ndarray) -> Fit:
@@ -157,7 +157,7 @@ def _degrees(fit: Fit, own: _Polynomial, training: np.ndarray, most_coefficients
     rungs = [
         Rung(
             str(degree),
-            write_formula(formula.response, terms(degree), formula.intercept),
+            formula.with_terms(terms(degree)),
             partial(_columns_up_to, own.at(highest), degree),
         )
         for degree in range(1, highest + 1)
@@ -190,7 +190,7 @@ def _terms(fit: Fit, vary: str, training: np.ndarray, most_coefficients: int) ->
     rungs = [
         Rung(
             f"+ {term_label(terms[end - 1])}" if end <= _MAX_RUNGS else "+ the rest",
-            write_formula(formula.response, terms[:end], formula.intercept),
+            formula.with_terms(terms[:end]),
             partial(_columns_of, terms[:end]),
         )
         for end in ends

@@ -1,6 +1,6 @@
 """The models that it is natural to set beside a given one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import combinations, islice
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from slopewise.errors import SlopewiseError
 from slopewise.formula.bases import basis_shape
 from slopewise.formula.functions import TRANSFORMS
-from slopewise.formula.terms import Term, write_formula
+from slopewise.formula.terms import Term
 from slopewise.formula.tree import Call, Name, Node, column_names, quote_name, unwrap
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.magnitudes import is_safe_to_square
@@ -23,7 +23,7 @@ _MOST_MISSING = 0.1
 
 def neighbours(fit: Fit, most: int) -> list[Fit]:
     """Up to `most` models that differ from this one in one way each. The mean alone comes last."""
-    mean_only = f"{fit.formula.response} ~ 1"
+    mean_only = fit.formula.with_terms([], intercept=True)
     seen = {_identity(fit)}
     found: list[Fit] = []
     for formula in [mean_only, *islice(_proposals(fit), _MOST_TRIED)]:
@@ -47,8 +47,7 @@ def _identity(fit: Fit) -> tuple:
 def _proposals(fit: Fit) -> Iterator[str]:
     formula, terms = fit.formula, fit.formula.terms
 
-    def written(new_terms: Iterable[Term | str], response: Node | str = formula.response) -> str:
-        return write_formula(response, new_terms, formula.intercept)
+    written = formula.with_terms
 
     if any(len(term) > 1 for term in terms):
         yield written((variable,) for variable in formula.variables)
@@ -102,7 +101,7 @@ def _untransformed(variable: Node) -> Name | None:
 
 def spare_columns(fit: Fit) -> Iterator[str]:
     """Columns that can all join the model at once, at little cost in rows, and with two rows for each coefficient."""
-    used = {*fit.formula.predictors, *column_names(fit.formula.response), fit.model.weights}
+    used = {*fit.formula.columns, *column_names(fit.formula.response), fit.model.weights}
     complete, room = np.ones(fit.nobs, dtype=bool), fit.nobs // 2 - fit.design.width
     joined: list[Value] = [Numbers(fit.frame.y), *(v for v in fit.frame.values.values() if isinstance(v, Category))]
     for name in fit.table.names:

@@ -9,7 +9,7 @@ import numpy as np
 
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.bases.definition import Learnt
-from slopewise.formula.terms import MAX_COEFFICIENTS, Formula, Term, term_label, write_formula
+from slopewise.formula.terms import MAX_COEFFICIENTS, Formula, Term, term_label
 from slopewise.formula.tree import Node
 from slopewise.once import once
 from slopewise.tables.values import Category, Rows, Value
@@ -130,7 +130,7 @@ def _require_few_enough(formula: Formula, terms: Sequence[CodedTerm], count: int
     if count > MAX_COEFFICIENTS:
         widest = max(terms, key=lambda term: term.columns.stop - term.columns.start)
         others = [term.term for term in terms if not set(widest.term) <= set(term.term)]
-        smaller = write_formula(formula.response, others, formula.intercept)
+        smaller = formula.with_terms(others)
         raise SlopewiseError(
             f"This model has {count:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. {widest.label} makes "
             f"{widest.columns.stop - widest.columns.start:,} of them. Remove it, or keep fewer levels.",

@@ -25,7 +25,9 @@ class Facet:
 
 
 def within_groups(formula: Formula, by: str) -> str:
-    constant = [variable for variable in formula.variables if column_names(variable) == (by,)]
+    constant = [
+        variable for variable in (*formula.variables, *formula.variables_beside) if column_names(variable) == (by,)
+    ]
     return formula.without(constant) if constant else formula.text
 
 

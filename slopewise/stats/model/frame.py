@@ -12,7 +12,7 @@ from slopewise.formula.bases.definition import Learnt
 from slopewise.formula.functions import bind
 from slopewise.formula.parser import parse, respelt
 from slopewise.formula.rewrites import rewriting
-from slopewise.formula.terms import Formula, read_formula, write_formula
+from slopewise.formula.terms import Formula, read_formula
 from slopewise.formula.tree import Call, Name, Node, column_names, unwrap, walk
 from slopewise.once import once
 from slopewise.stats.model.design import Design, code_terms
@@ -206,7 +206,7 @@ def _more_rows(account: RowAccount) -> list[Remedy]:
 def _additive(formula: Formula) -> list[Remedy]:
     if all(len(term) == 1 for term in formula.terms):
         return []
-    additive = write_formula(formula.response, map(str, formula.variables), formula.intercept)
+    additive = formula.with_terms(map(str, formula.variables))
     return [Remedy("Remove the interactions", {"formula": additive})]
 
 

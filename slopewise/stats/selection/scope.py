@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.errors import SlopewiseError
-from slopewise.formula.terms import Term, read_formula, write_formula
+from slopewise.formula.terms import Term, read_formula
 from slopewise.formula.tree import column_names, quote_name
 from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.design import CodedTerm, Design, code_terms
@@ -25,7 +25,7 @@ class Scope:
         staying = _read_terms(fit, keep, "keep")
         terms = {frozenset(term): term for term in (*wanted, *staying)}
         own = set(map(frozenset, fit.formula.terms))
-        text = write_formula(fit.formula.response, terms.values(), fit.formula.intercept)
+        text = fit.formula.with_terms(terms.values())
         self.fit = fit if own == set(terms) else fit.refit(formula=text, se=CLASSICAL.name)
         self.intercept = fit.formula.intercept
 
@@ -91,7 +91,7 @@ class Scope:
         return tuple(term.term for term in sorted(chosen, key=lambda term: term.columns.start))
 
     def formula(self, mask: int) -> str:
-        return write_formula(self.fit.formula.response, self.terms(mask), self.intercept)
+        return self.fit.formula.with_terms(self.terms(mask))
 
     def fitted(self, mask: int) -> Fit:
         """One of the models, on the search's own rows, marked as found by a search."""
@@ -132,7 +132,9 @@ def _read_terms(fit: Fit, texts: Iterable[str], argument: str) -> list[Term]:
         raise SlopewiseError(f'{argument} is a list of terms, such as ["x", "log(z)", "x:group"].')
     # A column's own name needs no backticks here.
     written = (quote_name(text) if text in fit.table.names else text for text in texts)
-    formulas = (read_formula(f"{fit.formula.response} ~ {text}", fit.table.usable) for text in written)
+    formulas = [read_formula(f"{fit.formula.response} ~ {text}", fit.table.usable) for text in written]
+    for part in (part for formula in formulas for part in formula.beside):
+        raise SlopewiseError(f"A search does not choose {part}. Put it in the formula, and every model will have it.")
     return [term for formula in formulas for term in formula.terms]
 
 

@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from slopewise.formula.terms import term_label, write_formula
+from slopewise.formula.terms import term_label
 from slopewise.formula.tokens import MAX_CHARACTERS
 from slopewise.formula.tree import column_names, quote_name
 from slopewise.stats.compare.neighbours import spare_columns
@@ -28,7 +28,7 @@ _MOST_INTERACTING = 8
 def _spare_terms(fit: Fit) -> list[str]:
     """Columns that the model could add, as many as the limit on a formula's length allows."""
     formula, found = fit.formula, []
-    room = MAX_CHARACTERS - len(write_formula(formula.response, formula.terms, formula.intercept))
+    room = MAX_CHARACTERS - len(formula.with_terms(formula.terms))
     for name in map(quote_name, spare_columns(fit)):
         room -= len(f" + {name}")
         if room < 0:
@@ -45,7 +45,7 @@ class Request:
         model_terms = list(map(term_label, fit.formula.terms))
         addable = context.remember("spare columns", lambda: _spare_terms(context.fit), size=0)
         added = addable[: max(_DEFAULT_CANDIDATES - len(model_terms), 0)]
-        in_model = {*column_names(fit.formula.response), *fit.formula.predictors}
+        in_model = {*column_names(fit.formula.response), *fit.formula.columns}
         other_columns = [quote_name(name) for name in fit.table.settled() if name not in in_model]
         interactions = [f"{a}:{b}" for a, b in combinations(fit.formula.variables[:_MOST_INTERACTING], 2)]
         options = list(dict.fromkeys([*model_terms, *other_columns, *interactions]))

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from slopewise.counting import counted, listed
 from slopewise.errors import SlopewiseError
 from slopewise.formula.parser import parse
-from slopewise.formula.terms import read_formula, write_formula
+from slopewise.formula.terms import read_formula
 from slopewise.formula.tokens import MAX_CHARACTERS, tokenize
 from slopewise.formula.tree import Literal, Name, column_names
 from slopewise.state import Setting, State
@@ -151,12 +152,13 @@ def _with_surviving_terms(workspace: Workspace, state: State, before: Table, aft
     """The terms whose columns are still there or, if that leaves nothing to fit, the table's first model."""
     formula = read_formula(state.formula, before.usable)
     terms = [term for term in formula.terms if not _missing_columns(after, column_names(*term))]
-    is_intact = len(terms) == len(formula.terms) and not _missing_columns(after, column_names(formula.response))
+    is_intact = not _missing_columns(after, [*column_names(formula.response), *formula.columns])
     # With its columns and its rows as they were, a refusal is caused by the change itself, so let it be raised.
     if is_intact and len(after) == len(before):
         return state
     if is_intact or terms:
         with suppress(SlopewiseError):
-            text = state.formula if is_intact else write_formula(formula.response, terms, formula.intercept)
+            gone = [node for node in formula.variables_beside if _missing_columns(after, column_names(node))]
+            text = state.formula if is_intact else replace(formula, terms=tuple(terms)).without(gone)
             return Context(workspace, state.changed({"formula": text})).state
     return state.changed({"formula": None})

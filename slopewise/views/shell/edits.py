@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from slopewise.errors import SlopewiseError
+from slopewise.formula.editing import repicked
 from slopewise.formula.parser import parse
 from slopewise.formula.picks import FORMS, Pick, Picks, read_picks, recognise
 from slopewise.formula.terms import read_formula
@@ -68,7 +69,7 @@ def _response(state: State, table: Table, _: str, value: Any) -> Changes:
     if picks is None or new.column not in formula.predictors:
         return _with_response(state, new)
     others = [name for name in formula.predictors if name != new.column] or [column_names(formula.response)[0]]
-    return {"formula": str(replace(picks.with_predictors(others), response=new.variables[0]))}
+    return {"formula": repicked(formula, replace(picks.with_predictors(others), response=new.variables[0]))}
 
 
 def _response_form(state: State, table: Table, _: str, value: Any) -> Changes:
@@ -87,10 +88,11 @@ def _on_picks(change: Callable[[Picks, Table, str, Any], Picks]) -> Edit:
     """An edit of the formula, from a change to the pickers' view of it."""
 
     def edit(state: State, table: Table, column: str, value: Any) -> Changes:
-        picks = read_picks(read_formula(state.formula, table.usable))
+        formula = read_formula(state.formula, table.usable)
+        picks = read_picks(formula)
         if picks is None:
             raise SlopewiseError("This formula is beyond the pickers. Edit it in the formula box.")
-        return {"formula": str(change(picks, table, column, value))}
+        return {"formula": repicked(formula, change(picks, table, column, value))}
 
     return edit
 

@@ -83,7 +83,9 @@ def _predictors(context: Context, picks: Picks | None) -> list[Block]:
     )
     if picks:
         return [picker]
-    simpler = Picks(formula.response, tuple(Pick(name) for name in formula.predictors if name in usable))
+    simpler = Picks(
+        formula.response, tuple(Pick(name) for name in formula.predictors if name in usable), beside=formula.beside
+    )
     way_back = link("Simplify it", context.href(formula=str(simpler)))
     return [
         picker,
