@@ -30,10 +30,13 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
     gap, error = comparison.difference(other, preferred)
     own, others = (with_unit(written_errors(comparison)[place], unit) for place in (preferred, other))
     spread = with_unit(number(error, 2), unit)
-    misses = f"On {nouns} that it has not seen, its {error_name(fit)} is {own}, against {others} for {names[other]}."
+    unseen = f"{nouns}{comparison.folds.wording.source} that it has not seen"
+    misses = f"On {unseen}, its {error_name(fit)} is {own}, against {others} for {names[other]}."
     if other in comparison.close:
         ranks = [comparison.entries[place].fit.rank for place in (preferred, other)]
         advice = f"prefer the simpler, {names[preferred]}" if ranks[0] < ranks[1] else f"{names[preferred]} will do"
+        if fit.frame.grouping and not comparison.entries[other].fit.frame.grouping:
+            advice = f"prefer {names[preferred]}, which allows for the groups"
         why = f"within its standard error of {spread}" if error and abs(gap) <= error else "too small to matter"
         return f"Too close to call: {advice}.", f"{misses} The difference is {why}."
     sure = "predicts best" if gap > CLEAR_FROM * error else "probably predicts best"
@@ -77,6 +80,17 @@ def scale_note(comparison: Comparison) -> str:
     return f"AIC, BIC and cross-validated errors are taken back to {own}, so they compare across transforms."
 
 
+def grouping_notes(comparison: Comparison) -> list[str]:
+    fits = [comparison.entries[place].fit for place in comparison.rivals]
+    return [*filter(None, [comparison.folds.wording.note, independence_note(fits)])]
+
+
+def independence_note(fits: Sequence[Fit]) -> str:
+    """Clustered errors mend a model's tests, and leave its likelihood as it is."""
+    clustered = any(fit.model.cluster for fit in fits)
+    return "Adjusted R², AIC and BIC count grouped rows as independent, so they favour extra terms." * clustered
+
+
 def shift_sentence(shift: SlopeShift) -> str:
     before, after = number(shift.before), number(shift.after)
     change = f"{'flips' if shift.flipped else 'moves'} the slope of {shift.variable} from {before} to {after}"
@@ -88,6 +102,6 @@ def shift_sentence(shift: SlopeShift) -> str:
 def comparison_notes(comparison: Comparison) -> list[str]:
     searched = SEARCHED if any(fit.searched for fit in comparison.given) else ""
     return [
-        *filter(None, (rows_note(comparison), scale_note(comparison), searched)),
+        *filter(None, (rows_note(comparison), scale_note(comparison), *grouping_notes(comparison), searched)),
         *map(shift_sentence, comparison.shifts),
     ]

@@ -11,21 +11,24 @@ from slopewise.checks.core.context import SAMPLE_ROWS, CheckContext
 from slopewise.checks.core.fixes import held_out_error
 from slopewise.errors import SlopewiseError
 from slopewise.stats.compare import folds as definition
-from slopewise.stats.compare.folds import FOLDS, Holdout, Pair, folds_of
+from slopewise.stats.compare.folds import FOLDS, folds_of
 from slopewise.stats.compare.from_qr import FromQR
 from slopewise.stats.compare.overfitting import run_trial, usual_cut
 from slopewise.stats.compare.repeated_holdout import RepeatedHoldout
+from slopewise.stats.compare.splits import Holdout, Pair, Wording
 from slopewise.tables.values import ALL_ROWS
 
 
 class Forward:
     """A toy: the rows are in time order, and each of the later parts is tested on a fit to those before it."""
 
+    wording = Wording()
+
     def __init__(self, model, frame, rows):
         self.rows = np.arange(len(frame.y[rows]))
 
     @staticmethod
-    def suits(model):
+    def suits(model, frame):
         return True
 
     def parts(self, count):
@@ -37,6 +40,9 @@ class Forward:
     def subsamples(self, count, share):
         parts = list(self.parts(count))
         return parts, repeat(np.arange(round(share * len(parts))))
+
+    def shuffled(self, response, roots, rng):
+        return np.roll(response * roots, rng.integers(1, len(response)))
 
     def holdout(self, share, seed):
         return self.rows < share * len(self.rows)
@@ -60,12 +66,18 @@ class Forward:
 def drifting(count=120):
     rng = np.random.default_rng(0)
     x, z = rng.normal(size=(2, count))
-    return pd.DataFrame({"x": x, "z": z, "y": 9 + x * np.linspace(0, 2, count) + rng.normal(size=count) / 2})
+    y = 9 + x * np.linspace(0, 2, count) + rng.normal(size=count) / 2
+    return pd.DataFrame({"x": x, "z": z, "y": y, "pair": np.arange(count) // 2})
+
+
+def fitted(formula, data):
+    """Grouped, for the entries that need it. The others take no notice."""
+    return sw.fit(formula, data, cluster="pair", se="classical")
 
 
 @pytest.fixture(params=[*FOLDS, Forward])
 def entry(request, monkeypatch):
-    monkeypatch.setattr(request.param, "suits", lambda model: True)
+    monkeypatch.setattr(request.param, "suits", lambda model, frame: True)
     monkeypatch.setattr(definition, "FOLDS", [request.param])
     return request.param
 
@@ -75,9 +87,9 @@ def forward(monkeypatch):
     monkeypatch.setattr(definition, "FOLDS", [Forward, *FOLDS])
 
 
-def refitted_rmse(formula, data, choose=lambda fit: fit):
+def refitted_rmse(formula, data, choose=lambda fit: fit, rows=ALL_ROWS):
     """By a plain fit to each fold's training rows."""
-    folds = folds_of(sw.fit(formula, data))
+    folds, data = folds_of(fitted(formula, data), rows), data.iloc[rows]
     parts, errors = folds.parts(10), []
     for pair in folds.pairs(len(parts)):
         training = data.iloc[np.sort(np.concatenate([parts[number] for number in pair.training]))]
@@ -88,11 +100,11 @@ def refitted_rmse(formula, data, choose=lambda fit: fit):
 
 @pytest.mark.parametrize("count", [7, 120])
 def test_parts_cover_the_rows_and_no_fold_trains_on_its_test(entry, count):
-    folds = folds_of(sw.fit("y ~ x", drifting(count)))
+    folds = folds_of(fitted("y ~ x", drifting(count)))
     parts = folds.parts(10)
     assert sorted(np.concatenate(parts)) == list(range(count))
     assert all(map(len, parts))
-    assert all(map(np.array_equal, parts, folds_of(sw.fit("log(y) ~ z", drifting(count))).parts(10), strict=True))
+    assert all(map(np.array_equal, parts, folds_of(fitted("log(y) ~ z", drifting(count))).parts(10), strict=True))
     pairs = folds.pairs(len(parts))
     assert len({pair.test for pair in pairs}) == len(pairs) > 1
     for pair in pairs:
@@ -102,7 +114,7 @@ def test_parts_cover_the_rows_and_no_fold_trains_on_its_test(entry, count):
 
 
 def test_holdouts_and_samples_have_about_the_size_asked_for(entry):
-    fit = sw.fit("y ~ x", drifting())
+    fit = fitted("y ~ x", drifting().assign(pair=np.arange(120) // 4))
     folds = entry(fit.model, fit.frame, ALL_ROWS)
     training, sample = folds.holdout(0.7, 1), folds.sample(40)
     assert training.mean() == pytest.approx(0.7, abs=0.1)
@@ -120,7 +132,7 @@ def test_holdouts_and_samples_have_about_the_size_asked_for(entry):
 @pytest.mark.parametrize("formula", ["y ~ x + z", "log(y) ~ x + z", "y ~ 0 + z + I(center(x)^2)"])
 def test_compare_select_and_the_fixes_report_the_error_of_refitting_each_fold(entry, formula):
     data = drifting()
-    fit, expected = sw.fit(formula, data), pytest.approx(refitted_rmse(formula, data))
+    fit, expected = fitted(formula, data), pytest.approx(refitted_rmse(formula, data))
     assert sw.compare(fit)["cv_rmse"][0] == expected
     assert held_out_error(fit) == expected
     assert sw.select(fit, "backward", "cv").steps["cv_rmse"][0] == expected
@@ -129,7 +141,7 @@ def test_compare_select_and_the_fixes_report_the_error_of_refitting_each_fold(en
 
 def test_the_honest_error_repeats_the_search_on_each_folds_training_rows(entry):
     data = drifting()
-    luck = sw.select(sw.fit("y ~ x + z", data), "all", "aic").luck
+    luck = sw.select(fitted("y ~ x + z", data), "all", "aic").luck
     assert luck.honest_rmse == pytest.approx(
         refitted_rmse("y ~ x + z", data, lambda f: sw.select(f, "all", "aic").best)
     )
@@ -137,14 +149,15 @@ def test_the_honest_error_repeats_the_search_on_each_folds_training_rows(entry):
 
 def test_the_ladder_is_validated_within_its_training_rows(entry):
     data = drifting()
-    fit = sw.fit("y ~ x", data)
+    fit = fitted("y ~ x", data)
     training = folds_of(fit).holdout(0.7, 1)
     trial = run_trial(fit, "x", training)
-    assert trial.validation_error[2] == pytest.approx(refitted_rmse(trial.rungs[2].formula, data[training]))
+    expected = refitted_rmse(trial.rungs[2].formula, data, rows=np.flatnonzero(training))
+    assert trial.validation_error[2] == pytest.approx(expected)
 
 
 def test_many_holdouts_differ_and_each_is_a_fair_test(entry):
-    fit = sw.fit("y ~ x", drifting())
+    fit = fitted("y ~ x", drifting())
     parts, splits = folds_of(fit).holdouts(20, 0.7, 5)
     assert 1 < len({split.test for split in splits}) == len(splits) <= 5
     for split in splits:
@@ -159,7 +172,7 @@ def test_many_holdouts_differ_and_each_is_a_fair_test(entry):
 @pytest.mark.parametrize("formula", ["y ~ x + z", "log(y) ~ x", "y ~ 0 + z + I(center(x)^2)"])
 def test_many_splits_and_the_learning_curve_report_the_error_of_refitting_each(entry, formula):
     data = drifting()
-    fit = sw.fit(formula, data)
+    fit = fitted(formula, data)
     trial = run_trial(fit, "x", folds_of(fit).holdout(0.7, 1))
     splits = RepeatedHoldout.of(trial, 0.7)
 

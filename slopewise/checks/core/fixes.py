@@ -12,6 +12,7 @@ from slopewise.checks.core.wording import change
 from slopewise.errors import SlopewiseError
 from slopewise.explain.naming import unit_of
 from slopewise.formula.tree import Name, number_text
+from slopewise.stats.compare.folds import shared_folds
 from slopewise.stats.diagnostics.influence import Deletion
 from slopewise.stats.model.covariance import CLASSICAL, HC3
 from slopewise.stats.model.protocol import Fit
@@ -35,10 +36,10 @@ class Proposal:
     allowance: float = 1.0
 
 
-def held_out_error(fit: Fit) -> float:
-    """Infinite where the model cannot predict some fold."""
+def held_out_error(fit: Fit, *rivals: Fit) -> float:
+    """On the folds that it shares with any `rivals`. Infinite where the model cannot predict some fold."""
     try:
-        error = fit.folds.held_out.rmse
+        error = fit.folds.on(shared_folds([fit, *rivals])).held_out.rmse
     except SlopewiseError:
         return np.inf
     return np.inf if np.isnan(error) else error
@@ -49,7 +50,7 @@ def offered(context: CheckContext, proposal: Proposal, also: str = "") -> list[F
     trial = context.trial(formula=proposal.formula)
     if trial is None or context.fit.model.covariance.why_undefined(trial.fit.working):
         return []
-    before, after = held_out_error(context.sample), held_out_error(trial.fit)
+    before, after = held_out_error(context.sample, trial.fit), held_out_error(trial.fit, context.sample)
     if not after < proposal.allowance * before:
         return []
     unit = unit_of(context.fit.table, context.sample.response_transform.own)

@@ -11,6 +11,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.once import once
 from slopewise.stats.compare.close_calls import CloseCall, paired_difference
 from slopewise.stats.compare.errors import HeldOut
+from slopewise.stats.compare.folds import FOLD_COUNT, Folds, shared_folds
 from slopewise.stats.compare.nesting import NestedPair, SlopeShift, nested_pairs, slope_shifts
 from slopewise.stats.model.fit import fit_model
 from slopewise.stats.model.protocol import Fit
@@ -62,10 +63,15 @@ class Comparison:
                 raise SlopewiseError(
                     f"These models have different values of {first.response_transform.own}. Fit them to one table."
                 )
+        self.folds = shared_folds([fitted[place] for place in self.rivals] or [first])
         self.entries = [
-            _rival(fit, reference) if place in self.rivals else _outsider(fit, left_out[place])
+            _rival(fit, reference, self.folds) if place in self.rivals else _outsider(fit, left_out[place])
             for place, fit in enumerate(fitted)
         ]
+
+    @once
+    def fold_count(self) -> int:
+        return len(self.folds.pairs(len(self.folds.parts(FOLD_COUNT))))
 
     @once
     def nested(self) -> list[NestedPair]:
@@ -104,10 +110,14 @@ class Comparison:
 
     @property
     def preferred(self) -> int | None:
-        """The simplest of the models that are too close to call or, where folds cannot rank them, the lowest AIC."""
+        """The simplest of the models that are too close to call or, where folds cannot rank them, the lowest AIC.
+
+        Among close ones, a model that allows for the rows' groups comes first: the others' intervals are wrong.
+        """
         if len(self.contenders("cv_rmse")) > 1:
             unbeaten = [place for place in self.close if not any(self._beats(other, place) for other in self.close)]
-            return min(unbeaten, key=lambda place: self.entries[place].fit.rank)
+            grouped = [place for place in unbeaten if self.entries[place].fit.frame.grouping]
+            return min(grouped or unbeaten, key=lambda place: self.entries[place].fit.rank)
         by_aic = self.contenders("aic")
         return by_aic[0] if len(by_aic) > 1 else None
 
@@ -167,7 +177,7 @@ def _outsider(fit: Fit, reason: str) -> Entry:
     return Entry(fit, own | dict.fromkeys(SCORES[3:], np.nan), dict.fromkeys(SCORES, reason))
 
 
-def _rival(fit: Fit, first: Fit) -> Entry:
+def _rival(fit: Fit, first: Fit, folds: Folds) -> Entry:
     glance = fit.glance()
     unfair: dict[str, str] = {}
     scores = {key: glance[key] for key in SCORES[:3]}
@@ -186,7 +196,7 @@ def _rival(fit: Fit, first: Fit) -> Entry:
     scores |= fit.criteria()
     held_out = None
     try:
-        held_out = None if "cv_rmse" in unfair else fit.folds.held_out
+        held_out = None if "cv_rmse" in unfair else fit.folds.on(folds).held_out
     except SlopewiseError as refusal:
         unfair["cv_rmse"] = f"It cannot be cross-validated. Without one fold, {refusal.message}"
     if held_out and not np.isfinite(held_out.rmse):

@@ -13,6 +13,7 @@ import numpy as np
 
 from slopewise.once import once
 from slopewise.stats.compare.errors import SubmodelErrors, squared_errors
+from slopewise.stats.compare.folds import folds_of
 from slopewise.stats.compare.qr_updates import after_moves, of_every_subset, residual_vector, sums_of_squares
 from slopewise.stats.linalg.qr import QRFactor, merge, reduce_rows
 from slopewise.stats.linalg.row_blocks import map_row_blocks, together
@@ -83,10 +84,9 @@ class FromQR:
 
     def shuffled(self, parts: Sequence[Rows], count: int, rng: np.random.Generator) -> Iterator[list[FromQR]]:
         fit, width = self.fit, self.fit.design.width
-        # In a weighted model, it is the weighted values that are exchangeable.
-        roots = 1 if fit.frame.weights is None else np.sqrt(fit.frame.weights)
-        response = (fit.frame.y - fit.working.shift[-1]) * roots
-        shuffles = np.array([rng.permutation(response) for _ in range(count)])
+        roots = np.ones(fit.nobs) if fit.frame.weights is None else np.sqrt(fit.frame.weights)
+        folds, response = folds_of(fit), fit.frame.y - fit.working.shift[-1]
+        shuffles = np.array([folds.shuffled(response, roots, rng) for _ in range(count)])
 
         def fill(part: Rows, out: np.ndarray, block: slice) -> None:
             rows = block if isinstance(part, slice) else part[block]

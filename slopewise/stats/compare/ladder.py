@@ -75,7 +75,8 @@ def _train(fit: Fit, terms: Sequence[Term], training: np.ndarray) -> Fit:
 
 def trained_on(fit: Fit, formula: str, training: np.ndarray) -> Fit:
     """Another formula on a mask of the fit's rows, with bases that reach beyond those rows."""
-    top = fit.refit(fit.frame.positions[training], formula=formula, where="", exclude=(), se=CLASSICAL.name)
+    # The caller divides these rows by the whole fit's folds, and a part of them may be a single group.
+    top = fit.refit(fit.frame.positions[training], formula=formula, where="", exclude=(), cluster="", se=CLASSICAL.name)
     bounded = {node: basis for node, basis in top.design.learnt.items() if basis.open_ended() != basis}
     return fit_frame(top.model, with_bases(top.frame, open_ended(bounded))) if bounded else top
 

@@ -102,6 +102,8 @@ def _untransformed(variable: Node) -> Name | None:
 def spare_columns(fit: Fit) -> Iterator[str]:
     """Columns that can all join the model at once, at little cost in rows, and with two rows for each coefficient."""
     used = {*fit.formula.columns, *column_names(fit.formula.response), fit.model.weights}
+    # As a term, the grouping would change the question from new groups to the same ones.
+    used |= {fit.frame.grouping.name} if fit.frame.grouping else set()
     complete, room = np.ones(fit.nobs, dtype=bool), fit.nobs // 2 - fit.design.width
     joined: list[Value] = [Numbers(fit.frame.y), *(v for v in fit.frame.values.values() if isinstance(v, Category))]
     for name in fit.table.names:

@@ -9,7 +9,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import column_names
 from slopewise.stats.compare.close_calls import CloseCall
 from slopewise.stats.compare.errors import root_mean_square, squared_errors
-from slopewise.stats.compare.folds import FOLD_COUNT, folds_of
+from slopewise.stats.compare.folds import FOLD_COUNT, Folds, folds_of
 from slopewise.stats.compare.ladder import Ladder, build_ladder
 from slopewise.stats.compare.submodels import submodels_of
 from slopewise.stats.compare.validation import CrossValidation
@@ -77,13 +77,17 @@ def usual_cut(fit: Fit, x: NumberPredictor) -> float | None:
     parts = (part for term in fit.design.terms for part in term.parts if part.first_level is None)
     degree = max((len(part.suffixes) for part in parts if x.name in column_names(part.variable)), default=1)
 
+    folds = folds_of(fit)
+
     def works(cut: float) -> bool:
+        if folds.why_leaky(x.values <= cut):
+            return False
         training = values <= cut
         if training.sum() < max(_FEWEST_TRAINING_ROWS, fit.design.width + 1) or not np.ptp(y[training]):
             return False
         testable = np.all([~training, *(np.isin(codes, codes[training]) for codes in levels)], axis=0)
         varied = len(np.unique(values[training])) > degree and all(np.ptp(codes[training]) for codes in levels)
-        return varied and bool(testable.any()) and not folds_of(fit).why_leaky(x.values <= cut)
+        return varied and bool(testable.any())
 
     cuts = dict.fromkeys(round(float(cut), cut_digits(x)) for cut in np.nanquantile(values, _TRAINING_SHARES))
     return next(filter(works, cuts), None)
@@ -100,20 +104,21 @@ def run_trial(fit: Fit, vary: str, training: np.ndarray) -> Trial:
     if reason := folds_of(fit).why_leaky(training):
         raise SlopewiseError(f"{reason} Move the split.")
     fold_count = count if count <= _LEAVE_ONE_OUT_UP_TO else FOLD_COUNT
-    ladder = build_ladder(fit, vary, training, _fewest_training_rows(fit, training, fold_count))
+    folds = folds_of(fit, np.flatnonzero(training))
+    ladder = build_ladder(fit, vary, training, _fewest_training_rows(folds, fold_count))
     top, pickers = ladder.top, [rung.columns for rung in ladder.rungs]
     slopes = submodels_of(top).slopes(pick(top.design) for pick in pickers)
     rows = new_rows(top, lambda name, _: fit.frame.column(name), fit.nobs)
     on_training, on_test = _errors(fit, top, slopes, rows, [training & rows.usable, ~training & rows.usable])
-    validated = np.array([errors.rmse for errors in CrossValidation(top, fit_frame, fold_count).of_submodels(pickers)])
+    validation = CrossValidation(top, fit_frame, fold_count, folds)
+    validated = np.array([errors.rmse for errors in validation.of_submodels(pickers)])
     return Trial(
         top, ladder.rungs, ladder.own, ladder.by_degree, fit, training, slopes, rows, on_training, on_test, validated
     )
 
 
-def _fewest_training_rows(fit: Fit, training: np.ndarray, fold_count: int) -> int:
+def _fewest_training_rows(folds: Folds, fold_count: int) -> int:
     """In any fold of the training rows. No rung can have more coefficients than that."""
-    folds = folds_of(fit, np.flatnonzero(training))
     parts = folds.parts(fold_count)
     return min(sum(len(parts[number]) for number in pair.training) for pair in folds.pairs(len(parts)))
 

@@ -10,9 +10,10 @@ from slopewise.errors import SlopewiseError
 from slopewise.once import once
 from slopewise.pacing import checkpoint
 from slopewise.stats.compare.errors import root_mean_square
-from slopewise.stats.compare.folds import Holdout, folds_of
+from slopewise.stats.compare.folds import folds_of
 from slopewise.stats.compare.ladder import trained_on
 from slopewise.stats.compare.overfitting import Trial
+from slopewise.stats.compare.splits import Holdout
 from slopewise.stats.compare.submodels import Submodels, submodels_of
 from slopewise.stats.compare.validation import Fold, pooled, relearnt_without
 from slopewise.stats.model.fit import fit_frame
@@ -76,12 +77,14 @@ class RepeatedHoldout:
     @classmethod
     def of(cls, trial: Trial, share: float, within_training: bool = False) -> RepeatedHoldout:
         """Splits of all the rows or, so that none reaches beyond them, of the trial's training rows."""
-        top = trial.top
-        if not within_training:
-            top = trained_on(trial.fit, top.model.formula, np.ones(trial.fit.nobs, dtype=bool))
+        if within_training:
+            top, folds = trial.top, folds_of(trial.fit, np.flatnonzero(trial.training))
+        else:
+            top = trained_on(trial.fit, trial.top.model.formula, np.ones(trial.fit.nobs, dtype=bool))
+            folds = folds_of(trial.fit)
         affordable = int(np.clip(_USUAL_WORK / _work_a_split(trial), _FEWEST_SPLITS, _MOST_SPLITS))
         repeats = _FEWEST_SPLITS if trial.fit.nobs > LONG_TABLE else affordable
-        return cls(trial, top, *folds_of(top).holdouts(_PARTS, share, repeats))
+        return cls(trial, top, *folds.holdouts(_PARTS, share, repeats))
 
     @once
     def folds(self) -> list[Fold]:

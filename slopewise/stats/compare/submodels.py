@@ -49,7 +49,7 @@ class Submodels(Protocol):
         """The same, for a search that tests on these rows at every step. It may hold more memory while it is kept."""
 
     def shuffled(self, parts: Sequence[Rows], count: int, rng: np.random.Generator) -> Iterator[list[Self]]:
-        """For each of `count` permutations of the response over all the rows, the submodels on each part."""
+        """For each of `count` of the fit's `Folds.shuffled` responses, the submodels on each part."""
 
     def slopes(self, column_sets: Iterable[Iterable[int]]) -> np.ndarray:
         """(models, p), for rows that are centred on the fit's shift."""

@@ -8,7 +8,8 @@ import numpy as np
 
 from slopewise.once import once
 from slopewise.stats.compare.errors import HeldOut
-from slopewise.stats.compare.folds import FOLD_COUNT, Pair, folds_of
+from slopewise.stats.compare.folds import FOLD_COUNT, Folds, folds_of
+from slopewise.stats.compare.splits import Pair
 from slopewise.stats.compare.submodels import Submodels, submodels_of
 from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.design import Design
@@ -46,15 +47,27 @@ def relearnt_without(fit: Fit, unseen: np.ndarray, fit_frame: Callable[[ModelSpe
 class CrossValidation:
     """The folds of a fit's used rows. Iterating gives each, under bases learnt from its training rows alone.
 
-    `fit_frame` fits the model again under such bases.
+    `fit_frame` fits the model again under such bases. `folds` stand in for the fit's own.
     """
 
-    def __init__(self, fit: Fit, fit_frame: Callable[[ModelSpec, ModelFrame], Fit], count: int = FOLD_COUNT) -> None:
-        self._fit_frame, folds = fit_frame, folds_of(fit)
-        self.fit, self.parts = fit, folds.parts(count)
+    def __init__(
+        self,
+        fit: Fit,
+        fit_frame: Callable[[ModelSpec, ModelFrame], Fit],
+        count: int = FOLD_COUNT,
+        folds: Folds | None = None,
+    ) -> None:
+        self._fit_frame, folds = fit_frame, folds or folds_of(fit)
+        self.fit, self.parts, self.wording = fit, folds.parts(count), folds.wording
         self.pairs = folds.pairs(len(self.parts))
         self.rows = [self.parts[pair.test] for pair in self.pairs]
         """Each fold's test rows."""
+
+    def on(self, folds: Folds) -> CrossValidation:
+        """The same model on folds that it shares with others. Where those are its own, nothing is worked out again."""
+        other = CrossValidation(self.fit, self._fit_frame, folds=folds)
+        same = (other.wording, other.pairs) == (self.wording, self.pairs)
+        return self if same and all(map(np.array_equal, other.parts, self.parts, strict=True)) else other
 
     @once
     def weights(self) -> np.ndarray:

@@ -10,7 +10,6 @@ from slopewise.errors import SlopewiseError
 from slopewise.once import once
 from slopewise.pacing import expect
 from slopewise.stats.compare.errors import SubmodelErrors
-from slopewise.stats.compare.folds import FOLD_COUNT, folds_of
 from slopewise.stats.compare.submodels import Submodels, submodels_of
 from slopewise.stats.compare.validation import Fold
 from slopewise.stats.selection.scope import Fork, Scope, forks
@@ -61,7 +60,7 @@ class Search:
         self.scope, self.direction, self.criterion = scope, direction, criterion
         self.start = {"backward": scope.everything, "both": scope.current}.get(direction, 0)
         self._tree = self._grow_tree() if direction == "all" else []
-        self._fold_count = len(folds_of(scope.fit).pairs(FOLD_COUNT)) if criterion == "cv" else 0
+        self._fold_count = len(scope.fit.folds.pairs) if criterion == "cv" else 0
         if self.work > MAX_WORK:
             terms, width = len(scope.free), len(scope.fit.design.columns)
             size = f"{len(self._tree[-1].masks):,}" if self._tree else f"up to {terms * (terms + 1) // 2 + 1:,}"

@@ -48,6 +48,7 @@ class SelectionStability:
             raise SlopewiseError(reason)
         self._by_folds = search.criterion == "cv"
         self._folds, self._submodels = folds_of(self._fit), submodels_of(self._fit)
+        self.wording = self._folds.wording
         affordable = max(_FEWEST_REPEATS, int(_COMFORTABLE_WORK / max(search.work, 1)))
         self.resamples, self.shuffles = min(_RESAMPLES, affordable), min(_SHUFFLES, affordable)
 
@@ -64,7 +65,7 @@ class SelectionStability:
 
     @once
     def survival(self) -> pd.DataFrame:
-        """For each term, the share of searches that keep it, each on a random two-thirds of the rows.
+        """For each term, the share of searches that keep it, each on a random two-thirds of the rows, or groups.
 
         It subsamples, since the bootstrap's repeated rows make noise look like signal (De Bin and others, 2016).
         """

@@ -2,7 +2,7 @@
 
 import math
 
-from slopewise.explain.comparing import SEARCHED, rows_note, scale_note, verdict, written_errors
+from slopewise.explain.comparing import SEARCHED, grouping_notes, rows_note, scale_note, verdict, written_errors
 from slopewise.explain.naming import titled, unit_of
 from slopewise.explain.numbers import degrees_of_freedom, fixed, in_words, integer, number
 from slopewise.numerals import p_value
@@ -27,11 +27,11 @@ _F_TEST = (
 _LONGEST_FORMULA = 160
 
 
-def cv_heading(fit: Fit) -> tuple[str, str]:
+def cv_heading(fit: Fit, fold_count: int) -> tuple[str, str]:
     """The title of the cross-validated RMSE, and its meaning."""
     return titled("CV error", unit_of(fit.table, fit.response_transform.own)), (
         "The root mean square of the misses on rows that the model was not fitted to, "
-        f"over {in_words(len(fit.folds.pairs))} folds, in the response's own units. "
+        f"over {in_words(fold_count)} folds, in the response's own units. "
         "Large misses count most. Lower is better."
     )
 
@@ -43,7 +43,7 @@ def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
         *map(term, ("R²", "adjusted R²")),
         explained("sigma", MEANINGS["residual std. error"]),
         *map(term, ("AIC", "BIC")),
-        explained(*cv_heading(comparison.entries[0].fit)),
+        explained(*cv_heading(comparison.entries[0].fit, comparison.fold_count)),
         explained("above the best", _DIFFERENCE),
         "",
     ]
@@ -62,7 +62,7 @@ def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
         for name, entry in zip(MODEL_LETTERS, comparison.entries, strict=False)
         for reason in dict.fromkeys(entry.unfair.values())
     ]
-    if notes := " ".join(filter(None, [*reasons, scale_note(comparison)])):
+    if notes := " ".join(filter(None, [*reasons, scale_note(comparison), *grouping_notes(comparison)])):
         blocks.append(Text(notes, "quiet"))
     return [*blocks, _f_tests(comparison)]
 

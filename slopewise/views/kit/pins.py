@@ -33,6 +33,8 @@ def own_settings(model: ModelSpec, others: Sequence[ModelSpec]) -> str:
     notes = []
     if any(other.weights != model.weights for other in others):
         notes.append(f"weighted by {model.weights}" if model.weights else "unweighted")
+    if any(other.cluster != model.cluster for other in others) and model.cluster:
+        notes.append(f"grouped by {model.cluster}")
     if any(other.covariance.name != model.covariance.name for other in others):
         notes.append(f"{model.covariance.name} errors")
     return ", ".join([*notes, *["searched"] * model.searched])

@@ -15,6 +15,7 @@ from slopewise.figures.scene import NO_COLOUR, Scene
 from slopewise.stats.compare.folds import folds_of
 from slopewise.stats.compare.overfitting import Trial, can_bend, cut_digits, run_trial, usual_cut
 from slopewise.stats.compare.repeated_holdout import LONG_TABLE, RepeatedHoldout, splits_are_quick
+from slopewise.stats.compare.splits import Wording
 from slopewise.stats.model.profile import NumberPredictor
 from slopewise.views.kit.blocks import Block, Button, Buttons, Slider, Text
 from slopewise.views.kit.context import Context
@@ -62,6 +63,10 @@ class Experiment:
     @property
     def rung(self) -> int:
         return int(self.slider.value)
+
+    @property
+    def wording(self) -> Wording:
+        return folds_of(self.context.fit).wording
 
     @property
     def by_range(self) -> bool:
@@ -132,6 +137,8 @@ def _split(context: Context, scene: Scene) -> tuple[Split, list[Block]]:
     if x and default_cutoff is None and context.state.get("upto"):
         default_cutoff = x.range[0]
     reason = f"No range of {x.name} can both fit this model and test it." if x else "A split by range needs a number."
+    if x and default_cutoff is None:
+        reason = f"{reason} {folds_of(context.fit).why_leaky(x.values <= sum(x.range) / 2)}".strip()
     split = context.choice("split", "Split", _SPLITS, unavailable=reason if default_cutoff is None else "")
     if x is None or default_cutoff is None or split.value == "random":
         split = replace(split, value="random")

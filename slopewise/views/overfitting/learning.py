@@ -42,13 +42,14 @@ def _answer(experiment: Experiment, curve: LearningCurve) -> str:
         text(training), " on training rows.",
     )  # fmt: skip
     beyond = " This says nothing of rows beyond the training range." * experiment.by_range
+    units = experiment.wording.units
     negligible, halfway = experiment.trial.top.negligible, (len(curve.sizes) - 1) // 2
     if test - training > max(_SLIGHT * training, negligible):
-        return join(strong("Probably."), errors, " More rows of the same kind would narrow that gap.", beyond)
+        return join(strong("Probably."), errors, f" More {units} of the same kind would narrow that gap.", beyond)
     if (earlier := curve.test.median[halfway]) - test > max(_SLIGHT * test, negligible):
         falling = join(" The test error has fallen from ", text(earlier), f" with {curve.sizes[halfway]:,.0f} rows.")
         return join(strong("Perhaps."), errors, falling, beyond)
     if (worst := curve.test.high[-1]) > _UNSTEADY * test + negligible:
-        unsteady = join(" But the test band reaches ", text(worst), ", and more rows would steady it.")
+        unsteady = join(" But the test band reaches ", text(worst), f", and more {units} would steady it.")
         return join(strong("Perhaps."), errors, unsteady, beyond)
     return join(strong("Little."), errors, " A much lower error needs another model or other predictors.", beyond)

@@ -50,7 +50,7 @@ def _fit_card(experiment: Experiment, predicted: np.ndarray) -> Card:
     if rung != int(trial.by_degree):
         lines.append(Key("Degree 1" if trial.by_degree else "Mean only", plots.STRAIGHT, "dash"))
     notes = [f"Points are adjusted by this model to {scene.held_text()}."] if scene.held else []
-    notes += scene_notes(scene, rows, held=False)
+    notes += [*scene_notes(scene, rows, held=False), *filter(None, [experiment.wording.note])]
     figure = plots.trial_plot(scene, trial, rung, predicted, rows, splits)
     chart = Chart("trial", figure, "The fit over training and test rows", "tall")
     blocks: list[Block] = [Legend([*_split_keys(trial), *lines]), chart, Text(" ".join(notes), "quiet")]

@@ -22,7 +22,8 @@ def survival_card(context: Context) -> Card:
         for term, share in zip(table["term"], table["share"], strict=True)
     ]
     listing = Listing([], rows, tones=dict.fromkeys(table.index[table["chosen"]], "best"), id="survival")
-    method = f"How often each term is kept in {stability.resamples} searches, each on a random two-thirds of the rows."
+    subsample = f"a random two-thirds of the {stability.wording.units}"
+    method = f"How often each term is kept in {stability.resamples} searches, each on {subsample}."
     blocks: list[Block] = [listing, Text(f"{method} Those chosen here are shaded.", "quiet")]
     return Card("Would other rows agree?", blocks if rows else [Text("Every term has to stay.")], width=4)
 
@@ -36,7 +37,7 @@ def shuffle_card(context: Context) -> Card:
     reach = f"of up to {fixed(null_maximum, 3)}" if null_maximum >= 0.001 else "below 0.001"
     kept = f"still kept {plain(shuffled['terms'].mean(), 2)} terms on average, with an R² {reach}"
     found = (
-        f"With the response shuffled there is nothing to find. In {len(shuffled)} shuffles, "
+        f"{selection.luck.wording.shuffling} In {len(shuffled)} shuffles, "
         f"the same search {kept if shuffled['terms'].any() else 'rightly kept no candidate'}."
     )
     beyond = observed > null_maximum + CLOSE_R_SQUARED
@@ -67,10 +68,12 @@ def error_card(context: Context) -> Card:
         Stat("honest error", written[0], method, id="honest-error"),
         Stat("flattering error", written[1], "Only the chosen model is refitted, so every row had a say in its terms."),
     ]
-    text = f"On new {fit.table.noun()}, expect a {error_name(fit)} of about {with_unit(number(nested_rmse), unit)}. "
+    new_rows = f"{fit.table.noun()}{stability.wording.source}"
+    text = f"On new {new_rows}, expect a {error_name(fit)} of about {with_unit(number(nested_rmse), unit)}. "
     if not CloseCall(fit, naive_rmse).is_close(nested_rmse - naive_rmse):
         optimism = nested_rmse / naive_rmse - 1
         text += f"That is {optimism:.0%} more than it seems when the search itself is left out of the test."
     else:
         text += "Here, the search costs next to nothing in accuracy."
-    return Card("How well would it predict?", [Stats(stats), Text(text)], width=5)
+    notes = [Text(note, "quiet") for note in [stability.wording.note] if note]
+    return Card("How well would it predict?", [Stats(stats), Text(text), *notes], width=5)

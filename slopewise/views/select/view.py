@@ -6,7 +6,7 @@ import pandas as pd
 
 from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
-from slopewise.explain.comparing import COMPUTED
+from slopewise.explain.comparing import COMPUTED, independence_note
 from slopewise.explain.numbers import fixed, number
 from slopewise.figures.selecting import path_plot
 from slopewise.stats.model.protocol import Fit
@@ -89,7 +89,7 @@ def _with_minus_sign(text: str) -> str:
 def _score_heading(fit: Fit, score: str) -> tuple[str, str]:
     """A score's title, and its meaning."""
     if score == "cv_rmse":
-        return cv_heading(fit)
+        return cv_heading(fit, len(fit.folds.pairs))
     name = fit.statistic_labels.get(score) or score[-3:].upper()
     if score.startswith("fitted"):
         return f"{name} of {fit.formula.response}", f"{why_not_taken_back(fit)} These rank only the models here."
@@ -140,6 +140,10 @@ def result_card(context: Context) -> Card:
             f"AIC, BIC and cross-validated errors are taken back to {full_model.response_transform.own}, as in Compare."
         )
         blocks.append(Text(why_not_taken_back(full_model) or own, "quiet"))
+    if selection.search.criterion == "cv":
+        blocks += [Text(note, "quiet") for note in [full_model.folds.wording.note] if note]
+    elif note := independence_note([full_model]):
+        blocks.append(Notice(note, buttons=[Button("Choose by cross-validation", context.href(criterion="cv"))]))
     if request.wider:
         widen = Button(f"Try {len(request.wider)} candidates", context.href(candidate=request.wider))
         blocks.append(Notice("Only the table's first columns were tried.", buttons=[widen]))
