@@ -7,10 +7,8 @@ from itertools import product
 from slopewise.errors import SlopewiseError
 from slopewise.formula.bases import basis_shape
 from slopewise.formula.functions import makes_levels
-from slopewise.formula.parser import parse, summands
+from slopewise.formula.parser import parse
 from slopewise.formula.picks import Picks, read_picks
-from slopewise.formula.random_terms import RandomTerm, is_random, write_random
-from slopewise.formula.rewrites import as_typed
 from slopewise.formula.terms import Formula, read_formula, term_label
 from slopewise.formula.tree import Dot, Name, Node, column_names, walk
 
@@ -41,15 +39,6 @@ def repicked(formula: Formula, picks: Picks) -> str:
     return str(replace(picks, beside=_with_slopes_in(formula, forms).beside))
 
 
-def regrouped(formula: Formula, random: Iterable[RandomTerm]) -> str:
-    """The formula with other random terms, and the rest as it was typed."""
-    right = parse(formula.text).children[1]
-    if Dot() in walk(right):
-        return replace(formula, random=tuple(random)).with_terms(formula.terms)
-    kept = " ".join(f"{sign} {as_typed(part.span)}" for sign, part in summands(right) if not is_random(part))
-    return " + ".join([f"{formula.response} ~ {kept.removeprefix('+ ') or 1}", *write_random(random)])
-
-
 def slope_form(variables: Sequence[Node]) -> Node:
     """What takes a random slope, of a column with these variables. Under a curve or steps it is the column itself."""
     first, *others = variables
@@ -69,7 +58,7 @@ def _with_slopes_in(formula: Formula, forms: Mapping[str, Sequence[Node]]) -> Fo
     gone = changed.keys() - swaps.keys()
     terms = (term.swapped(swaps).without(gone - set(term.group)) for term in formula.random)
     random = tuple(filter(None, terms))
-    return formula if random == formula.random else replace(formula, text=regrouped(formula, random), random=random)
+    return formula if random == formula.random else replace(formula, text=formula.with_random(random), random=random)
 
 
 def written(formula: Formula, terms: Iterable[Labels], response: str | None = None) -> str:

@@ -1,10 +1,12 @@
-"""The terms that differ from group to group, in lme4's syntax: `(1 | g)`, `(x | g)`, `(1 | a/b)`."""
+"""The terms that differ from group to group, in lme4's syntax: `(1 | g)`, `(x | g)`, `(x || g)`, `(1 | a/b)`."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 
 from slopewise.errors import SlopewiseError, Span
+from slopewise.formula.arithmetic import IsText
+from slopewise.formula.functions import makes_levels
 from slopewise.formula.parser import summands
 from slopewise.formula.rewrites import as_typed, misspelt
 from slopewise.formula.tree import Call, Dot, Literal, Name, Node, Operation, walk
@@ -63,7 +65,7 @@ def write_random(terms: Iterable[RandomTerm]) -> list[str]:
     return [f"({run[0].varying} | {path})" for run, path in zip(runs, paths, strict=True)]
 
 
-def split_random(right: Node, expand: Expand) -> tuple[Node, tuple[RandomTerm, ...]]:
+def split_random(right: Node, expand: Expand, is_text: IsText) -> tuple[Node, tuple[RandomTerm, ...]]:
     """A right-hand side without its random terms, and those terms."""
     if _is_bar(right):
         raise SlopewiseError(
@@ -73,7 +75,7 @@ def split_random(right: Node, expand: Expand) -> tuple[Node, tuple[RandomTerm, .
     fixed, random = [], []
     for sign, part in summands(right):
         if sign == "+" and is_random(part):
-            random += _read(_unbracketed(part), part.span, expand)
+            random += _read(_unbracketed(part), part.span, expand, is_text)
         else:
             _refuse_bars(part)
             fixed.append((sign, part))
@@ -130,26 +132,25 @@ def _refuse_condition(bar: Node) -> None:
         raise misspelt(f"A condition in a formula goes inside I(). Write {meant}.", bar.span, meant)
 
 
-def _read(bar: Node, span: Span | None, expand: Expand) -> list[RandomTerm]:
+def _read(bar: Node, span: Span | None, expand: Expand, is_text: IsText) -> list[RandomTerm]:
     _refuse_condition(bar)
     varying, groups = bar.children
     _refuse_bars(varying)
-    assert bar.span is not None and varying.span is not None and groups.span is not None
-    if "||" in bar.span.text[varying.span.end : groups.span.start]:
-        meant = f"({as_typed(varying.span)} | {as_typed(groups.span)})"
-        raise misspelt(
-            f"A || asks for group effects that are uncorrelated, which cannot be fitted here. Write {meant}, "
-            "which estimates their correlation.",
-            span,
-            meant,
-        )
     slopes, intercept = expand(varying)
     if not (slopes or intercept or Dot() in walk(varying)):
         raise SlopewiseError(f"Nothing in ({bar}) differs between the groups. Write (1 | {groups}).", span=span)
     terms = [RandomTerm(group, intercept, slopes) for group in _groups(groups)]
     for shared in (variable for variable in terms[0].variables if variable in terms[0].group):
         raise SlopewiseError(f"{shared} makes the groups, so it has no slope within them. Remove one.", span=span)
-    return terms
+    assert bar.span is not None and varying.span is not None and groups.span is not None
+    if "||" not in bar.span.text[varying.span.end : groups.span.start]:
+        return terms
+    # lme4 would give each level an effect, correlated with the other levels', which is not what || says.
+    for category in (v for v in terms[0].variables if (is_text(v.name) if isinstance(v, Name) else makes_levels(v))):
+        meant = f"({as_typed(varying.span)} | {as_typed(groups.span)})"
+        raise misspelt(f"A || takes only numbers, and {category} is a category. Write {meant}.", span, meant)
+    apart = [(True, ())] * intercept + [(False, (slope,)) for slope in slopes]
+    return [RandomTerm(term.group, *effect) for term in terms for effect in apart]
 
 
 def _groups(node: Node) -> list[tuple[Node, ...]]:

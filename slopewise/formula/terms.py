@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.formula.arithmetic import IsText, require_terms
 from slopewise.formula.parser import parse, summands
-from slopewise.formula.random_terms import RandomTerm, split_random, write_random
+from slopewise.formula.random_terms import RandomTerm, is_random, split_random, write_random
 from slopewise.formula.rewrites import as_typed, misspelt, rewriting
 from slopewise.formula.tokens import tokenize
-from slopewise.formula.tree import Call, Dot, Literal, Name, Node, Operation, column_names
+from slopewise.formula.tree import Call, Dot, Literal, Name, Node, Operation, column_names, walk
 
 MAX_COEFFICIENTS = 1000
 
@@ -55,6 +55,14 @@ class Formula:
         """The text of this formula with other terms, and perhaps another response or intercept."""
         intercept = self.intercept if intercept is None else intercept
         return " + ".join([write_formula(response or self.response, terms, intercept), *self.beside])
+
+    def with_random(self, random: Iterable[RandomTerm]) -> str:
+        """The text of this formula with other random terms, and the rest as it was typed."""
+        right = parse(self.text).children[1]
+        if Dot() in walk(right):
+            return replace(self, random=tuple(random)).with_terms(self.terms)
+        kept = " ".join(f"{sign} {as_typed(part.span)}" for sign, part in summands(right) if not is_random(part))
+        return " + ".join([f"{self.response} ~ {kept.removeprefix('+ ') or 1}", *write_random(random)])
 
     def without(self, constant: Collection[Node]) -> str:
         """The formula on rows where these variables do not vary: `x * g` becomes `x`."""
@@ -106,7 +114,7 @@ def read_formula(text: str, dot: Callable[[], Sequence[str]] = tuple, is_text: I
         expansions.append(expansion := _Expansion(dot))
         return expansion.terms(side), expansion.intercept
 
-    fixed, random = split_random(right, expand)
+    fixed, random = split_random(right, expand, is_text)
     terms, intercept = expand(fixed, lambda: [name for name in dot() if name not in in_response])
     hints = tuple(dict.fromkeys(hint for expansion in expansions for hint in expansion.hints))
     formula = Formula(text.strip(), response, terms, intercept, hints, random)

@@ -1,7 +1,7 @@
 import pytest
 
 from slopewise.errors import SlopewiseError
-from slopewise.formula.editing import regrouped, repicked, reshaped, written
+from slopewise.formula.editing import repicked, reshaped, written
 from slopewise.formula.picks import Pick, read_picks
 from slopewise.formula.random_terms import RandomTerm
 from slopewise.formula.terms import read_formula, term_label
@@ -12,6 +12,7 @@ from slopewise.formula.tree import Name
     ("right", "fixed", "random", "written"),
     [
         ("x + (1|g)", ["x"], ["(1 | g)"], "x + (1 | g)"),
+        ("x + (x || g)", ["x"], ["(1 | g)", "(0 + x | g)"], "x + (1 | g) + (0 + x | g)"),
         ("(1|g)", [], ["(1 | g)"], "1 + (1 | g)"),
         ("(1 + x|g) + x * z", ["x", "z", "x:z"], ["(x | g)"], "x + z + x:z + (x | g)"),
         ("(x - 1|g) - 1 + x", ["x"], ["(0 + x | g)"], "0 + x + (0 + x | g)"),
@@ -32,7 +33,7 @@ def test_random_terms_are_read_as_lme4_reads_them(right, fixed, random, written)
 @pytest.mark.parametrize(
     ("right", "says", "remedy"),
     [
-        ("x + (x || g)", "uncorrelated", "y ~ x + (x | g)"),
+        ("x + (factor(x) || g)", "only numbers", "y ~ x + (factor(x) | g)"),
         ("x + 1 | g", "between brackets", None),
         (". + (1 | g)", "Name the predictors", None),
         ("x + (. | g)", "Name the predictors", None),
@@ -86,6 +87,6 @@ def test_fixes_keep_random_terms():
 
 def test_other_random_terms_leave_the_rest_as_typed():
     by_h = [RandomTerm((Name("h"),))]
-    assert regrouped(read_formula("y ~ (1 | g) + x*z - 1"), by_h) == "y ~ x*z - 1 + (1 | h)"
-    assert regrouped(read_formula("y ~ (1 | g)"), []) == "y ~ 1"
-    assert regrouped(read_formula("y ~ . - h", lambda: ["x", "h"]), by_h) == "y ~ x + (1 | h)"
+    assert read_formula("y ~ (1 | g) + x*z - 1").with_random(by_h) == "y ~ x*z - 1 + (1 | h)"
+    assert read_formula("y ~ (1 | g)").with_random([]) == "y ~ 1"
+    assert read_formula("y ~ . - h", lambda: ["x", "h"]).with_random(by_h) == "y ~ x + (1 | h)"
