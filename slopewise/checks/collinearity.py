@@ -13,6 +13,7 @@ from slopewise.formula.editing import forms_of, reshaped, terms_of, written
 from slopewise.formula.tree import Name, column_names
 from slopewise.stats.compare.close_calls import CLOSE_SHARE
 from slopewise.stats.diagnostics.collinearity import Inflation, inflations
+from slopewise.stats.diagnostics.group_terms import group_terms
 from slopewise.stats.model.protocol import Fit
 
 # The usual variance inflation of 10, as a factor on a standard error.
@@ -22,15 +23,19 @@ _GAIN = 4.0
 
 
 def examine(context: CheckContext) -> Verdict:
-    found = inflations(context.fit)
+    # The groups' own means are there to absorb what differs between groups, so overlap with them is by design.
+    means = group_terms(context.fit)
+    found = [inflation for inflation in inflations(context.fit) if inflation.term not in means]
     if len(found) < 2:
-        return unknown("Overlap needs two terms.")
+        return unknown(f"Overlap needs two terms{' besides the groups' * bool(means)}.")
     worst = max(found, key=lambda inflation: inflation.net_error_factor)
     if worst.net_error_factor >= WIDEST:
         return Concern(_GAIN, lambda: _describe(context, found, worst))
     message = f"Overlap widens no term's intervals by more than {percent(max(worst.net_error_factor - 1, 0.01))}."
     fixes: list[Fix] = []
-    if max(inflation.error_factor for inflation in found) >= WIDEST:
+    if means:
+        message += " That is within groups: overlap with the groups' own means is the price of comparing within them."
+    elif max(inflation.error_factor for inflation in found) >= WIDEST:
         message += " The larger GVIFs come only from a predictor's own powers and products, which does no harm."
         fixes = _centring(context, found)
     return Quiet("clear", "No harmful overlap stands out.", message, fixes)

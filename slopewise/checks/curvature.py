@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from slopewise.checks.core.additions import Addition, additions, standardised, strongest
+from slopewise.checks.core.additions import Addition, additions, apparent, standardised, strongest
 from slopewise.checks.core.box_cox import response_proposals, smallest
 from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.finding import Fix
 from slopewise.checks.core.fixes import Proposal, eases, held_out_error, offered, penalised_log_lik
+from slopewise.checks.core.groups import within_chance
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen, unknown
 from slopewise.checks.core.wording import amount, stretch
 from slopewise.counting import listed_briefly
@@ -33,6 +34,9 @@ def examine(context: CheckContext) -> Verdict:
         overall = additions(context, (), standardised(sample.fitted)[None] ** 2)
         tried += [replace(addition, gain=0.9 * addition.gain - 1) for addition in overall]
     found = strongest(context, tried, ALPHA)
+    if found is None and (seeming := apparent(tried, ALPHA)):
+        about = listed_briefly(max(seeming, key=lambda each: each.gain).about or ["the fitted values"])
+        return within_chance(context, "No bend stands out.", f"The residuals seem to bend along {about}")
     if found is None:
         return nothing_seen(
             context, "No bend stands out.", f"The residuals show no sizeable curve along {listed_briefly(names)}."

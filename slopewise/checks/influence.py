@@ -4,10 +4,12 @@ import numpy as np
 from scipy.special import stdtr
 
 from slopewise.checks.core.context import CheckContext
-from slopewise.checks.core.fixes import without_rows
+from slopewise.checks.core.fixes import most_moved, without_rows
+from slopewise.checks.core.groups import error_df, group_name
 from slopewise.checks.core.verdict import FEWEST_SPARE_ROWS, Check, Concern, FindingText, Verdict, nothing_seen, unknown
 from slopewise.checks.core.wording import named_rows, pair, sentence
 from slopewise.explain.numbers import fixed, number
+from slopewise.stats.diagnostics.group_terms import group_terms, in_one_group
 from slopewise.stats.diagnostics.influence import Deletion, coordinates
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import Category
@@ -46,8 +48,11 @@ def examine(context: CheckContext) -> Verdict:
         values[cooks >= SMALLEST_COOKS] for values in (high, leverage, std_squares, cooks)
     )
     t_values = np.sqrt(std_squares * (fit.df_residual - 1) / np.maximum(fit.df_residual - std_squares, 1e-12))
-    bonferroni_p = 2 * stdtr(fit.df_residual - 1, -t_values) * np.where(leverage > _HIGH_LEVERAGE, searched, fit.nobs)
+    df = error_df(context, fit.df_residual - 1)
+    bonferroni_p = 2 * stdtr(df, -t_values) * np.where(leverage > _HIGH_LEVERAGE, searched, fit.nobs)
     pulling = bonferroni_p < ALPHA
+    if not pulling.any() and (lone := _level_in_one_group(fit)):
+        return Concern(_LONE_LEVEL_GAIN, lambda: _describe_lone_group(fit, *lone))
     if not pulling.any():
         message = "No row sets a coefficient alone, or pulls the fit further than chance allows."
         return nothing_seen(context, "No single row steers the fit.", message)
@@ -68,6 +73,32 @@ def _in_lone_levels(fit: Fit, rows: np.ndarray) -> np.ndarray:
             cells = np.ravel_multi_index([part.codes for part in parts], [len(part.levels) for part in parts])
             lone |= np.bincount(cells)[cells[rows]] <= 1 + (len(parts) < len(term))
     return lone
+
+
+def _level_in_one_group(fit: Fit) -> tuple[str, int] | None:
+    """A level of a factor, or of a number with two values, that only one group has: in words, and that group."""
+    if not fit.frame.grouping:
+        return None
+    groups, own = fit.frame.grouping.category.codes, {term.term[0] for term in group_terms(fit)}
+    for variable, value in fit.frame.values.items():
+        if isinstance(value, Category):
+            codes, levels = value.codes, value.levels
+        elif value.values.ndim == 1 and np.isin(value.values, (0, 1)).all():
+            codes, levels = value.values.astype(np.int8), ("0", "1")
+        else:
+            continue
+        if variable not in own and len(lone := np.flatnonzero(in_one_group(groups, codes) & (np.bincount(codes) > 0))):
+            return f"{variable} is {levels[lone[0]]}", int(groups[np.argmax(codes == lone[0])])
+    return None
+
+
+def _describe_lone_group(fit: Fit, level: str, group: int) -> FindingText:
+    return FindingText(
+        "One group alone sets a coefficient.",
+        f"Only {group_name(fit, group)} has rows where {level}.",
+        "No other group can confirm that difference, so its interval cannot be relied on.",
+        "Merge rare levels, or gather more groups like it.",
+    )
 
 
 def _describe_alone(context: CheckContext, rows: np.ndarray) -> FindingText:
@@ -96,7 +127,7 @@ def _describe_alone(context: CheckContext, rows: np.ndarray) -> FindingText:
 def _describe_pull(context: CheckContext, row: np.ndarray, cooks: float) -> FindingText:
     fit = context.fit
     deletion = Deletion(fit.working, row)
-    name, before, after = deletion.most_moved()
+    name, before, after = most_moved(fit, deletion)
     with_it, without = pair(before, after)
     return FindingText(
         f"One {fit.table.noun(1)} steers the fit.",

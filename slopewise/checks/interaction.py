@@ -4,15 +4,17 @@ from itertools import combinations, product
 
 import numpy as np
 
-from slopewise.checks.core.additions import additions, strongest
+from slopewise.checks.core.additions import additions, apparent, strongest
 from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.fixes import Proposal, offered
+from slopewise.checks.core.groups import within_chance
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Quiet, Verdict, nothing_seen, unknown
 from slopewise.checks.core.wording import amount, pair
 from slopewise.counting import counted
 from slopewise.explain.naming import value_text
 from slopewise.formula.editing import forms_of, terms_of, written
 from slopewise.formula.tree import Name, column_names
+from slopewise.stats.diagnostics.group_terms import group_predictors
 from slopewise.stats.model.profile import NumberPredictor, Predictor
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import ALL_ROWS
@@ -25,9 +27,11 @@ _COMMON_LEVELS = 8
 
 def examine(context: CheckContext) -> Verdict:
     sample = context.sample
-    names = list(context.main_terms)[:_MOST_PREDICTORS]
+    # A slope for each group would leave no two groups to compare, and so no clustered error.
+    own = group_predictors(sample)
+    names = [name for name in context.main_terms if name not in own][:_MOST_PREDICTORS]
     if len(names) < 2:
-        return unknown("An interaction needs two predictors.")
+        return unknown(f"An interaction needs two predictors{' besides the groups' * bool(own)}.")
     joined = [held for term in sample.formula.terms if len(held := set(column_names(*term))) > 1]
     pairs = [two for two in combinations(names, 2) if not any(set(two) <= held for held in joined)]
     if not pairs:
@@ -44,6 +48,9 @@ def examine(context: CheckContext) -> Verdict:
     if not tried:
         return unknown("The predictors have too many levels, or too few combinations, to try their interactions.")
     found = strongest(context, tried, ALPHA)
+    if found is None and (seeming := apparent(tried, ALPHA)):
+        first, second = max(seeming, key=lambda each: each.gain).about
+        return within_chance(context, "No missing interaction stands out.", f"{first} and {second} seem to interact")
     if found is None:
         message = f"Adding an interaction would change little ({counted(len(tried), 'pair')} of predictors tried)."
         return nothing_seen(context, "No missing interaction stands out.", message)

@@ -5,8 +5,10 @@ from scipy.special import chdtrc, gammaln, ndtri
 
 from slopewise.checks.core.box_cox import response_fix
 from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.groups import within_chance
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen, penalised, unknown
 from slopewise.checks.core.wording import spread
+from slopewise.stats.diagnostics.design_effect import design_effect_of_mean
 
 ALPHA = 0.008
 # The least gain in log-likelihood per row that matters: a skewness near 0.8, tails heavier than t on 5 df,
@@ -44,9 +46,22 @@ def examine(context: CheckContext) -> Verdict:
     }
     if not passing:
         return nothing_seen(context, "No skew stands out.", "The residuals show no strong skew, heavy tails or split.")
-    shape = max(passing, key=passing.__getitem__)
+    shapes = sorted(passing, key=lambda shape: -passing[shape])
+    shape = next((s for s in shapes if _holds_among_groups(context, s, passing[s], ALPHA / len(gains))), None)
+    if shape is None:
+        return within_chance(context, "No skew stands out.", "The residuals do not look like a bell")
     gain = penalised(context, passing[shape], 1, 1)
     return Concern(gain, lambda: _describe(context, shape, gain), explains=() if shape == "humps" else ("outliers",))
+
+
+def _holds_among_groups(context: CheckContext, shape: str, gain: float, alpha: float) -> bool:
+    """Whether the evidence survives the design effect of the moment that measures this shape."""
+    if context.groups is None:
+        return True
+    z = context.sample.std_residuals[context.free_rows]
+    moment = z**3 - 3 * z if shape in ("right", "left") else z**4 - 6 * z**2
+    effect = design_effect_of_mean(context.groups[context.free_rows], moment)
+    return len(z) / effect.factor >= _FEWEST_SPARE_ROWS and effect.p_value(2 * gain) / 2 < alpha
 
 
 def _skewed(points: np.ndarray) -> float:

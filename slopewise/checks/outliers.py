@@ -1,16 +1,18 @@
 """Do some rows lie far from the pattern of the rest? A robust fit finds those that hide each other."""
 
 import numpy as np
-from scipy.special import betainc, gammaln, stdtrit
+from scipy.special import betainc, fdtrc, gammaln, stdtrit
 
 from slopewise.checks.core.context import CheckContext
-from slopewise.checks.core.fixes import sigma_without, without_rows
+from slopewise.checks.core.fixes import most_moved, moves_in_errors, sigma_without, without_rows
+from slopewise.checks.core.groups import error_df, group_name, within_chance
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen
 from slopewise.checks.core.wording import amount, named_rows, pair, sentence
 from slopewise.explain.numbers import number, percent
 from slopewise.stats.diagnostics.influence import Deletion
 from slopewise.stats.diagnostics.robust import trimmed_fit
 from slopewise.stats.linalg.row_blocks import map_row_blocks
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import Numbers
 
 ALPHA = 0.01
@@ -27,19 +29,25 @@ def examine(context: CheckContext) -> Verdict:
     fit = context.fit
     remoteness = _remoteness(context)
     deletion = _discordant(context, remoteness)
+    seeming = None
     # The mean-shift F test of the whole group, Bonferroni-corrected for the sets that could have been picked.
     while deletion is not None:
         count = len(deletion.rows)
         search = _log_sets_searched(context, deletion.rows, remoteness)
         p_value = betainc(deletion.df_residual / 2, count / 2, min(deletion.rss / fit.working.rss, 1))
         if p_value == 0 or np.log(p_value) + search < np.log(ALPHA):
-            break
+            if _holds_among_groups(context, deletion):
+                break
+            seeming = seeming or deletion
         # The group as a whole could be chance, but its worst rows may not be.
         deletion = Deletion(fit.working, deletion.rows[: count // 2]) if count > 1 else None
+    if deletion is None and seeming:
+        seen = f"{sentence(_named(fit, seeming.rows))} seem{'s' * (len(seeming.rows) == 1)} far from the rest"
+        return within_chance(context, "No row stands out.", seen)
     if deletion is None:
         return nothing_seen(context, "No row stands out.", "No row lies further from the rest than chance allows.")
     distances = np.abs(deletion.t_values)
-    moves = np.abs(deletion.changes_in_errors).max() >= SMALLEST_MOVE
+    moves = moves_in_errors(fit, deletion).max() >= SMALLEST_MOVE
     if not (fit.sigma >= SMALLEST_WIDENING * deletion.sigma or moves or np.median(distances) >= GROSS):
         return nothing_seen(context, "No row matters much.", "The furthest rows are too few to change the fit much.")
     gain = (fit.df_residual + 1) / 2 * np.log(fit.working.rss / deletion.rss)
@@ -51,6 +59,28 @@ def examine(context: CheckContext) -> Verdict:
         allowing=lambda other: other.excluding(positions),
         detached=_detached(context, found.rows, remoteness),
     )
+
+
+def _holds_among_groups(context: CheckContext, deletion: Deletion) -> bool:
+    """Rows of one group may be far out for one reason, so only the furthest of each group is evidence."""
+    grouping = context.fit.frame.grouping
+    if grouping is None:
+        return True
+    furthest = np.unique(grouping.category.codes[deletion.rows], return_index=True)[1]
+    count = len(furthest)
+    p_value = fdtrc(count, error_df(context, deletion.df_residual), np.mean(deletion.t_values[furthest] ** 2))
+    return bool(p_value == 0 or np.log(p_value) + _log_choose(context.fit.nobs, count) < np.log(ALPHA))
+
+
+def _named(fit: Fit, rows: np.ndarray) -> str:
+    """The rows by name or, where several make up most of one group, by that group's."""
+    if fit.frame.grouping and len(rows) > 1:
+        codes = fit.frame.grouping.category.codes
+        size = np.count_nonzero(codes == codes[rows[0]])
+        if (codes[rows] == codes[rows[0]]).all() and 2 * len(rows) > size:
+            share = "all" if len(rows) == size else f"{len(rows):,} of the"
+            return f"{share} {size:,} {fit.table.noun()} of {group_name(fit, codes[rows[0]])}"
+    return named_rows(fit, rows)
 
 
 def _remoteness(context: CheckContext) -> np.ndarray:
@@ -155,19 +185,19 @@ def _describe(context: CheckContext, deletion: Deletion, moves: bool) -> Finding
     widening = fit.sigma / (sigma or deletion.sigma)
     harms = []
     if moves:
-        name, before, after = deletion.most_moved()
+        name, before, after = most_moved(fit, deletion)
         with_them, without = pair(before, after)
         harms.append(f"move{s} the coefficient of {name} from {without} to {with_them}")
     if widening >= SMALLEST_WIDENING:
         by = f"{number(widening, 2)} times" if widening >= 2 else f"by {percent(widening - 1)}"
-        harms.append(f"widen{s} {'the residual error' if moves else 'the intervals'} {by}")
+        harms.append(f"widen{s} {'the residual error' if moves or fit.frame.grouping else 'the intervals'} {by}")
     harmless = f"The fit barely moves, but predictions fail for such {fit.table.noun()}."
     harm = f"{they} {' and '.join(harms)}." if harms else harmless
     if sigma == 0:
         harm = f"Without {'it' if one else 'them'}, the model would pass through every row."
     return FindingText(
         f"{'One' if one else f'{count:,}'} {fit.table.noun(count)} lie{s} far {side} the rest.",
-        f"{sentence(named_rows(fit, rows))} lie{s} {distance} {side} what the others predict.",
+        f"{sentence(_named(fit, rows))} lie{s} {distance} {side} what the others predict.",
         harm,
         f"Check {'it' if one else 'them'} at the source, and look for what sets {'it' if one else 'them'} apart.",
         lambda: without_rows(context, deletion),

@@ -8,9 +8,12 @@ from scipy.special import chdtrc
 from slopewise.checks.core.box_cox import response_fix
 from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.fixes import robust_errors
+from slopewise.checks.core.groups import within_chance
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen, penalised, unknown
 from slopewise.checks.core.wording import spread, stretch
 from slopewise.explain.naming import value_text
+from slopewise.stats.diagnostics.design_effect import design_effect
+from slopewise.stats.diagnostics.group_terms import group_predictors
 from slopewise.stats.model.profile import NumberPredictor
 
 ALPHA = 0.008
@@ -24,11 +27,15 @@ _SLOPES = np.linspace(-3, 3, 121)
 
 @dataclass(frozen=True, eq=False)
 class _VarianceModel:
-    """A variance for each free row, which follows a column or, with no name, the fitted values."""
+    """A variance for each free row, which follows a column or, with no name, the fitted values.
+
+    `along` is what its log follows in each of those rows: a score or, for the shape "groups", the code of a level.
+    """
 
     name: str | None
     shape: str
     df: int
+    along: np.ndarray
     variances: np.ndarray
     gain: float
     p_value: float
@@ -47,7 +54,12 @@ def examine(context: CheckContext) -> Verdict:
     if not passing:
         message = "The scatter changes little along the fitted values and the predictors."
         return nothing_seen(context, "No fan stands out.", message)
-    best, gain = max(passing, key=lambda entry: entry[1])
+    passing.sort(key=lambda entry: -entry[1])
+    sure = next((entry for entry in passing if _grouped_p_value(context, entry[0]) < ALPHA / len(patterns)), None)
+    if sure is None:
+        seen = f"The scatter seems to vary with {passing[0][0].name or 'the fitted value'}"
+        return within_chance(context, "No fan stands out.", seen)
+    best, gain = sure
     # Weighting also moves the line, which counts towards the rank but not towards the evidence.
     weighted = _weighted(context, [best], best).fit
     moved = count / 2 * np.log(weighted.frame.weights @ context.sample.residuals**2 / weighted.working.rss)
@@ -58,11 +70,30 @@ def examine(context: CheckContext) -> Verdict:
     )
 
 
+def _grouped_p_value(context: CheckContext, pattern: _VarianceModel) -> float:
+    if context.groups is None:
+        return pattern.p_value
+    columns = pattern.along[:, None]
+    if pattern.shape == "groups":
+        columns = columns == np.unique(columns)[1:]
+    basis = np.linalg.qr(np.column_stack([np.ones(len(columns)), columns]))[0]
+    # The square of a standard normal has a variance of 2.
+    residuals = (_squares(context) / pattern.variances - 1) / np.sqrt(2)
+    return design_effect(context.groups[context.free_rows], basis, columns.shape[1], residuals).p_value(
+        2 * pattern.gain
+    )
+
+
+def _squares(context: CheckContext) -> np.ndarray:
+    squares = context.sample.std_residuals[context.free_rows] ** 2
+    return np.maximum(squares / squares.mean(), 1e-8)
+
+
 def _patterns(context: CheckContext) -> list[_VarianceModel]:
-    sample, free = context.sample, context.free_rows
-    squares = sample.std_residuals[free] ** 2
-    squares = np.maximum(squares / squares.mean(), 1e-8)
-    names = [*context.main_terms, *sample.formula.predictors]
+    sample, free, squares = context.sample, context.free_rows, _squares(context)
+    # A variance for each group could not be told from the likeness of that group's rows.
+    own = group_predictors(sample)
+    names = [name for name in (*context.main_terms, *sample.formula.predictors) if name not in own]
     predictors = [sample.profile.predictors[name] for name in list(dict.fromkeys(names))[:_MOST_PREDICTORS]]
     found = []
     for predictor in predictors:
@@ -73,7 +104,7 @@ def _patterns(context: CheckContext) -> list[_VarianceModel]:
             found += _trends(predictor.name, predictor.values[free], squares, waisted=len(predictors) == 1)
         else:
             found += _by_group(predictor.name, predictor.category.codes[free], squares)
-    if len(predictors) > 1:
+    if len(predictors) + len(own) > 1:
         # Rounding must not split rows that share a fitted value.
         found += _trends(None, np.round(sample.fitted[free] / sample.sigma, 6), squares, waisted=True)
     return found
@@ -94,9 +125,8 @@ def _trends(name: str | None, values: np.ndarray, squares: np.ndarray, waisted: 
         score /= np.sqrt(score**2 @ counts / len(values)) or 1
         scales = np.exp(-np.outer(_SLOPES, score)) @ totals / len(values)
         best = int(scales.argmin())
-        found.append(
-            _likelihood_ratio_test(name, shape, 1, (scales[best] * np.exp(_SLOPES[best] * score))[bins], squares)
-        )
+        variances = scales[best] * np.exp(_SLOPES[best] * score)
+        found.append(_likelihood_ratio_test(name, shape, 1, score[bins], variances[bins], squares))
     return found
 
 
@@ -110,16 +140,23 @@ def _by_group(name: str, codes: np.ndarray, squares: np.ndarray) -> list[_Varian
     # Bartlett's correction, for groups that have each spent a row on their own mean.
     df = int(large.sum()) - large.all()
     bartlett = float(np.mean(counts[large] / (counts[large] - 1) * (1 + 1 / (3 * (counts[large] - 1)))))
-    return [_likelihood_ratio_test(name, "groups", int(df), variances[codes], squares, bartlett)]
+    pooled = np.where(large[codes], codes, len(counts))
+    return [_likelihood_ratio_test(name, "groups", int(df), pooled, variances[codes], squares, bartlett)]
 
 
 def _likelihood_ratio_test(
-    name: str | None, shape: str, df: int, variances: np.ndarray, squares: np.ndarray, bartlett: float = 1
+    name: str | None,
+    shape: str,
+    df: int,
+    along: np.ndarray,
+    variances: np.ndarray,
+    squares: np.ndarray,
+    bartlett: float = 1,
 ) -> _VarianceModel:
     gain = -float(np.log(variances).sum()) / 2 / bartlett
     # Heavy tails inflate the likelihood ratio by half of the squares' own variance (Koenker, 1981).
     inflation = max(1.0, float(np.var(squares / variances)) / 2)
-    return _VarianceModel(name, shape, df, variances, gain, float(chdtrc(df, max(2 * gain / inflation, 0))))
+    return _VarianceModel(name, shape, df, along, variances, gain, float(chdtrc(df, max(2 * gain / inflation, 0))))
 
 
 def _weighted(context: CheckContext, patterns: list[_VarianceModel], like: _VarianceModel) -> CheckContext:

@@ -1,6 +1,6 @@
 """Partial F tests of further columns, from the residuals and without a refit (Frisch-Waugh-Lovell)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +8,14 @@ from scipy.special import fdtrc
 
 from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.verdict import penalised
+from slopewise.stats.diagnostics.design_effect import design_effect
 
 # What is missed has to be, on average, this share of the residual error that would remain.
 SMALLEST_MISFIT = 0.2
 _FEWEST_SPARE_ROWS = 3
 _NEW_SHARE = 1e-10
+# No check takes a larger p-value for evidence.
+_LARGEST_ALPHA = 0.01
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Addition:
     """`about` names the predictors behind the columns, and `gain` is in log-likelihood.
 
     `misfit` is the root mean square of what they would add to the fit, in residual standard errors (Cohen's f).
+    `p_value` takes the rows as independent, and `grouped_p_value` allows for their groups, if they have any.
     """
 
     about: tuple[str, ...]
@@ -27,6 +31,7 @@ class Addition:
     gain: float
     p_value: float
     misfit: float
+    grouped_p_value: float
 
 
 def additions(
@@ -39,10 +44,11 @@ def additions(
     cross, overlap = residualised @ residualised.T, residualised @ fit.weighted_residuals
     floors = _NEW_SHARE * np.einsum("ij,ij->i", weighted, weighted)
     # Gaussian elimination on the cross-products gives the sequential sums of squares.
-    explained = [0.0]
+    explained, new = [0.0], []
     for place, floor in enumerate(floors):
         if cross[place, place] > floor:
             explained.append(explained[-1] + overlap[place] ** 2 / cross[place, place])
+            new.append(place)
             multiples = cross[place] / cross[place, place]
             overlap = overlap - multiples * overlap[place]
             cross = cross - np.outer(multiples, cross[place])
@@ -54,18 +60,33 @@ def additions(
             statistic = explained[df] / df / (rss / df_residual)
             gain = (fit.df_residual + 1) / 2 * np.log(fit.working.rss / rss)
             misfit = np.sqrt(max(statistic - 1, 0) * df / fit.nobs)
-            found.append(Addition(about, df, float(gain), float(fdtrc(df, df_residual, statistic)), float(misfit)))
+            p_value = grouped = float(fdtrc(df, df_residual, statistic))
+            if context.groups is not None and p_value < _LARGEST_ALPHA and misfit >= SMALLEST_MISFIT:
+                grouped = _grouped_p_value(context, context.groups, residualised[new[:df]])
+            found.append(Addition(about, df, float(gain), p_value, float(misfit), grouped))
     return found
 
 
-def strongest(context: CheckContext, tried: Iterable[Addition], alpha: float) -> tuple[Addition, float] | None:
+def _grouped_p_value(context: CheckContext, groups: np.ndarray, residualised: np.ndarray) -> float:
+    added = np.linalg.qr(residualised.T)[0]
+    residuals = context.sample.weighted_residuals / context.sample.sigma
+    score = residuals @ added
+    effect = design_effect(groups, np.hstack([context.q, added]), len(score), residuals - added @ score)
+    return effect.p_value(score @ score)
+
+
+def apparent(tried: Sequence[Addition], alpha: float) -> list[Addition]:
+    """Those with size, and with evidence if the rows are independent. `alpha` is Bonferroni-corrected."""
+    return [each for each in tried if each.p_value < alpha / len(tried) and each.misfit >= SMALLEST_MISFIT]
+
+
+def strongest(context: CheckContext, tried: Sequence[Addition], alpha: float) -> tuple[Addition, float] | None:
     """The best of those with both evidence and size, and its penalised gain. `alpha` is Bonferroni-corrected."""
-    tried = list(tried)
     searched = len({addition.about for addition in tried})
     ranked = [
         (addition, penalised(context, addition.gain, addition.df, searched))
-        for addition in tried
-        if addition.p_value < alpha / len(tried) and addition.misfit >= SMALLEST_MISFIT
+        for addition in apparent(tried, alpha)
+        if addition.grouped_p_value < alpha / len(tried)
     ]
     return max(ranked, key=lambda entry: entry[1], default=None)
 

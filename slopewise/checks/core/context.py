@@ -54,6 +54,12 @@ class CheckContext:
         return np.flatnonzero(self.sample.leverage < 1)
 
     @once
+    def groups(self) -> np.ndarray | None:
+        """The group of each of the sample's rows, if the model knows of any. Evidence is then counted in groups."""
+        grouping = self.sample.frame.grouping
+        return grouping.category.codes if grouping else None
+
+    @once
     def main_terms(self) -> dict[str, list[CodedTerm]]:
         """Each column's own terms, such as `x` and `I(x^2)`, in falling order of their summed squared t values."""
         found: dict[str, list[CodedTerm]] = {}

@@ -13,6 +13,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.explain.naming import unit_of
 from slopewise.formula.tree import Name, number_text
 from slopewise.stats.compare.folds import shared_folds
+from slopewise.stats.diagnostics.group_terms import group_columns
 from slopewise.stats.diagnostics.influence import Deletion
 from slopewise.stats.model.covariance import CLASSICAL, HC3
 from slopewise.stats.model.protocol import Fit
@@ -86,7 +87,10 @@ def penalised_log_lik(fit: Fit) -> float:
 def robust_errors(context: CheckContext) -> list[Fix]:
     """HC3, where it can be had and would change some standard error by a twentieth or more."""
     fit = context.fit
-    if fit.model.covariance.allows_unequal_variance or fit.exact or HC3.why_undefined(fit.working):
+    # HC3 takes the rows as independent.
+    if fit.frame.grouping or fit.model.covariance.allows_unequal_variance:
+        return []
+    if fit.exact or HC3.why_undefined(fit.working):
         return []
     coefficients_in_q = fit.working.solution.coefficient_coordinates
     before = fit.classical_errors
@@ -99,6 +103,23 @@ def robust_errors(context: CheckContext) -> list[Fix]:
         return []
     effect = f"Standard error of {fit.design.names[fit.estimated[place]]} {change(before[place], after[place])}."
     return [Fix("Use HC3 errors", {"se": HC3.name}, effect, "HC3 standard errors allow for it in the coefficients.")]
+
+
+def moves_in_errors(fit: Fit, deletion: Deletion) -> np.ndarray:
+    """How many standard errors each coefficient moves without some rows. The groups' own means do not count."""
+    if not fit.frame.grouping:
+        return np.abs(deletion.changes_in_errors)
+    moves = np.nan_to_num(
+        np.abs(fit.influence_of(deletion.rows).changes) / fit.coefficient_columns()["std_error"][fit.estimated]
+    )
+    return np.where(np.isin(fit.estimated, group_columns(fit)), 0, moves)
+
+
+def most_moved(fit: Fit, deletion: Deletion) -> tuple[str, float, float]:
+    """The coefficient that moves furthest, with its value before and after. The intercept is the last resort."""
+    place = int(np.argmax(np.where(fit.estimated == 0, -1, np.nan_to_num(moves_in_errors(fit, deletion)))))
+    before, moved = float(fit.coefficients[place]), float(fit.influence_of(deletion.rows).changes[place])
+    return fit.design.names[fit.estimated[place]], before, before + moved
 
 
 def sigma_without(fit: Fit, deletion: Deletion) -> float:
@@ -126,13 +147,15 @@ def without_rows(context: CheckContext, deletion: Deletion) -> list[Fix]:
         changes = {"where": conjunction(fit.model.where, condition)}
     else:
         return []
-    if fit.model.covariance is not CLASSICAL:
+    if fit.model.covariance is not CLASSICAL or fit.frame.grouping:
         try:
             fit.refit(None, **changes)
         except SlopewiseError:
+            if fit.frame.grouping:
+                return []
             # As where another row would be left with leverage 1.
             changes["se"] = CLASSICAL.name
-    name, before, after = deletion.most_moved()
+    name, before, after = most_moved(fit, deletion)
     unit = "" if fit.model.weights else unit_of(fit.table, fit.formula.response)
     sigma = sigma_without(fit, deletion)
     effect = f"Coefficient of {name} {change(before, after)}; residual error {change(fit.sigma, sigma, unit)}."

@@ -6,6 +6,7 @@ import numpy as np
 
 from slopewise.formula.terms import Term
 from slopewise.formula.tree import column_names
+from slopewise.stats.diagnostics.group_terms import group_columns
 from slopewise.stats.model.design import CodedTerm
 from slopewise.stats.model.protocol import Fit
 
@@ -15,6 +16,7 @@ class Inflation:
     """`gvif` is that of R's car. `net` sets aside a term's overlap with its own powers and products.
 
     That overlap depends only on where zero is, so `net` is the same before and after centring.
+    Where the groups of rows have means of their own, it is measured within groups, as the estimates are.
     """
 
     term: CodedTerm
@@ -37,14 +39,19 @@ def inflations(fit: Fit) -> list[Inflation]:
     ranks = [
         (len(held), _length(term.term), place) for place, (term, held) in enumerate(zip(terms, names, strict=True))
     ]
-    found = []
+    found, means = [], [column for column in group_columns(fit) if column in kept]
     for term, held, rank in zip(terms, names, ranks, strict=True):
         others = list(zip(terms, names, ranks, strict=True))
         below = [c for other, theirs, at in others if theirs <= held and at < rank for c in columns[other]]
         above = [c for other, theirs, at in others if theirs >= held and at > rank for c in columns[other]]
         own, df = columns[term], len(columns[term])
+        below = list(dict.fromkeys([*below, *means]))
+        above = [column for column in above if column not in means]
         plain = _log_det(centred, own, []) + _log_det(inverse, own, [])
-        net = _log_det(centred, own, below) + _log_det(inverse, own, above) if below or above else plain
+        if own[0] in means:
+            net = 0.0
+        else:
+            net = _log_det(centred, own, below) + _log_det(inverse, own, above) if below or above else plain
         with np.errstate(over="ignore"):
             factors = np.exp(np.maximum([plain, net, plain / (2 * df), net / (2 * df)], 0))
         found.append(Inflation(term, df, *factors.tolist()))

@@ -59,10 +59,3 @@ class Deletion:
     def changes_in_errors(self) -> np.ndarray:
         """The same, in the standard errors of R's `dfbetas`, whose sign is the opposite."""
         return self.changes / (self.sigma * np.linalg.norm(self.fit.solution.coefficient_coordinates, axis=1))
-
-    def most_moved(self) -> tuple[str, float, float]:
-        """The coefficient that moves furthest, with its value before and after. The intercept is the last resort."""
-        solution = self.fit.solution
-        place = int(np.argmax(np.where(solution.kept == 0, -1, np.nan_to_num(np.abs(self.changes_in_errors)))))
-        before = float(solution.coefficients[place])
-        return self.fit.design.names[solution.kept[place]], before, before + float(self.changes[place])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from slopewise.checks.collinearity import WIDEST
+from slopewise.checks.core.groups import groups_text
 from slopewise.checks.core.wording import distinct_names
 from slopewise.checks.dependence import order_column, times_of
 from slopewise.checks.influence import SMALLEST_COOKS
@@ -28,7 +29,7 @@ _MEANINGS = {
     "GVIF": "How much overlap with the other terms inflates this term's variance. For one column it is the VIF.",
     "GVIF^(1/2df)": "How many times wider the overlap makes the term's intervals. Terms of any df compare on it.",
     "Net of centring": "GVIF^(1/2df) without the overlap between a predictor and its own powers and products, "
-    "which depends only on where zero is. The check judges this one, and above 3.2 is a concern.",
+    "which depends only on where zero is, or with the groups' own means. The check judges this one, and above 3.2 is a concern.",
 }
 
 
@@ -139,6 +140,10 @@ def formal_tests_card(context: Context) -> Card:
         "These decide nothing here. With many rows they reject departures too small to matter, "
         "with few they miss large ones, and one fault often trips several."
     )
+    if fit.frame.grouping:
+        caution += (
+            f" They take the rows as independent, so with {groups_text(fit)} their p-values may be far too small."
+        )
     blocks: list[Block] = [
         Text(caution if rows else "Too few rows are left over from the fit for any test.", "quiet"),
         *([Listing(_explained_headers("Test", "Looks for", "Statistic", "df", "p"), rows, id="formal")] * bool(rows)),
