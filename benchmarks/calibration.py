@@ -1,6 +1,6 @@
 """How often the checks raise a false alarm, and how often they name a planted fault first.
 
-python benchmarks/calibration.py [--runs 20] [--seed 0] [--other-designs] [--only KIND ...]
+python -m benchmarks.calibration [--runs 20] [--seed 0] [--other-designs] [--only KIND ...] [--grouped]
 """
 
 import argparse
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import slopewise as sw
+from benchmarks import grouped_calibration
 
 SIZES = (30, 100, 1_000, 10_000, 100_000)
 Random = np.random.Generator
@@ -172,9 +173,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--other-designs", action="store_true")
     parser.add_argument("--only", nargs="+", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--grouped", action="store_true", help="models that know their rows' groups")
     options = parser.parse_args()
     designs, planted = OTHER_DESIGNS if options.other_designs else DESIGNS, []
     print("Sound and slight: share with any concern. Faults: share named first.")
+    if options.grouped:
+        grouped_calibration.report(options.runs, options.seed)
+        return
     print(f"{'rows':<13}" + "".join(f"{n:>9,}" for n in SIZES) + "      all  models  otherwise first")
     for kind in options.only:
         wanted = KINDS[kind][1]

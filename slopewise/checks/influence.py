@@ -83,7 +83,7 @@ def _level_in_one_group(fit: Fit) -> tuple[str, int] | None:
     for variable, value in fit.frame.values.items():
         if isinstance(value, Category):
             codes, levels = value.codes, value.levels
-        elif value.values.ndim == 1 and np.isin(value.values, (0, 1)).all():
+        elif value.values.ndim == 1 and value.values[0] in (0, 1) and np.isin(value.values, (0, 1)).all():
             codes, levels = value.values.astype(np.int8), ("0", "1")
         else:
             continue

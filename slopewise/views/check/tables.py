@@ -29,7 +29,8 @@ _MEANINGS = {
     "GVIF": "How much overlap with the other terms inflates this term's variance. For one column it is the VIF.",
     "GVIF^(1/2df)": "How many times wider the overlap makes the term's intervals. Terms of any df compare on it.",
     "Net of centring": "GVIF^(1/2df) without the overlap between a predictor and its own powers and products, "
-    "which depends only on where zero is, or with the groups' own means. The check judges this one, and above 3.2 is a concern.",
+    "which depends only on where zero is, or with the groups' own means. "
+    "The check judges this one, and above 3.2 is a concern.",
 }
 
 
@@ -142,7 +143,7 @@ def formal_tests_card(context: Context) -> Card:
     )
     if fit.frame.grouping:
         caution += (
-            f" They take the rows as independent, so with {groups_text(fit)} their p-values may be far too small."
+            f" They take the rows as independent, so with {groups_text(fit)} their p may be far too small."
         )
     blocks: list[Block] = [
         Text(caution if rows else "Too few rows are left over from the fit for any test.", "quiet"),
