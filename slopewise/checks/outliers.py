@@ -67,8 +67,11 @@ def _holds_among_groups(context: CheckContext, deletion: Deletion) -> bool:
     if grouping is None:
         return True
     furthest = np.unique(grouping.category.codes[deletion.rows], return_index=True)[1]
-    count = len(furthest)
-    p_value = fdtrc(count, error_df(context, deletion.df_residual), np.mean(deletion.t_values[furthest] ** 2))
+    count, distances, df = len(furthest), np.abs(deletion.t_values[furthest]), error_df(context, deletion.df_residual)
+    # A far group drags its level's mean away from its fellows, which must not be blamed along with it.
+    if distances.min() < -stdtrit(df, ALPHA):
+        return False
+    p_value = fdtrc(count, df, np.mean(distances**2))
     return bool(p_value == 0 or np.log(p_value) + _log_choose(context.fit.nobs, count) < np.log(ALPHA))
 
 

@@ -142,9 +142,7 @@ def formal_tests_card(context: Context) -> Card:
         "with few they miss large ones, and one fault often trips several."
     )
     if fit.frame.grouping:
-        caution += (
-            f" They take the rows as independent, so with {groups_text(fit)} their p may be far too small."
-        )
+        caution += f" They take the rows as independent, so with {groups_text(fit)} their p may be far too small."
     blocks: list[Block] = [
         Text(caution if rows else "Too few rows are left over from the fit for any test.", "quiet"),
         *([Listing(_explained_headers("Test", "Looks for", "Statistic", "df", "p"), rows, id="formal")] * bool(rows)),
