@@ -1,0 +1,1 @@
+"""Linear mixed models: random intercepts and slopes, by restricted maximum likelihood."""
