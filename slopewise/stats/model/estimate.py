@@ -10,14 +10,14 @@ from slopewise.once import once, read_only
 from slopewise.stats.linalg.qr import ROUNDING, QRFactor, Solution, reduce_rows
 from slopewise.stats.linalg.row_blocks import BLOCK_ROWS, LIGHT_BLOCK_ROWS, map_row_blocks
 from slopewise.stats.model.contrast import Contrast
-from slopewise.stats.model.covariance import CLASSICAL
+from slopewise.stats.model.covariance import CLASSICAL, Covariance
 from slopewise.stats.model.frame import ModelFrame
 from slopewise.stats.model.response_transform import ResponseTransform
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.stats.value_limits import require_workable
 from slopewise.tables.values import Rows
 
-_LEVERAGE_ONE = 1 - 1e-10
+LEVERAGE_ONE = 1 - 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +28,13 @@ class _RowResults:
 
 
 class Estimate:
-    """Row results are on the model's scale, in the order of the used rows, and are worked out when first read."""
+    """Row results are on the model's scale, in the order of the used rows, and are worked out when first read.
 
-    def __init__(self, model: ModelSpec, frame: ModelFrame) -> None:
+    A step of a larger fit may be given a `covariance` in place of the model's.
+    """
+
+    def __init__(self, model: ModelSpec, frame: ModelFrame, covariance: Covariance | None = None) -> None:
+        self.covariance = covariance or model.covariance
         self.model, self.frame, self.searched = model, frame, model.searched
         self.table, self.design, self.formula = frame.table, frame.design, frame.design.formula
         self.family, self.nobs = model.family, len(frame)
@@ -39,19 +43,19 @@ class Estimate:
             self.shift = self._find_shift()
             self.qr = QRFactor(reduce_rows(self.nobs, len(self.shift), self.fill_weighted), self.shift)
             require_workable(frame, self.qr, model.weights)
-        self.solution: Solution = self.qr.solve(self.design.columns)
+        self.solution: Solution = self.qr.solve(self.design.columns if frame.columns is None else frame.columns)
         if not self.solution.rank:
             raise SlopewiseError("Every predictor is 0 in the rows used, and there is no intercept. Add one.")
         self.rss = self.solution.rss
         self.df_residual: int = self.nobs - self.solution.rank
         self.sigma: float = float(np.sqrt(self.family.dispersion(self.rss, self.df_residual)))
-        if reason := model.covariance.why_undefined(self):
+        if reason := self.covariance.why_undefined(self):
             raise SlopewiseError(
-                f"{model.covariance.name} standard errors are undefined, because {reason}. "
+                f"{self.covariance.name} standard errors are undefined, because {reason}. "
                 "Use classical standard errors, or simplify the model.",
                 remedies=[Remedy("Use classical standard errors", {"se": CLASSICAL.name})],
             )
-        self.effects_cov_root = model.covariance.root(self)
+        self.effects_cov_root = self.covariance.root(self)
         """L, (rank, rank), where LL′ is the covariance of Q′y."""
 
     def _find_shift(self) -> np.ndarray:
@@ -89,7 +93,7 @@ class Estimate:
     def contrast(self, rows: np.ndarray) -> Contrast:
         on_qty = rows @ self.solution.to_q
         std_error = np.linalg.norm(on_qty @ self.effects_cov_root, axis=-1)
-        return Contrast(self.linear_predictor(rows), std_error, self.model.covariance.df(self, np.atleast_2d(on_qty)))
+        return Contrast(self.linear_predictor(rows), std_error, self.covariance.df(self, np.atleast_2d(on_qty)))
 
     @property
     def total_ss(self) -> float:
@@ -138,13 +142,18 @@ class Estimate:
             else 1.0
         )
 
-    @once
-    def _row_results(self) -> _RowResults:
-        fitted, residuals, leverage = (np.empty(self.nobs) for _ in range(3))
-        # One product gives each row's orthonormal coordinates and, last, its residual.
+    @property
+    def projection(self) -> np.ndarray:
+        """(rank + 1, width + 1). Times a centred row, it gives the row's orthonormal coordinates and its residual."""
         projection = np.zeros((self.solution.rank + 1, len(self.shift)))
         projection[:-1, :-1] = self.solution.to_q.T
         projection[-1] = np.append(-self.solution.slopes, 1)
+        return projection
+
+    @once
+    def _row_results(self) -> _RowResults:
+        fitted, residuals, leverage = (np.empty(self.nobs) for _ in range(3))
+        projection = self.projection
 
         def work(blocks: list[slice]) -> None:
             for block in blocks:
@@ -156,7 +165,7 @@ class Estimate:
         map_row_blocks(self.nobs, work)
         if self.frame.weights is not None:
             leverage *= self.frame.weights
-        leverage[leverage > _LEVERAGE_ONE] = 1
+        leverage[leverage > LEVERAGE_ONE] = 1
         return _RowResults(*map(read_only, (fitted, residuals, leverage)))
 
     @property
@@ -206,17 +215,17 @@ class Estimate:
 
     @property
     def student_residuals(self) -> np.ndarray:
-        std, df = self.std_residuals, self.df_residual if self.df_residual > 1 else np.nan
-
-        def studentise(block: slice) -> np.ndarray:
-            squares: np.ndarray = std[block] ** 2
-            left: np.ndarray = np.maximum(df - squares, 0)
-            ratio: np.ndarray = (df - 1) / left
-            return std[block] * np.sqrt(ratio)
-
-        return self._by_row(studentise)
+        std = self.std_residuals
+        return self._by_row(lambda block: studentised(std[block], self.df_residual))
 
     @property
     def cooks_distances(self) -> np.ndarray:
         std, hat, rank = self.std_residuals, self.leverage, self.solution.rank
         return self._by_row(lambda block: std[block] ** 2 * hat[block] / ((1 - hat[block]) * rank))
+
+
+def studentised(std_residuals: np.ndarray, df: int) -> np.ndarray:
+    """Each in units of the σ that the other rows give."""
+    left: np.ndarray = np.maximum(df - std_residuals**2, 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return std_residuals * np.sqrt((df - 1 if df > 1 else np.nan) / left)

@@ -1,6 +1,6 @@
 """Which rows a model uses, and its variables' values on them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -15,6 +15,7 @@ from slopewise.formula.rewrites import rewriting
 from slopewise.formula.terms import Formula, read_formula
 from slopewise.formula.tree import Call, Name, Node, column_names, unwrap, walk
 from slopewise.once import once
+from slopewise.stats.mixed.factors import RandomFactor, random_factors
 from slopewise.stats.model.design import Design, code_terms
 from slopewise.stats.model.grouping import Grouping, clusters_of
 from slopewise.stats.model.spec import ModelSpec
@@ -73,7 +74,10 @@ class ModelFrame:
     y: np.ndarray
     weights: np.ndarray | None
     grouping: Grouping | None = None
-    """The groups that the model knows its rows to come in."""
+    """The groups that the model knows its rows to come in: its clusters, or its coarsest random factor."""
+    random: tuple[RandomFactor, ...] = ()
+    columns: tuple[int, ...] | None = None
+    """For a submodel, those of the design's columns that it may use."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -93,13 +97,15 @@ class ModelFrame:
 
     def take(self, rows: Rows) -> ModelFrame:
         """Some of the used rows, under the same design."""
+        random = tuple(factor.take(rows) for factor in self.random)
         return replace(
             self,
             rows=self.positions[rows],
             values={node: value.take(rows) for node, value in self.values.items()},
             y=self.y[rows],
             weights=None if self.weights is None else self.weights[rows],
-            grouping=self.grouping and self.grouping.take(rows),
+            grouping=random[-1].grouping if random else self.grouping and self.grouping.take(rows),
+            random=random,
         )
 
 
@@ -122,9 +128,10 @@ def _build_frame(table: Table, model: ModelSpec) -> ModelFrame:
     formula = read_formula(
         model.formula, table.usable, lambda name: name in table.names and isinstance(table.column(name), Category)
     )
-    for node in (formula.response, *formula.variables):
+    variables = (*formula.variables, *formula.variables_beside)
+    for node in (formula.response, *variables):
         require_sound_comparisons(table, node)
-    require_memory(8 * len(table) * (len(formula.variables) + 8), "This model")
+    require_memory(8 * len(table) * (len(variables) + 8), "This model")
     rows, filtered, excluded = _candidate_rows(table, model)
     count = len(table) - filtered - excluded
     evaluator = Evaluator(lambda name, span: table.column(name, span).take(rows), _labelled_levels(table, formula))
@@ -134,7 +141,7 @@ def _build_frame(table: Table, model: ModelSpec) -> ModelFrame:
     gaps = np.zeros(count, dtype=bool)
     gaps_in: dict[str, int] = {}
     for node in dict.fromkeys(
-        (formula.response, *formula.variables, *filter(None, (weights, cluster)), *map(parse, model.complete))
+        (formula.response, *variables, *filter(None, (weights, cluster)), *map(parse, model.complete))
     ):
         seen = len(evaluator.undefined)
         values[node] = evaluator.value(node)
@@ -158,7 +165,7 @@ def _build_frame(table: Table, model: ModelSpec) -> ModelFrame:
     )  # fmt: skip
     if not used_count:
         why = "; ".join(account.left_out) or "the table is empty"
-        empty = [node for node in formula.variables if values[node].missing.all()] if count else []
+        empty = [node for node in variables if values[node].missing.all()] if count else []
         raise SlopewiseError(
             f"No rows are left to fit: {why}. Use other columns or more rows.",
             remedies=[formula.removal(*empty)] if empty else _more_rows(account),
@@ -170,8 +177,8 @@ def _build_frame(table: Table, model: ModelSpec) -> ModelFrame:
     y = model.family.read_response(formula.response, values[formula.response])
     _require_one_varying_column(formula.response, y, account)
     weight_values = _weights(weights, values[weights]) if weights else None
-    variables = _as_variables(formula, values)
-    design = code_terms(formula, variables, evaluator.learnt)
+    fixed = _as_variables(formula, formula.variables, values)
+    design = code_terms(formula, fixed, evaluator.learnt)
     if len(design.columns) > used_count:
         raise SlopewiseError(
             f"This model has {len(design.columns):,} coefficients but only {used_count:,} rows to estimate them from. "
@@ -179,7 +186,10 @@ def _build_frame(table: Table, model: ModelSpec) -> ModelFrame:
             remedies=[*_additive(formula), *_more_rows(account)],
         )
     grouping = clusters_of(model.cluster, values[cluster]) if cluster else None
-    return ModelFrame(table, rows, account, design, variables, y, weight_values, grouping)
+    slopes = _as_variables(formula, [node for term in formula.random for node in term.variables], values)
+    if random := tuple(random_factors(formula, slopes, values)):
+        grouping = random[-1].grouping
+    return ModelFrame(table, rows, account, design, fixed, y, weight_values, grouping, random)
 
 
 def _labelled_levels(table: Table, formula: Formula) -> dict[Node, Learnt]:
@@ -272,8 +282,8 @@ def _weights(node: Name, value: Value) -> np.ndarray:
     return value.values
 
 
-def _as_variables(formula: Formula, values: Mapping[Node, Value]) -> dict[Node, Value]:
-    variables = {node: values[node] for node in formula.variables}
+def _as_variables(formula: Formula, nodes: Iterable[Node], values: Mapping[Node, Value]) -> dict[Node, Value]:
+    variables = {node: values[node] for node in nodes}
     categories = {
         node: as_category(value)
         for node, value in variables.items()

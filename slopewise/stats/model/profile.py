@@ -1,15 +1,16 @@
 """The model as a function of the data's own columns: vary some, and hold the others at typical values."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from slopewise.formula.functions import bind
 from slopewise.formula.tree import Call, Name, unwrap, walk
 from slopewise.once import once
 from slopewise.stats.model.protocol import Fit
-from slopewise.stats.predict.prediction import NewRows, new_rows
+from slopewise.stats.predict.prediction import NewRows, new_rows, with_groups
 from slopewise.tables.values import Category, Numbers, Value, as_category
 
 _SAMPLE_ROWS = 20_000
@@ -114,18 +115,34 @@ class Profile:
     def categories(self) -> list[CategoryPredictor]:
         return [predictor for predictor in self.predictors.values() if isinstance(predictor, CategoryPredictor)]
 
-    def columns(self, settings: Mapping[str, Setting]) -> dict[str, Value]:
+    def columns(self, settings: Mapping[str, Setting], count: int = 1) -> dict[str, Value]:
         """The predictors at these settings. One that they do not name is held at its typical value."""
-        count = _count(settings)
+        count = max(count, _count(settings))
         return {
             name: predictor.at(settings.get(name, predictor.typical), count)
             for name, predictor in self.predictors.items()
         }
 
-    def rows(self, settings: Mapping[str, Setting], for_fit: Fit | None = None) -> NewRows:
-        """New rows at these settings. `for_fit` asks for another model's, on the same predictors or some of them."""
-        columns = self.columns(settings)
-        return new_rows(for_fit or self.fit, lambda name, _: columns[name], _count(settings))
+    def rows(
+        self, settings: Mapping[str, Setting], for_fit: Fit | None = None, groups: Mapping[str, Setting] | None = None
+    ) -> NewRows:
+        """New rows at these settings. `for_fit` asks for another model's, on the same predictors or some of them.
+
+        `groups` has a level, or one for each row, by a random factor's name. Without it, they are the population's.
+        """
+        fit, count = for_fit or self.fit, _count({**settings, **(groups or {})})
+        columns = self.columns(settings, count)
+        named = {
+            factor.grouping.name: _named(factor.grouping.category, groups[factor.grouping.name], count)
+            for factor in fit.frame.random
+            if groups and factor.grouping.name in groups
+        }
+        return replace(with_groups(fit, new_rows(fit, lambda name, _: columns[name], count), columns), groups=named)
+
+
+def _named(groups: Category, setting: Setting, count: int) -> Category:
+    codes = pd.Index(groups.levels).get_indexer(pd.Index(np.atleast_1d(np.asarray(setting, dtype=object))))
+    return Category(np.broadcast_to(codes, count), groups.levels)
 
 
 def _count(settings: Mapping[str, Setting]) -> int:

@@ -50,12 +50,14 @@ class Fit(Protocol):
     nobs: int
     rank: int
     df_residual: int
-    deviance: float
     sigma: float
     """The square root of the dispersion."""
 
     def refit(self, within: np.ndarray | None = None, **changes: Any) -> Fit:
         """Another model on the same table. `changes` are fields of `ModelSpec`, and all else stays as it is."""
+
+    def on_frame(self, frame: ModelFrame) -> Fit:
+        """The same specification, fitted to a changed frame: some of the rows, say, or some of the columns."""
 
     @property
     def working(self) -> Estimate:
@@ -104,6 +106,10 @@ class Fit(Protocol):
     # The model as a whole
 
     @property
+    def deviance(self) -> float:
+        """For a Gaussian model, the sum of the squares of `weighted_residuals`."""
+
+    @property
     def total_ss(self) -> float:
         """The null model's deviance: about the mean or, as in R, about zero where there is no intercept."""
 
@@ -148,7 +154,40 @@ class Fit(Protocol):
         """
 
     def anova(self, type: int = 2) -> pd.DataFrame:
-        """Type I or Type II tests, one row a term, and then the residuals."""
+        """Type I or Type II tests, one row a term, and then the residuals, if all are tested against those."""
+
+    # Random terms. Without any, the tables have no rows, and the groups add nothing.
+
+    def variances(self) -> pd.DataFrame:
+        """A row for each effect that varies between groups, and last the residuals', whose `group` is "Residual".
+
+        The columns are `group`, `term`, `variance`, `std_dev`, `correlation` and `share`. The correlation is with the
+        first effect of the same random term. A factor's first row has the whole factor's share of the variance.
+        """
+
+    def group_effects(self, level: float = 0.95) -> pd.DataFrame:
+        """How far each group lies from the population: lme4's `ranef`, with its conditional standard deviations.
+
+        The columns are `group`, `level`, `term`, `estimate`, `std_error`, `conf_low`, `conf_high` and `nobs`.
+        """
+
+    @property
+    def share_between(self) -> float:
+        """The share of the variance about the population's means that lies between groups, on average over the rows."""
+
+    @property
+    def singular(self) -> bool:
+        """Whether a variance is estimated as 0, or some effects as perfectly correlated."""
+
+    def group_shifts(self, new: NewRows, rows: slice = ...) -> np.ndarray:
+        """What each new row's known groups add to the population's η, (k,)."""
+
+    def in_groups(self, new: NewRows, rows: slice, model_rows: np.ndarray) -> tuple[Contrast, np.ndarray | float]:
+        """The η of new rows in their known groups, and the variance that their new or unnamed groups add to it."""
+
+    @property
+    def population_means(self) -> np.ndarray:
+        """`fitted`, without the groups' effects."""
 
     # Scales
 
@@ -185,7 +224,8 @@ class Fit(Protocol):
         The next three methods take these, or any linear combinations of them, such as differences.
         """
 
-    def linear_predictor(self, rows: np.ndarray) -> np.ndarray: ...
+    def linear_predictor(self, rows: np.ndarray) -> np.ndarray:
+        """The population's, in which no group has an effect."""
 
     def contrast(self, rows: np.ndarray) -> Contrast:
         """The linear predictor, with the standard errors and degrees of freedom of the model's `Covariance`."""
@@ -203,7 +243,7 @@ class Fit(Protocol):
 
     @property
     def fitted(self) -> np.ndarray:
-        """The means, on the model's scale."""
+        """The means, on the model's scale, with the effects of each row's groups."""
 
     @property
     def residuals(self) -> np.ndarray:
@@ -226,7 +266,7 @@ class Fit(Protocol):
         """R's `rstudent`."""
 
     def adjusted_response(self, means: np.ndarray) -> np.ndarray:
-        """Where each row's response would lie, on the model's scale, had its mean been this one."""
+        """Where each row's response would lie, on the model's scale, had its population mean been this one."""
 
     @property
     def leverage(self) -> np.ndarray: ...

@@ -76,8 +76,8 @@ class Forecast:
     @once
     def greatest_leverage(self) -> float:
         """That of the most unusual row in the data, had it the average weight."""
-        weights = self.fit.frame.weights
-        return float((self.fit.leverage if weights is None else self.fit.leverage / weights).max()) * self._unit_weight
+        weights, leverage = self.fit.frame.weights, self.fit.working.leverage
+        return float((leverage if weights is None else leverage / weights).max()) * self._unit_weight
 
     @once
     def out_of_range(self) -> dict[str, np.ndarray]:
@@ -103,15 +103,15 @@ class Forecast:
         return [*self.rows.problems, *(Problem(gap.rows & unknown, gap.reason) for gap in gaps), aliased, endless]
 
 
-def forecast_at(fit: Fit, settings: Mapping[str, Setting]) -> Forecast:
+def forecast_at(fit: Fit, settings: Mapping[str, Setting], groups: Mapping[str, Setting] | None = None) -> Forecast:
     """At these settings, with the other predictors at their typical values.
 
-    The weight is the median, unless the weights are themselves a predictor.
+    The weight is the median, unless the weights are themselves a predictor. `groups` is as for `Profile.rows`.
     """
     columns = fit.profile.columns(settings)
     own = columns.get(fit.model.weights)
     weights = np.where(own.values > 0, own.values, np.nan) if isinstance(own, Numbers) else typical_weight(fit)
-    return Forecast(fit, columns, fit.profile.rows(settings), weights)
+    return Forecast(fit, columns, fit.profile.rows(settings, groups=groups), weights)
 
 
 def _quadrature(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,9 +16,9 @@ Held = Mapping[str, float | str]
 
 
 def held_means(fit: Fit, held: Held) -> np.ndarray:
-    """(n,), on the model's scale. An aliased coefficient counts as 0, as in R's `predict`."""
+    """The population's, (n,), on the model's scale. An aliased coefficient counts as 0, as in R's `predict`."""
     if not held:
-        return fit.fitted
+        return fit.population_means
     varying = _varying_values(fit, held)
     design, coefficients = _absorbed(fit, fit.profile.rows(held).values, varying)
     means = np.empty(fit.nobs)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from slopewise.errors import SlopewiseError, nearest
-from slopewise.formula.tree import quote_name
+from slopewise.formula.tree import column_names, quote_name
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.predict.forecast import Forecast
-from slopewise.stats.predict.prediction import new_rows, typical_weight
+from slopewise.stats.predict.prediction import new_rows, typical_weight, with_groups
 from slopewise.tables.conforming import Conformer, source_columns
 from slopewise.tables.problems import Problem, first_reasons
 from slopewise.tables.values import Numbers
@@ -21,21 +21,24 @@ class NewTable:
 
     def __init__(self, fit: Fit, given: Conformer, level: float = 0.95, flaws: Sequence[Problem] = ()) -> None:
         self.fit, self.given, self._count = fit, given, len(given.new)
-        self._require_columns()
-        for name in fit.formula.predictors:
+        needed = column_names(*fit.formula.variables, *(node for term in fit.formula.random for node in term.variables))
+        self._require_columns(needed)
+        for name in needed:
             given.column(name)
         columns = dict(given.columns)
         rows = new_rows(fit, lambda name, _: columns[name], self._count)
-        unread = [*flaws, *(problem for name in fit.formula.predictors for problem in given.problems[name])]
+        of_groups = {name: given.column(name) for name in fit.formula.columns if name not in needed and given.has(name)}
+        rows = with_groups(fit, rows, columns | of_groups)
+        unread = [*flaws, *(problem for name in needed for problem in given.problems[name])]
         # A formula with is.na() would take an unreadable cell for a gap.
         usable = rows.usable & ~np.any([problem.rows for problem in unread], axis=0)
         rows = replace(rows, usable=usable, problems=(*unread, *rows.problems))
         weights, self._at_median = self._weights()
         self.forecast = Forecast(fit, columns, rows, weights, level)
 
-    def _require_columns(self) -> None:
+    def _require_columns(self, needed: Sequence[str]) -> None:
         given = self.given
-        lacking = source_columns((name for name in self.fit.formula.predictors if not given.has(name)), given.recipes)
+        lacking = source_columns((name for name in needed if not given.has(name)), given.recipes)
         if absent := [name for name in lacking if not given.has(name)]:
             meant = nearest(absent[0], [name for name in given.new.names if name not in given.model.names])
             advice = f"Is {quote_name(meant)} meant? Rename it." if meant else "Add or rename columns."

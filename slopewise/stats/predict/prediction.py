@@ -1,13 +1,14 @@
 """Predictions at new values, with their intervals."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from slopewise.errors import SlopewiseError
-from slopewise.formula.tree import Node
+from slopewise.formula.tree import Node, column_names
 from slopewise.stats.linalg.row_blocks import map_row_blocks
+from slopewise.stats.mixed.factors import combinations
 from slopewise.stats.model.contrast import Contrast
 from slopewise.stats.model.design import Design
 from slopewise.stats.model.estimate import Estimate
@@ -26,6 +27,8 @@ class NewRows:
     values: dict[Node, Value]
     usable: np.ndarray
     problems: tuple[Problem, ...]
+    groups: Mapping[str, Category] = field(default_factory=dict)
+    """By a random factor's name, each row's group. A gap is a group that is new, or is not named."""
 
     def matrix(self, design: Design, rows: slice = slice(None)) -> np.ndarray:
         """These rows of the model matrix [1, X], (k, width), with NaN in those that are not usable."""
@@ -53,16 +56,45 @@ class Band:
 
 
 def new_rows(fit: Fit, columns: Columns, count: int, known: dict[Node, Value] | None = None) -> NewRows:
-    """Evaluate the model's variables, unless `known`, on new columns, with the bases and levels learnt in the fit."""
+    """Evaluate the model's variables, unless `known`, on new columns, with the bases and levels learnt in the fit.
+
+    The rows are in no known group, until `with_groups` says otherwise.
+    """
+    return _evaluated(fit, fit.formula.variables, fit.design.levels, columns, count, known)
+
+
+def with_groups(fit: Fit, new: NewRows, columns: Mapping[str, Value]) -> NewRows:
+    """The same rows, in whichever groups `columns` name, and with any variables that only a random slope uses."""
+    for factor in fit.frame.random:
+        if columns.keys() >= set(column_names(*factor.values)):
+            levels = {node: value.levels for node, value in factor.values.items() if isinstance(value, Category)}
+            lacking = [node for node in factor.values if node not in new.values]
+            more = _evaluated(fit, lacking, levels, lambda name, _: columns[name], len(new.usable))
+            new = NewRows(new.values | more.values, new.usable & more.usable, new.problems + more.problems, new.groups)
+        if columns.keys() >= set(column_names(*(group := factor.terms[0].group))):
+            evaluator = Evaluator(lambda name, _: columns[name], dict(fit.design.learnt), releveling=False)
+            named = combinations([evaluator.value(node) for node in group]).recode(factor.grouping.category.levels)
+            new = replace(new, groups={**new.groups, factor.grouping.name: named})
+    return new
+
+
+def _evaluated(
+    fit: Fit,
+    variables: Iterable[Node],
+    levels: Mapping[Node, tuple[str, ...]],
+    columns: Columns,
+    count: int,
+    known: dict[Node, Value] | None = None,
+) -> NewRows:
     evaluator = Evaluator(columns, dict(fit.design.learnt), releveling=False)
     values: dict[Node, Value] = {}
     problems: list[Problem] = []
     usable = np.ones(count, dtype=bool)
-    for node in fit.formula.variables:
+    for node in variables:
         value = known[node] if known and node in known else evaluator.value(node)
-        if node in fit.design.levels:
+        if node in levels:
             given = as_category(value).without_unused()
-            value = given.recode(fit.design.levels[node])
+            value = given.recode(levels[node])
             unseen = 'has the level "{}", which the model has not seen'
             problems += Problem.of_levels(value.missing & ~given.missing, str(node), unseen, given)
         elif isinstance(value, Category):
@@ -97,12 +129,16 @@ def typical_weight(fit: Fit) -> float:
 
 
 def band(fit: Fit, new: NewRows, interval: str, level: float = 0.95, weights: np.ndarray | float = 1.0) -> Band:
-    """Predictions on the model's scale, and NaN where there is none. `weights` are those of the new rows."""
+    """Predictions on the model's scale, and NaN where there is none. `weights` are those of the new rows.
+
+    A row in a known group gets that group's mean. Any other gets the population's, and only its prediction interval
+    allows for how groups differ.
+    """
     if interval not in INTERVALS:
         raise SlopewiseError(f'The interval is "confidence" or "prediction", not "{interval}".')
     if not 0 < level < 1:
         raise SlopewiseError(f"The level is between 0 and 1, such as 0.95, not {level}.")
-    eta = _contrasts_at(fit, new)
+    eta = _contrasts_at(fit, new, with_new_groups=interval == "prediction")
     if interval == "prediction":
         lower, upper = fit.family.prediction_interval(eta, fit.sigma**2, weights, level)
     else:
@@ -112,18 +148,21 @@ def band(fit: Fit, new: NewRows, interval: str, level: float = 0.95, weights: np
 
 def means_at(fit: Fit, new: NewRows) -> np.ndarray:
     """Predictions alone, on the model's scale. An aliased coefficient counts as 0, as in R's `predict`."""
-    return fit.family.link.inverse(np.concatenate(_by_block(fit, new, fit.linear_predictor)))
+    etas = _by_block(new, lambda rows: fit.linear_predictor(fit.model_rows(new, rows)) + fit.group_shifts(new, rows))
+    return fit.family.link.inverse(np.concatenate(etas))
 
 
-def _contrasts_at(fit: Fit, new: NewRows) -> Contrast:
-    def where_estimable(rows: np.ndarray) -> Contrast:
+def _contrasts_at(fit: Fit, new: NewRows, with_new_groups: bool) -> Contrast:
+    def where_estimable(block: slice) -> Contrast:
+        rows = fit.model_rows(new, block)
         rows[~fit.estimable(rows)] = np.nan
-        return fit.contrast(rows)
+        eta, between = fit.in_groups(new, block, rows)
+        return replace(eta, std_error=np.hypot(eta.std_error, np.sqrt(between))) if with_new_groups else eta
 
-    return Contrast.joined(_by_block(fit, new, where_estimable))
+    return Contrast.joined(_by_block(new, where_estimable))
 
 
-def _by_block[T](fit: Fit, new: NewRows, compute: Callable[[np.ndarray], T]) -> list[T]:
+def _by_block[T](new: NewRows, compute: Callable[[slice], T]) -> list[T]:
     """The model matrix of a long table is never held whole. An empty table is one empty block."""
-    shares = map_row_blocks(max(len(new.usable), 1), lambda blocks: [compute(fit.model_rows(new, b)) for b in blocks])
+    shares = map_row_blocks(max(len(new.usable), 1), lambda blocks: list(map(compute, blocks)))
     return [result for share in shares for result in share]
