@@ -17,6 +17,7 @@ from slopewise.stats.compare.folds import folds_of
 from slopewise.stats.compare.qr_updates import after_moves, of_every_subset, residual_vector, sums_of_squares
 from slopewise.stats.linalg.qr import QRFactor, merge, reduce_rows
 from slopewise.stats.linalg.row_blocks import map_row_blocks, together
+from slopewise.stats.model.frame import ModelFrame
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.tables.memory import require_memory
@@ -46,8 +47,8 @@ class FromQR:
     """Blocks of rows that were gathered for a test and are kept for the next, by their first place."""
 
     @staticmethod
-    def suits(model: ModelSpec) -> bool:
-        return True
+    def suits(model: ModelSpec, frame: ModelFrame) -> bool:
+        return not frame.random
 
     @classmethod
     def of(cls, fit: Fit) -> FromQR:
@@ -107,9 +108,7 @@ class FromQR:
         return np.array([self.qr.solve(columns).slopes for columns in column_sets])
 
     def score(self, column_sets: Iterable[Iterable[int]], test: FromQR | None) -> SubmodelErrors:
-        # A factor with a column for every level becomes a constant and contrasts, or an unseen level would predict 0.
-        firsts = {t.columns.start for t in self.fit.design.terms if [part.first_level for part in t.parts] == [0]}
-        solutions = [self.qr.solve({0 if c in firsts else c for c in columns}) for columns in column_sets]
+        solutions = [self.qr.solve(self.fit.design.with_constant(columns)) for columns in column_sets]
         vectors = np.array(list(map(residual_vector, solutions)))
         return self._errors(vectors, np.array([solution.rank for solution in solutions]), test)
 

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 
+from slopewise.stats.compare.by_refitting import ByRefitting
 from slopewise.stats.compare.errors import SubmodelErrors
 from slopewise.stats.compare.from_qr import FromQR
+from slopewise.stats.model.frame import ModelFrame
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.spec import ModelSpec
 from slopewise.tables.values import Rows
@@ -33,7 +35,7 @@ class Submodels(Protocol):
         """About the mean, or about zero in a model without an intercept."""
 
     @staticmethod
-    def suits(model: ModelSpec) -> bool: ...
+    def suits(model: ModelSpec, frame: ModelFrame) -> bool: ...
 
     @classmethod
     def of(cls, fit: Fit) -> Self:
@@ -71,9 +73,9 @@ class Submodels(Protocol):
         """The memory that each result of `divided` holds, besides the numbers of its rows."""
 
 
-SUBMODELS: list[type[Submodels]] = [FromQR]
+SUBMODELS: list[type[Submodels]] = [FromQR, ByRefitting]
 """A model takes the first entry that suits it."""
 
 
 def submodels_of(fit: Fit) -> Submodels:
-    return next(entry for entry in SUBMODELS if entry.suits(fit.model)).of(fit)
+    return next(entry for entry in SUBMODELS if entry.suits(fit.model, fit.frame)).of(fit)

@@ -180,7 +180,7 @@ class MixedFit(WorkingFit):
         mean = Contrast(
             self.linear_predictor(model_rows) + self.effects.shift(members),
             np.hypot(of_coefficients, self.sigma * np.sqrt(share.known_variance.clip(0))),
-            working.covariance.df(working, on_qty),
+            working.cov_kind.df(working, on_qty),
         )
         return mean, self.sigma**2 * share.new_variance
 

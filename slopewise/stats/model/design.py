@@ -1,6 +1,6 @@
 """R's model matrix, built a block of rows at a time from the variables' values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -78,6 +78,11 @@ class Design:
             labels = [[f"{part.variable}{suffix}" for suffix in part.suffixes] for part in reversed(term.parts)]
             names += [":".join(reversed(combination)) for combination in product(*labels)]
         return tuple(names)
+
+    def with_constant(self, columns: Iterable[int]) -> set[int]:
+        """A factor with a column for every level becomes a constant and contrasts, or a new level would predict 0."""
+        firsts = {term.columns.start for term in self.terms if [part.first_level for part in term.parts] == [0]}
+        return {0 if column in firsts else column for column in columns}
 
     def fill(self, out: np.ndarray, values: Mapping[Node, Value], rows: Rows) -> None:
         """Write k rows of the model matrix into `out`, transposed: (width, k)."""

@@ -34,8 +34,8 @@ class Estimate:
     """
 
     def __init__(self, model: ModelSpec, frame: ModelFrame, covariance: Covariance | None = None) -> None:
-        self.covariance = covariance or model.covariance
-        self.model, self.frame, self.searched = model, frame, model.searched
+        self.frame: ModelFrame = frame
+        self.model, self.cov_kind, self.searched = model, covariance or model.covariance, model.searched
         self.table, self.design, self.formula = frame.table, frame.design, frame.design.formula
         self.family, self.nobs = model.family, len(frame)
         self._root_weights = None if frame.weights is None else np.sqrt(frame.weights)
@@ -49,13 +49,13 @@ class Estimate:
         self.rss = self.solution.rss
         self.df_residual: int = self.nobs - self.solution.rank
         self.sigma: float = float(np.sqrt(self.family.dispersion(self.rss, self.df_residual)))
-        if reason := self.covariance.why_undefined(self):
+        if reason := self.cov_kind.why_undefined(self):
             raise SlopewiseError(
-                f"{self.covariance.name} standard errors are undefined, because {reason}. "
+                f"{self.cov_kind.name} standard errors are undefined, because {reason}. "
                 "Use classical standard errors, or simplify the model.",
                 remedies=[Remedy("Use classical standard errors", {"se": CLASSICAL.name})],
             )
-        self.effects_cov_root = self.covariance.root(self)
+        self.effects_cov_root = self.cov_kind.root(self)
         """L, (rank, rank), where LL′ is the covariance of Q′y."""
 
     def _find_shift(self) -> np.ndarray:
@@ -93,7 +93,7 @@ class Estimate:
     def contrast(self, rows: np.ndarray) -> Contrast:
         on_qty = rows @ self.solution.to_q
         std_error = np.linalg.norm(on_qty @ self.effects_cov_root, axis=-1)
-        return Contrast(self.linear_predictor(rows), std_error, self.covariance.df(self, np.atleast_2d(on_qty)))
+        return Contrast(self.linear_predictor(rows), std_error, self.cov_kind.df(self, np.atleast_2d(on_qty)))
 
     @property
     def total_ss(self) -> float:

@@ -10,8 +10,11 @@ from slopewise.formula.terms import Formula, read_formula
 from slopewise.formula.tree import column_names
 from slopewise.stats.model.design import code_terms
 from slopewise.stats.model.fit import fit_frame
+from slopewise.stats.model.frame import build_frame
 from slopewise.stats.model.protocol import Fit
-from slopewise.tables.values import Category
+from slopewise.stats.model.relearning import with_bases
+from slopewise.stats.model.spec import HeldRows
+from slopewise.tables.values import Category, as_category
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,8 @@ def _on_rows(pooled: Fit, rows: np.ndarray) -> Fit:
     frame, y = pooled.frame, pooled.frame.y[rows]
     if y.min() == y.max():
         raise SlopewiseError(f"The response {pooled.formula.response} does not vary in its {counted(len(y), 'row')}.")
+    if frame.random:
+        return _mixed_on_rows(pooled, rows)
     taken = ((node, value.take(rows)) for node, value in frame.values.items())
     values = {node: value.without_unused() if isinstance(value, Category) else value for node, value in taken}
     constant = [node for node, value in values.items() if isinstance(value, Category) and len(value.levels) == 1]
@@ -58,3 +63,21 @@ def _on_rows(pooled: Fit, rows: np.ndarray) -> Fit:
     account = replace(frame.account, used=len(rows), filtered=frame.account.filtered + len(frame) - len(rows))
     own = replace(frame.take(rows), account=account, design=design, values=values)
     return fit_frame(replace(pooled.model, formula=formula.text), own)
+
+
+def _mixed_on_rows(pooled: Fit, rows: np.ndarray) -> Fit:
+    """A random term may lose its groups or a slope among these rows, so the frame is built again."""
+    frame = pooled.frame.take(rows)
+    constant = [node for node, value in frame.values.items() if isinstance(value, Category) and _one_level(value)]
+    for factor in frame.random:
+        constant += [node for node, value in factor.values.items() if isinstance(value, Category) and _one_level(value)]
+        for node in factor.terms[0].group:
+            if all(_one_level(as_category(frame.column(name))) for name in column_names(node)):
+                constant.append(node)
+    formula = read_formula(pooled.formula.without(constant)) if constant else pooled.formula
+    rebuilt = build_frame(pooled.table, replace(pooled.model, formula=formula.text, within=HeldRows(frame.positions)))
+    return fit_frame(replace(pooled.model, formula=formula.text), with_bases(rebuilt, frame.design.learnt))
+
+
+def _one_level(category: Category) -> bool:
+    return np.count_nonzero(category.counts) == 1

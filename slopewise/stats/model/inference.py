@@ -18,7 +18,7 @@ from slopewise.tables.magnitudes import norms
 def coefficient_columns(fit: Estimate, level: float = 0.95) -> dict[str, np.ndarray]:
     """The coefficient table by column. An aliased coefficient is NaN throughout."""
     solution, on_qty = fit.solution, fit.solution.coefficient_coordinates
-    found = Contrast(solution.coefficients, norms(on_qty @ fit.effects_cov_root), fit.covariance.df(fit, on_qty))
+    found = Contrast(solution.coefficients, norms(on_qty @ fit.effects_cov_root), fit.cov_kind.df(fit, on_qty))
     low, high = found.interval(level)
     columns = {
         "estimate": found.estimate,
@@ -152,7 +152,7 @@ def wald_test(fit: Estimate, directions: np.ndarray, about_zero: bool = False) -
         return FTest(count, fit.df_residual, sum_sq, np.nan, np.nan)
     cov_root = np.linalg.qr(fit.effects_cov_root.T @ directions).R
     whitened = np.linalg.lstsq(cov_root.T, effects)[0]
-    multiplier, df = fit.covariance.joint(fit, directions.T)
+    multiplier, df = fit.cov_kind.joint(fit, directions.T)
     statistic = float(multiplier * (whitened @ whitened) / count)
     return FTest(count, df, sum_sq, statistic, float(fdtrc(count, df, statistic)))
 

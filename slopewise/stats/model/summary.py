@@ -32,12 +32,8 @@ def opening_lines(fit: Fit) -> list[str]:
 
 
 def closing_lines(fit: Fit) -> list[str]:
-    glance, uncentred = fit.glance(), "" if fit.formula.intercept else " (uncentred)"
-    lines = [
-        f"Residual standard error: {number_or_na(fit.sigma, 4)} on {fit.df_residual} degrees of freedom",
-        f"Multiple R-squared{uncentred}: {glance['r_squared']:.4g},  "
-        f"Adjusted R-squared{uncentred}: {number_or_na(glance['adj_r_squared'], 4)}",
-    ]
+    glance = fit.glance()
+    lines = _random_lines(fit, glance) if fit.formula.random else _least_squares_lines(fit, glance)
     if glance["df"] and not fit.exact:
         test = fit.overall_test()
         lines.append(
@@ -48,6 +44,30 @@ def closing_lines(fit: Fit) -> list[str]:
         lines += _criteria_lines(fit, glance)
     notes = caveats(fit)
     return [*lines, *([""] if notes else []), *(f"Note: {note}" for note in notes)]
+
+
+def _least_squares_lines(fit: Fit, glance: dict[str, float]) -> list[str]:
+    uncentred = "" if fit.formula.intercept else " (uncentred)"
+    return [
+        f"Residual standard error: {number_or_na(fit.sigma, 4)} on {fit.df_residual} degrees of freedom",
+        f"Multiple R-squared{uncentred}: {glance['r_squared']:.4g},  "
+        f"Adjusted R-squared{uncentred}: {number_or_na(glance['adj_r_squared'], 4)}",
+    ]
+
+
+def _random_lines(fit: Fit, glance: dict[str, float]) -> list[str]:
+    lines = ["Random effects (standard deviations):"]
+    for group, term, _, deviation, correlation, _ in fit.variances().itertuples(index=False):
+        with_first = "" if np.isnan(correlation) else f",  correlation {correlation:.2f}"
+        lines.append(f"  {f'{group} {term}'.strip()}: {number_or_na(deviation, 4)}{with_first}")
+    counts = "; ".join(f"{factor.grouping.name}, {factor.grouping.count:,}" for factor in fit.frame.random)
+    return [
+        *lines,
+        f"Groups: {counts}.  Share of variance between them: {fit.share_between:.4g}",
+        f"Marginal R-squared: {glance['marginal_r_squared']:.4g},  "
+        f"Conditional R-squared: {glance['conditional_r_squared']:.4g}",
+        f"REML criterion: {glance['reml_criterion']:.2f}.  Tests use Satterthwaite's df, and AIC and BIC a refit by ML",
+    ]
 
 
 def _criteria_lines(fit: Fit, glance: dict[str, float]) -> list[str]:
@@ -80,6 +100,11 @@ def caveats(fit: Fit) -> list[str]:
         )
     elif fit.exact:
         notes.append("The fit is exact. Its residuals are only rounding, so tests and diagnostics are unknown.")
+    if fit.singular:
+        notes.append(
+            "The fit is singular: a variance between groups is estimated as 0, or some effects as perfectly "
+            "correlated. A simpler random term may do as well."
+        )
     aliased = fit.aliased_with()
     reasons = [f"{name} has no estimate: {redundancy(parts)}." for name, parts in aliased.items()]
     if (more := len(reasons) - _MOST_ALIASED_NOTES) > 1:

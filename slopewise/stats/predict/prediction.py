@@ -12,6 +12,7 @@ from slopewise.stats.mixed.factors import combinations
 from slopewise.stats.model.contrast import Contrast
 from slopewise.stats.model.design import Design
 from slopewise.stats.model.estimate import Estimate
+from slopewise.stats.model.frame import ModelFrame
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.evaluate import Columns, Evaluator
 from slopewise.tables.problems import Problem
@@ -76,6 +77,15 @@ def with_groups(fit: Fit, new: NewRows, columns: Mapping[str, Value]) -> NewRows
             named = combinations([evaluator.value(node) for node in group]).recode(factor.grouping.category.levels)
             new = replace(new, groups={**new.groups, factor.grouping.name: named})
     return new
+
+
+def rows_of(fit: Fit, frame: ModelFrame) -> NewRows:
+    """The rows of a frame that has the fit's design, each in its own groups."""
+    values, groups = dict(frame.values), {}
+    for own, other in zip(fit.frame.random, frame.random, strict=True):
+        values |= other.values
+        groups[own.grouping.name] = other.grouping.category.recode(own.grouping.category.levels)
+    return NewRows(values, np.ones(len(frame), dtype=bool), (), groups)
 
 
 def _evaluated(
