@@ -20,7 +20,7 @@ from slopewise.stats.model.spec import ModelSpec
 from slopewise.stats.predict.new_table import NewTable
 from slopewise.stats.selection.result import Selection
 from slopewise.stats.selection.scope import Scope
-from slopewise.stats.selection.search import Search
+from slopewise.stats.selection.search import Search, usual_criterion
 from slopewise.tables.bundled import catalogue, load_bundled
 from slopewise.tables.conforming import Conformer
 from slopewise.tables.reading import read_file
@@ -87,13 +87,17 @@ def compare(*fits: Fit) -> pd.DataFrame:
 def select(
     fit: Fit,
     direction: str = "forward",
-    criterion: str = "adj_r_squared",
+    criterion: str | None = None,
     *,
     candidates: Iterable[str] | None = None,
     keep: Iterable[str] = (),
 ) -> Selection:
-    """Search among `candidates`, or the fit's own terms. The result has `.best`, `.steps`, `.path` and `.luck`."""
+    """Search among `candidates`, or the fit's own terms. The result has `.best`, `.steps`, `.path` and `.luck`.
+
+    The criterion is `adj_r_squared` unless it is given, or `cv` where the rows are grouped.
+    """
     _require_fits("select", fit)
+    criterion = usual_criterion(fit) if criterion is None else criterion
     return Selection(Search(Scope(fit, candidates, () if keep is None else keep), direction, criterion))
 
 

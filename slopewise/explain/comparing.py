@@ -7,11 +7,13 @@ from slopewise.explain.naming import unit_of, unquoted
 from slopewise.explain.numbers import alike, number, with_unit
 from slopewise.stats.compare.close_calls import CLEAR_FROM, CLOSE_AIC
 from slopewise.stats.compare.comparison import Comparison
+from slopewise.stats.compare.likelihood_ratio import parameter_count
 from slopewise.stats.compare.nesting import SlopeShift
 from slopewise.stats.model.protocol import Fit
 
 SEARCHED = "A search chose one of these models on the same rows, so its scores and p-values are optimistic."
 COMPUTED = "Only rounding is left, so the response was probably computed from these predictors, or one of them from it."
+_BY_ML = "A mixed model's AIC, BIC and tests are from a refit by maximum likelihood, and its sigma is within groups."
 
 
 def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str]:
@@ -30,10 +32,18 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
     gap, error = comparison.difference(other, preferred)
     own, others = (with_unit(written_errors(comparison)[place], unit) for place in (preferred, other))
     spread = with_unit(number(error, 2), unit)
-    unseen = f"{nouns}{comparison.folds.wording.source} that it has not seen"
+    unseen = f"{nouns} that it has not seen{comparison.folds.wording.source}"
     misses = f"On {unseen}, its {error_name(fit)} is {own}, against {others} for {names[other]}."
+    if outdone := [place for place in comparison.close if comparison.describes_groups_better(preferred, place)]:
+        aic = [entry.scores["aic"] for entry in comparison.entries]
+        rival = min(outdone, key=aic.__getitem__)
+        lead = f"Its AIC is {number(aic[rival] - aic[preferred], 2)} below that of {names[rival]}"
+        return (
+            f"{names[preferred]} describes the groups better.",
+            f"{lead}, which predicts about as well. On {unseen}, its {error_name(fit)} is {own}.",
+        )
     if other in comparison.close:
-        ranks = [comparison.entries[place].fit.rank for place in (preferred, other)]
+        ranks = [parameter_count(comparison.entries[place].fit) for place in (preferred, other)]
         advice = f"prefer the simpler, {names[preferred]}" if ranks[0] < ranks[1] else f"{names[preferred]} will do"
         if fit.frame.grouping and not comparison.entries[other].fit.frame.grouping:
             advice = f"prefer {names[preferred]}, which allows for the groups"
@@ -82,13 +92,14 @@ def scale_note(comparison: Comparison) -> str:
 
 def grouping_notes(comparison: Comparison) -> list[str]:
     fits = [comparison.entries[place].fit for place in comparison.rivals]
-    return [*filter(None, [comparison.folds.wording.note, independence_note(fits)])]
+    by_ml = _BY_ML * any(fit.formula.random for fit in fits)
+    return [*filter(None, [comparison.folds.wording.note, by_ml, independence_note(fits)])]
 
 
 def independence_note(fits: Sequence[Fit]) -> str:
     """Clustered errors mend a model's tests, and leave its likelihood as it is."""
     clustered = any(fit.model.cluster for fit in fits)
-    return "Adjusted R², AIC and BIC count grouped rows as independent, so they favour extra terms." * clustered
+    return "Adjusted R², AIC and BIC take no notice of clustering, so they favour extra terms." * clustered
 
 
 def shift_sentence(shift: SlopeShift) -> str:

@@ -48,7 +48,8 @@ class Lesson:
 
 @cache
 def _bundled() -> list[Lesson]:
-    found = sorted((file for file in files(__package__).iterdir() if file.name.endswith(".toml")), key=str)
+    found = [file for file in files(__package__).iterdir() if file.name.endswith(".toml")]
+    found.sort(key=lambda file: int(file.name.partition("-")[0]))
     return [read_lesson(file, file.name.removesuffix(".toml").partition("-")[2]) for file in found]
 
 

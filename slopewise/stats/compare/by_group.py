@@ -40,9 +40,9 @@ class ByGroup(_Grouped):
         return Wording(
             f"All the rows of each {name} are held out together, so the errors are those for a new {name}.",
             "groups",
-            " from other groups",
-            f"Here a shuffle keeps each {name} whole, and mirrors its responses about the mean or not, at random. "
-            "That leaves nothing to find.",
+            ", from other groups",
+            "Here a shuffle picks groups at random, and mirrors their responses about the mean. "
+            f"That keeps each {name} whole, and leaves nothing to find.",
         )
 
     def _dealt(self, count: int, rng: np.random.Generator) -> list[np.ndarray]:
@@ -109,7 +109,7 @@ class WithinGroups(_Grouped):
         return Wording(
             f"Rows are held out within each {name}, because {_why_not_whole(self._frame, self._grouping)}. "
             f"The errors are those for more rows of the same groups, and say nothing of a new {name}.",
-            source=" from the same groups",
+            source=", from the same groups",
             shuffling=f"With the response shuffled within each {name}, only the groups' differences are left to find.",
         )
 

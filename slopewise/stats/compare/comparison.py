@@ -9,9 +9,10 @@ import pandas as pd
 
 from slopewise.errors import SlopewiseError
 from slopewise.once import once
-from slopewise.stats.compare.close_calls import CloseCall, paired_difference
+from slopewise.stats.compare.close_calls import CLOSE_AIC, CloseCall, paired_difference
 from slopewise.stats.compare.errors import HeldOut
 from slopewise.stats.compare.folds import FOLD_COUNT, Folds, shared_folds
+from slopewise.stats.compare.likelihood_ratio import parameter_count, same_random_terms
 from slopewise.stats.compare.nesting import NestedPair, SlopeShift, nested_pairs, slope_shifts
 from slopewise.stats.model.fit import fit_model
 from slopewise.stats.model.protocol import Fit
@@ -108,6 +109,11 @@ class Comparison:
         """Two models can each be close to an erratic best one, and still differ clearly from each other."""
         return self._call.is_clear(*self.difference(other, place))
 
+    def describes_groups_better(self, place: int, other: int) -> bool:
+        """Random terms hardly change what is predicted for a new group, so AIC has to judge between them."""
+        a, b = self.entries[place], self.entries[other]
+        return not same_random_terms(a.fit, b.fit) and a.scores["aic"] < b.scores["aic"] - CLOSE_AIC
+
     @property
     def preferred(self) -> int | None:
         """The simplest of the models that are too close to call or, where folds cannot rank them, the lowest AIC.
@@ -116,13 +122,14 @@ class Comparison:
         """
         if len(self.contenders("cv_rmse")) > 1:
             unbeaten = [place for place in self.close if not any(self._beats(other, place) for other in self.close)]
-            grouped = [place for place in unbeaten if self.entries[place].fit.frame.grouping]
-            return min(grouped or unbeaten, key=lambda place: self.entries[place].fit.rank)
+            grouped = [place for place in unbeaten if self.entries[place].fit.frame.grouping] or unbeaten
+            apt = [place for place in grouped if not any(self.describes_groups_better(o, place) for o in grouped)]
+            return min(apt, key=lambda place: parameter_count(self.entries[place].fit))
         by_aic = self.contenders("aic")
         return by_aic[0] if len(by_aic) > 1 else None
 
     def table(self) -> pd.DataFrame:
-        """A row a model. Its F test is against the largest of the other models that is nested in it."""
+        """A row a model. Its test is against the largest of the other models that is nested in it."""
         ranked, rows = self.contenders("cv_rmse"), []
         for place, entry in enumerate(self.entries):
             gap, error = self.difference(place, ranked[0]) if ranked else (np.nan, np.nan)
@@ -173,20 +180,22 @@ def _on_rows(fit: Fit, positions: np.ndarray) -> Fit:
 
 
 def _outsider(fit: Fit, reason: str) -> Entry:
-    own = {key: fit.glance()[key] for key in SCORES[:3]}
+    own = {key: fit.glance().get(key, np.nan) for key in SCORES[:3]}
     return Entry(fit, own | dict.fromkeys(SCORES[3:], np.nan), dict.fromkeys(SCORES, reason))
 
 
 def _rival(fit: Fit, first: Fit, folds: Folds) -> Entry:
     glance = fit.glance()
     unfair: dict[str, str] = {}
-    scores = {key: glance[key] for key in SCORES[:3]}
+    scores = {key: glance.get(key, np.nan) for key in SCORES[:3]}
     if fit.formula.intercept != first.formula.intercept:
         unfair |= dict.fromkeys(SCORES[:2], "Without an intercept R² is uncentred, so the two kinds do not compare.")
     if not np.array_equal(fit.frame.y, first.frame.y):
         unfair |= dict.fromkeys(
             SCORES[:3], f"Its R² and sigma are for {fit.formula.response}, not {first.formula.response}."
         )
+    if fit.formula.random:
+        unfair |= dict.fromkeys(SCORES[:2], "A mixed model has no R² of this kind.")
     if not fit.working.weighted_like(first.working):
         unfair |= dict.fromkeys(
             (*SCORES[:3], "cv_rmse"), "It weights the rows differently, so only AIC and BIC compare."

@@ -1,6 +1,7 @@
 """The models that it is natural to set beside a given one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations, islice
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from slopewise.errors import SlopewiseError
 from slopewise.formula.bases import basis_shape
 from slopewise.formula.functions import TRANSFORMS
-from slopewise.formula.terms import Term
+from slopewise.formula.random_terms import RandomTerm
+from slopewise.formula.terms import Formula, Term
 from slopewise.formula.tree import Call, Name, Node, column_names, quote_name, unwrap
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.magnitudes import is_safe_to_square
@@ -41,7 +43,8 @@ def neighbours(fit: Fit, most: int) -> list[Fit]:
 
 
 def _identity(fit: Fit) -> tuple:
-    return fit.formula.response, frozenset(map(frozenset, fit.formula.terms)), fit.formula.intercept
+    formula = fit.formula
+    return formula.response, frozenset(map(frozenset, formula.terms)), formula.intercept, formula.random
 
 
 def _proposals(fit: Fit) -> Iterator[str]:
@@ -49,6 +52,7 @@ def _proposals(fit: Fit) -> Iterator[str]:
 
     written = formula.with_terms
 
+    yield from _other_random_terms(formula)
     if any(len(term) > 1 for term in terms):
         yield written((variable,) for variable in formula.variables)
     elif crossed := _products(fit):
@@ -81,6 +85,17 @@ def _proposals(fit: Fit) -> Iterator[str]:
         yield written([*terms, quote_name(name)])
 
 
+def _other_random_terms(formula: Formula) -> Iterator[str]:
+    """Without the random slopes or, where there are none, with one. Then without each random term."""
+    random = formula.random
+    if any(term.slopes for term in random):
+        yield formula.with_random(RandomTerm(term.group) for term in random)
+    elif len(random) == 1 and formula.terms:
+        yield formula.with_random([replace(random[0], slopes=formula.terms[:1])])
+    for term in random:
+        yield formula.with_random(other for other in random if other != term)
+
+
 def _products(fit: Fit) -> list[Term]:
     pairs = [
         (a, b)
@@ -103,7 +118,7 @@ def spare_columns(fit: Fit) -> Iterator[str]:
     """Columns that can all join the model at once, at little cost in rows, and with two rows for each coefficient."""
     used = {*fit.formula.columns, *column_names(fit.formula.response), fit.model.weights}
     # As a term, the grouping would change the question from new groups to the same ones.
-    used |= {fit.frame.grouping.name} if fit.frame.grouping else set()
+    used |= {fit.model.cluster, *fit.formula.columns}
     complete, room = np.ones(fit.nobs, dtype=bool), fit.nobs // 2 - fit.design.width
     joined: list[Value] = [Numbers(fit.frame.y), *(v for v in fit.frame.values.values() if isinstance(v, Category))]
     for name in fit.table.names:

@@ -1,4 +1,4 @@
-"""Which models contain which, the F test between them, and the slopes that move as terms are added."""
+"""Which models contain which, the test between them, and the slopes that move as terms are added."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 
 from slopewise.formula.terms import Term, term_label
 from slopewise.formula.tree import Node, column_names
+from slopewise.stats.compare.likelihood_ratio import LikelihoodRatio, likelihood_ratio, parameter_count, random_terms_inside, same_random_terms
 from slopewise.stats.compare.submodels import submodels_of
 from slopewise.stats.linalg.qr import svd
 from slopewise.stats.linalg.row_blocks import map_row_blocks
@@ -23,7 +24,7 @@ _SMALLEST_SHIFT_SHARE = 0.15
 class NestedPair:
     smaller: int
     larger: int
-    test: FTest
+    test: FTest | LikelihoodRatio
 
 
 def nested_pairs(fits: Mapping[int, Fit]) -> list[NestedPair]:
@@ -46,14 +47,21 @@ def nested_pairs(fits: Mapping[int, Fit]) -> list[NestedPair]:
         # The singular values of Q′Q between two models are the cosines of their principal angles: all 1 if nested.
         directions, cosines, _ = svd(np.sum(shares, axis=0), full=True)
         if cosines.min() > 1 - _COSINE_TOLERANCE:
-            test = wald_test(fits[b].working, directions[:, len(cosines) :], about_zero=not fits[a].formula.intercept)
-            found.append(NestedPair(a, b, test))
+            found.append(NestedPair(a, b, _test(fits[a], fits[b], directions[:, len(cosines) :])))
     return found
 
 
+def _test(small: Fit, large: Fit, extra_directions: np.ndarray) -> FTest | LikelihoodRatio:
+    if large.formula.random:
+        return likelihood_ratio(small, large)
+    return wald_test(large.working, extra_directions, about_zero=not small.formula.intercept)
+
+
 def _may_be_inside(small: Fit, large: Fit) -> bool:
-    fits_no_better = small.deviance >= large.deviance * (1 - 1e-6) or large.exact
-    return small.rank < large.rank and fits_no_better and _same_target(small, large)
+    # Shrunken group effects can leave a larger model with larger residuals.
+    fits_no_better = small.deviance >= large.deviance * (1 - 1e-6) or large.exact or bool(large.formula.random)
+    smaller = small.rank <= large.rank and parameter_count(small) < parameter_count(large)
+    return smaller and fits_no_better and random_terms_inside(small, large) and _same_target(small, large)
 
 
 def _same_target(a: Fit, b: Fit) -> bool:
@@ -100,7 +108,7 @@ def slope_shifts(fits: Mapping[int, Fit]) -> list[SlopeShift]:
         shift
         for a, b in permutations(fits, 2)
         if terms[a] < terms[b] and fits[a].formula.intercept == fits[b].formula.intercept
-        if _same_target(fits[a], fits[b])
+        if same_random_terms(fits[a], fits[b]) and _same_target(fits[a], fits[b])
         for shift in _shifts(a, b, fits[a], fits[b])
     ]
     found.sort(key=lambda shift: (not shift.flipped, shift.others, -shift.size))

@@ -29,5 +29,5 @@ class Wording(NamedTuple):
     units: str = "rows"
     """What is drawn at random."""
     source: str = ""
-    """Where the test rows come from, to follow a noun such as "new cars"."""
+    """Where the test rows come from, as a clause to follow "on new cars"."""
     shuffling: str = "With the response shuffled there is nothing to find."

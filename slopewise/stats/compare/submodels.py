@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol, Self
 import numpy as np
 
 from slopewise.stats.compare.by_refitting import ByRefitting
+from slopewise.errors import Remedy, SlopewiseError
 from slopewise.stats.compare.errors import SubmodelErrors
 from slopewise.stats.compare.from_qr import FromQR
 from slopewise.stats.model.frame import ModelFrame
@@ -79,3 +80,17 @@ SUBMODELS: list[type[Submodels]] = [FromQR, ByRefitting]
 
 def submodels_of(fit: Fit) -> Submodels:
     return next(entry for entry in SUBMODELS if entry.suits(fit.model, fit.frame)).of(fit)
+
+
+def require_fixed_terms(fit: Fit, work: str) -> None:
+    """For `work` that scores hundreds of models, each of which would need its own variances."""
+    if not fit.formula.random:
+        return
+    plain, grouping = fit.formula.with_random([]), fit.frame.grouping
+    cluster = grouping.name if grouping and grouping.name in fit.table.names else ""
+    label = f"Use errors clustered by {cluster}" if cluster else "Remove the random terms"
+    raise SlopewiseError(
+        f"{work} takes a model without random terms, since each of its many fits would need variances of its own. "
+        f"{label}, or set mixed models side by side in Compare.",
+        remedies=[Remedy(label, {"formula": plain, "cluster": cluster, "se": ""})],
+    )

@@ -10,6 +10,7 @@ import numpy as np
 from slopewise.errors import SlopewiseError
 from slopewise.formula.terms import Term, read_formula
 from slopewise.formula.tree import column_names, quote_name
+from slopewise.stats.compare.submodels import require_fixed_terms
 from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.design import CodedTerm, Design, code_terms
 from slopewise.stats.model.fit import fit_frame
@@ -20,6 +21,7 @@ class Scope:
     """A model in the search is a bit mask over the `free` terms. The terms that must stay are in every model."""
 
     def __init__(self, fit: Fit, candidates: Iterable[str] | None = None, keep: Iterable[str] = ()) -> None:
+        require_fixed_terms(fit, "A search")
         self.origin = fit
         wanted = fit.formula.terms if candidates is None else _read_terms(fit, candidates, "candidates")
         staying = _read_terms(fit, keep, "keep")

@@ -12,6 +12,7 @@ from slopewise.pacing import expect
 from slopewise.stats.compare.errors import SubmodelErrors
 from slopewise.stats.compare.submodels import Submodels, submodels_of
 from slopewise.stats.compare.validation import Fold
+from slopewise.stats.model.protocol import Fit
 from slopewise.stats.selection.scope import Fork, Scope, forks
 
 DIRECTIONS = ("forward", "backward", "both", "all")
@@ -33,6 +34,11 @@ _MOST_SUBSET_TERMS = 62
 _TIE = 1e-10
 # Updated and held-out errors round up to this many times worse than a fit's own residuals.
 _ROUNDING_GROWTH = 100
+
+
+def usual_criterion(fit: Fit) -> str:
+    """Of the criteria, only cross-validation allows for grouped rows."""
+    return "cv" if fit.frame.grouping else "adj_r_squared"
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,9 @@ from slopewise.explain.numbers import degrees_of_freedom, fixed, in_words, integ
 from slopewise.numerals import p_value
 from slopewise.state import MAX_PINS
 from slopewise.stats.compare.comparison import SCORES, Comparison
+from slopewise.stats.compare.likelihood_ratio import LikelihoodRatio
+from slopewise.stats.compare.nesting import NestedPair
+from slopewise.stats.model.inference import FTest
 from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.blocks import Block, Disclosure, Listing, Notice, Text
 from slopewise.views.kit.context import Context
@@ -23,6 +26,11 @@ _DIFFERENCE = (
 _F_TEST = (
     "Whether the larger model's extra terms explain more than chance would. "
     "It applies only where one model is a special case of the other."
+)
+_LIKELIHOOD_RATIO = "Twice what the larger model adds to the log-likelihood, with both fitted by maximum likelihood."
+_RATIO_CAUTION = (
+    "The p-value is too large for a random term, since a variance cannot be negative. "
+    "For a predictor it is too small where the groups are few: go by the F test in the Fit view."
 )
 _LONGEST_FORMULA = 160
 
@@ -64,7 +72,9 @@ def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
     ]
     if notes := " ".join(filter(None, [*reasons, scale_note(comparison), *grouping_notes(comparison)])):
         blocks.append(Text(notes, "quiet"))
-    return [*blocks, _f_tests(comparison)]
+    tests = [*_f_tests(comparison), *_likelihood_ratios(comparison)]
+    untested = Text("There is no F test, because none of these models is a special case of another.", "quiet")
+    return [*blocks, *(tests or [untested])]
 
 
 def _row(context: Context, comparison: Comparison, place: int, cv_error: str) -> list[str]:
@@ -99,18 +109,34 @@ def _row(context: Context, comparison: Comparison, place: int, cv_error: str) ->
     return [name, *cells, difference, join(*actions, between=" · ")]
 
 
-def _f_tests(comparison: Comparison) -> Block:
+def _pair_name(pair: NestedPair) -> str:
+    return f"{MODEL_LETTERS[pair.smaller]} inside {MODEL_LETTERS[pair.larger]}"
+
+
+def _likelihood_ratios(comparison: Comparison) -> list[Block]:
+    rows = [
+        [_pair_name(pair), integer(pair.test.df), number(pair.test.statistic), p_value(pair.test.p_value)]
+        for pair in comparison.nested
+        if isinstance(pair.test, LikelihoodRatio)
+    ]
+    header = ["Nested pair", "Degrees of freedom", explained("χ²", _LIKELIHOOD_RATIO), "p"]
+    listing = Listing(header, rows, id="likelihood-ratios")
+    return [Disclosure("Likelihood-ratio tests for nested models", [listing, Text(_RATIO_CAUTION, "quiet")])] * bool(rows)
+
+
+def _f_tests(comparison: Comparison) -> list[Block]:
     rows = [
         [
-            f"{MODEL_LETTERS[pair.smaller]} inside {MODEL_LETTERS[pair.larger]}",
+            _pair_name(pair),
             join(integer(pair.test.df), " and ", degrees_of_freedom(pair.test.df_denominator)),
             number(pair.test.statistic),
             p_value(pair.test.p_value),
         ]
         for pair in comparison.nested
+        if isinstance(pair.test, FTest)
     ]
     if not rows:
-        return Text("There is no F test, because none of these models is a special case of another.", "quiet")
+        return []
     larger_models = (comparison.entries[pair.larger].fit.model for pair in comparison.nested)
     robust_kinds = sorted({model.covariance.name for model in larger_models if model.covariance.adjective})
     mixed = " where the larger model has it" * (
@@ -118,4 +144,4 @@ def _f_tests(comparison: Comparison) -> Block:
     )
     robust = f" (Wald, with {' or '.join(robust_kinds)}{mixed})" if robust_kinds else ""
     listing = Listing(["Nested pair", "Degrees of freedom", explained("F", _F_TEST), "p"], rows, id="f-tests")
-    return Disclosure(f"F tests for nested models{robust}", [listing])
+    return [Disclosure(f"F tests for nested models{robust}", [listing])]

@@ -16,6 +16,7 @@ from slopewise.stats.compare.folds import folds_of
 from slopewise.stats.compare.overfitting import Trial, can_bend, cut_digits, run_trial, usual_cut
 from slopewise.stats.compare.repeated_holdout import LONG_TABLE, RepeatedHoldout, splits_are_quick
 from slopewise.stats.compare.splits import Wording
+from slopewise.stats.compare.submodels import require_fixed_terms
 from slopewise.stats.model.profile import NumberPredictor
 from slopewise.views.kit.blocks import Block, Button, Buttons, Slider, Text
 from slopewise.views.kit.context import Context
@@ -113,6 +114,7 @@ class Experiment:
 
 
 def read_controls(context: Context) -> tuple[Scene, Split, list[Block]]:
+    require_fixed_terms(context.fit, "The ladder of ever more flexible models")
     numbers = context.fit.profile.numbers
     usual = context.remember("usual polynomial", lambda: _usual_number(context), size=0)
     vary = context.dropdown("vary", "Polynomial in", [x.name for x in numbers], usual)

@@ -9,7 +9,7 @@ from slopewise.stats.compare.neighbours import spare_columns
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.selection.result import Selection
 from slopewise.stats.selection.scope import Scope
-from slopewise.stats.selection.search import Search
+from slopewise.stats.selection.search import Search, usual_criterion
 from slopewise.views.kit.blocks import Block
 from slopewise.views.kit.context import Context
 
@@ -50,7 +50,7 @@ class Request:
         interactions = [f"{a}:{b}" for a, b in combinations(fit.formula.variables[:_MOST_INTERACTING], 2)]
         options = list(dict.fromkeys([*model_terms, *other_columns, *interactions]))
         self.direction = context.choice("direction", "Search", _DIRECTIONS, meanings=_MEANINGS)
-        self.criterion = context.choice("criterion", "By", _CRITERIA)
+        self.criterion = context.choice("criterion", "By", _CRITERIA, usual_criterion(fit))
         automatic = f"Automatic ({len(model_terms) + len(added)})"
         self.candidates = context.several("candidate", "Candidates", options, placeholder=automatic)
         self.keep = context.several("keep", "Must stay", options, placeholder="None")

@@ -9,6 +9,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.explain.comparing import COMPUTED, independence_note
 from slopewise.explain.numbers import fixed, number
 from slopewise.figures.selecting import path_plot
+from slopewise.stats.compare.submodels import require_fixed_terms
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.scores import why_not_taken_back
 from slopewise.stats.selection.result import Selection
@@ -45,6 +46,7 @@ _NEARLY_EXACT_R_SQUARED = 0.999999
 
 
 def cards(context: Context) -> Sequence[Card | Later]:
+    require_fixed_terms(context.fit, "A search")
     request = Request(context)
     controls = Card("", [Group("toolbar", request.controls)], id="search")
     if not request.terms:
