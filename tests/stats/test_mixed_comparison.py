@@ -17,7 +17,7 @@ def compared(*formulas):
     return sw.compare(*(sw.fit(formula, SLEEP) for formula in formulas))
 
 
-@pytest.mark.parametrize("pair", LME4.itertuples(), ids=lambda pair: f"{pair.smaller} in {pair.larger}")
+@pytest.mark.parametrize("pair", list(LME4.itertuples()), ids=lambda pair: f"{pair.smaller} in {pair.larger}")
 def test_criteria_and_tests_are_those_of_maximum_likelihood(pair):
     smaller, larger = compared(pair.smaller, pair.larger).itertuples()
     assert (smaller.aic, larger.aic, larger.bic) == pytest.approx((pair.smaller_aic, pair.aic, pair.bic), abs=1e-3)

@@ -8,7 +8,13 @@ import numpy as np
 
 from slopewise.formula.terms import Term, term_label
 from slopewise.formula.tree import Node, column_names
-from slopewise.stats.compare.likelihood_ratio import LikelihoodRatio, likelihood_ratio, parameter_count, random_terms_inside, same_random_terms
+from slopewise.stats.compare.likelihood_ratio import (
+    LikelihoodRatio,
+    likelihood_ratio,
+    parameter_count,
+    random_terms_inside,
+    same_random_terms,
+)
 from slopewise.stats.compare.submodels import submodels_of
 from slopewise.stats.linalg.qr import svd
 from slopewise.stats.linalg.row_blocks import map_row_blocks

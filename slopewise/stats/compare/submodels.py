@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 
-from slopewise.stats.compare.by_refitting import ByRefitting
 from slopewise.errors import Remedy, SlopewiseError
+from slopewise.stats.compare.by_refitting import ByRefitting
 from slopewise.stats.compare.errors import SubmodelErrors
 from slopewise.stats.compare.from_qr import FromQR
 from slopewise.stats.model.frame import ModelFrame

@@ -10,7 +10,6 @@ from slopewise.state import MAX_PINS
 from slopewise.stats.compare.comparison import SCORES, Comparison
 from slopewise.stats.compare.likelihood_ratio import LikelihoodRatio
 from slopewise.stats.compare.nesting import NestedPair
-from slopewise.stats.model.inference import FTest
 from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.blocks import Block, Disclosure, Listing, Notice, Text
 from slopewise.views.kit.context import Context
@@ -121,7 +120,9 @@ def _likelihood_ratios(comparison: Comparison) -> list[Block]:
     ]
     header = ["Nested pair", "Degrees of freedom", explained("χ²", _LIKELIHOOD_RATIO), "p"]
     listing = Listing(header, rows, id="likelihood-ratios")
-    return [Disclosure("Likelihood-ratio tests for nested models", [listing, Text(_RATIO_CAUTION, "quiet")])] * bool(rows)
+    return [Disclosure("Likelihood-ratio tests for nested models", [listing, Text(_RATIO_CAUTION, "quiet")])] * bool(
+        rows
+    )
 
 
 def _f_tests(comparison: Comparison) -> list[Block]:
@@ -133,7 +134,7 @@ def _f_tests(comparison: Comparison) -> list[Block]:
             p_value(pair.test.p_value),
         ]
         for pair in comparison.nested
-        if isinstance(pair.test, FTest)
+        if not isinstance(pair.test, LikelihoodRatio)
     ]
     if not rows:
         return []
