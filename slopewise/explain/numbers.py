@@ -79,4 +79,6 @@ def with_unit(text: str, unit: str, exact: bool = False) -> str:
 
 def degrees_of_freedom(df: float) -> Number:
     """Whole where they are counted, and to one decimal where they are estimated."""
+    if math.isnan(df):
+        return NA
     return integer(round(df)) if df >= 100 or abs(df - round(df, 0)) < 0.05 else fixed(df, 1)

@@ -76,6 +76,7 @@ def _title(context: Context, figures: list[Figure]) -> Markup:
     today = datetime.date.today()
     settings: list[str] = [join("Rows where ", code(model.where), ".")] if model.where else []
     settings += [join("Weighted by ", code(model.weights), ".")] if model.weights else []
+    settings += [join("Grouped by ", code(model.cluster), ".")] if model.cluster else []
     if kind := model.covariance.adjective:
         settings.append(f"{kind[0].upper()}{kind[1:]} standard errors.")
     notices = [Notice(note, "concern") for note in caveats(context.fit)]

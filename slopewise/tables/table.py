@@ -18,6 +18,7 @@ from slopewise.tables.values import Category, Numbers, Value, from_series
 _LABEL_SHARE = 0.9
 _LABEL_MIN_ROWS = 6
 _MAX_NUMERIC_GROUPS = 12
+_ROWS_FOR_REPEATS = 20_000
 
 Kind = Literal["number", "date", "category", "label"]
 """A label is not modelled as it stands: an id, text that seldom repeats, or a column with a deferred question."""
@@ -106,6 +107,11 @@ class Table:
         """The columns that split the rows into groups: categories, and numbers with only a few values."""
         return [name for name in self.settled() if self.group_count(name) > 1]
 
+    @once
+    def repeating(self) -> list[str]:
+        """The columns that could say which rows belong together: those with several values, some of them repeated."""
+        return [name for name in self.names if name not in self.repeated and _repeats(self.shown(name))]
+
     def group_count(self, name: str) -> int:
         """0 for a number with too many values to group by."""
         if name not in self._group_counts:
@@ -188,6 +194,18 @@ class Table:
                 if isinstance(column, Category) and len(column.levels) > max(len(self) / 2, _LABEL_MIN_ROWS - 1):
                     return self.series(name).array
         return None
+
+
+def _repeats(column: Value) -> bool:
+    if isinstance(column, Category):
+        return bool(np.count_nonzero(column.counts) > 1 and column.counts.max() > 1)
+    # Counting a million distinct numbers is slow, and even among pairs in random order, these rows hold a repeat.
+    first = column.values[:_ROWS_FOR_REPEATS]
+    varies = np.fmin.reduce(column.values, initial=np.inf) < np.fmax.reduce(column.values, initial=-np.inf)
+    if _count_distinct(first) < np.count_nonzero(~np.isnan(first)):
+        return bool(varies)
+    # A panel that is sorted by wave repeats no id until its second wave.
+    return bool(varies and (column.values[_ROWS_FOR_REPEATS:] == column.values[0]).any())
 
 
 def _count_distinct(values: np.ndarray) -> int:

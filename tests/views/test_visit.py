@@ -224,7 +224,7 @@ def test_a_walk_of_edits_and_mistakes(data, seed):
         assert next(b for b in user.screen.headline if isinstance(b, Stats)).stats[0].value == f"{fit.nobs} of {loaded}"
         rail = {block.key: block.value for block in flatten(user.screen.rail) if isinstance(block, Control)}
         assert (tuple(rail["predictors"]), rail["where"]) == (fit.formula.predictors, fit.model.where)
-        assert (rail["weights"], rail["se"]) == (fit.model.weights or "(none)", fit.model.se)
+        assert (rail["weights"], rail["se"]) == (fit.model.weights or "(none)", fit.model.covariance.name)
 
         undoable = any(button.label == "Undo" for n in user.screen.notices for button in getattr(n, "buttons", ()))
         assert undoable or not lost(before, user.state, [*meant, *waiting]), changes

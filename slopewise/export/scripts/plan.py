@@ -61,6 +61,7 @@ class Plan:
         labelled: dict[Node, Learnt] = {n: b for n, b in self.fit.design.learnt.items() if isinstance(b, Levels)}
         self.evaluator = Evaluator(lambda name, span: self.table.column(name, span).take(kept), labelled)
         self.weights = Name(model.weights) if model.weights else None
+        self.cluster = Name(model.cluster) if model.cluster else None
         if self.narrowed:
             for node in self.variables:
                 self.evaluator.value(node)
@@ -71,7 +72,7 @@ class Plan:
     def columns(self) -> list[str]:
         """The source's columns that the script reads. No other leaves with it."""
         formula = self.fit.formula
-        wanted = set(column_names(formula.response, *formula.variables, *filter(None, [self.weights])))
+        wanted = set(column_names(formula.response, *formula.variables, *filter(None, [self.weights, self.cluster])))
         for stage in reversed(self.stages):
             match stage.step:
                 case Summarise(summaries, by):

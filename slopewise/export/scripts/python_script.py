@@ -53,6 +53,9 @@ def _variables(plan: Plan, python: Python) -> Iterator[str]:
             yield f"**{python.code(node)}.add_prefix({name})"
         else:
             yield f"{name}: {python.category(node) if node in plan.fit.design.levels else python.number(node)}"
+    if plan.cluster:
+        # No variable can have this name, so the column may be a predictor as well.
+        yield f'"(groups)": {python.code(plan.cluster)}'
 
 
 def _term(parts: Iterable[Part], python: Python) -> str:

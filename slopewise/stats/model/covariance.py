@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from slopewise.stats.linalg.qr import reduce_rows
-from slopewise.stats.model.clustered import cr2_root, satterthwaite_df
+from slopewise.stats.model import clustered, cr2_scripts
 
 if TYPE_CHECKING:
     from slopewise.stats.model.estimate import Estimate
@@ -23,6 +23,10 @@ class Covariance:
     """A square root L, (rank, rank), of the covariance LL′ of Q′y."""
     python: str
     """The arguments of statsmodels' `fit()`."""
+    python_errors: str = ""
+    """Where statsmodels lacks it, lines that make `error` and `df` of the contrasts `back`, from `result` and `groups`."""
+    r_setup: str = ""
+    """In R, lines that come ahead of the next two. They may read `groups` as well."""
     r_scores: str = ""
     """In R, a matrix S whose S′S is that covariance, given `fit` and its orthonormal `basis`. Empty for lm()'s own."""
     r_df: str = "df.residual(fit)"
@@ -33,9 +37,15 @@ class Covariance:
     allows_grouping: bool = False
     why_undefined: Callable[[Estimate], str] = lambda fit: ""
     df: Callable[[Estimate, np.ndarray], np.ndarray | float] = lambda fit, contrasts: fit.df_residual
-    """The degrees of freedom of each contrast, given as (k, rank) weights on Q′y. One number if all share it."""
+    """The degrees of freedom of each contrast, given as (k, rank) weights on Q′y. One number if all share it.
+
+    NaN where these errors cannot judge the contrast, which then has no interval and no test.
+    """
     joint: Callable[[Estimate, np.ndarray], tuple[float, float]] = lambda fit, contrasts: (1, fit.df_residual)
-    """For q contrasts tested together, c and d such that c × Wald's χ² / q follows F(q, d)."""
+    """For q contrasts tested together, c and d such that c × Wald's χ² / q follows F(q, d). NaN for no test."""
+    why_untested: Callable[[Estimate, np.ndarray], str] = lambda fit, contrasts: ""
+    sigma_df: Callable[[Estimate], float] = lambda fit: fit.df_residual
+    """The degrees of freedom of σ², which a prediction interval adds."""
 
     @property
     def tag(self) -> str:
@@ -76,12 +86,19 @@ HC3 = Covariance(
 CR2 = Covariance(
     "CR2",
     "Clustered (CR2)",
-    cr2_root,
+    clustered.cr2_root,
     python="",
+    python_errors=cr2_scripts.PYTHON,
+    r_setup=cr2_scripts.R,
+    r_scores="t(do.call(cbind, lapply(blocks, `[[`, \"score\")))",
+    r_df="df",
     adjective="clustered (CR2)",
     allows_unequal_variance=True,
     allows_grouping=True,
     why_undefined=lambda fit: "" if fit.frame.grouping else "no column says which rows are grouped",
-    df=satterthwaite_df,
+    df=clustered.satterthwaite_df,
+    joint=clustered.hotelling_test,
+    why_untested=clustered.why_untested,
+    sigma_df=clustered.sigma_df,
 )
 COVARIANCES = {covariance.name: covariance for covariance in (CLASSICAL, HC3, CR2)}

@@ -16,9 +16,13 @@ from slopewise.tables.magnitudes import norms
 
 
 def coefficient_columns(fit: Estimate, level: float = 0.95) -> dict[str, np.ndarray]:
-    """The coefficient table by column. An aliased coefficient is NaN throughout."""
+    """The coefficient table by column. An aliased coefficient is NaN throughout.
+
+    It ends with `df` where each coefficient has its own.
+    """
     solution, on_qty = fit.solution, fit.solution.coefficient_coordinates
-    found = Contrast(solution.coefficients, norms(on_qty @ fit.effects_cov_root), fit.cov_kind.df(fit, on_qty))
+    df = fit.cov_kind.df(fit, on_qty)
+    found = Contrast(solution.coefficients, np.where(np.isnan(df), np.nan, norms(on_qty @ fit.effects_cov_root)), df)
     low, high = found.interval(level)
     columns = {
         "estimate": found.estimate,
@@ -27,6 +31,7 @@ def coefficient_columns(fit: Estimate, level: float = 0.95) -> dict[str, np.ndar
         "p_value": np.nan if fit.exact else found.p_value,
         "conf_low": low,
         "conf_high": high,
+        **({"df": df} if np.ndim(df) else {}),
     }
     table = np.full((len(columns), fit.design.width), np.nan)
     for column, values in zip(table, columns.values(), strict=True):
@@ -74,6 +79,8 @@ class FTest:
     sum_sq: float
     statistic: float
     p_value: float
+    why_untested: str = ""
+    """Why the model's errors give no test, as a clause."""
 
 
 def overall_test(fit: Estimate) -> FTest:
@@ -150,9 +157,11 @@ def wald_test(fit: Estimate, directions: np.ndarray, about_zero: bool = False) -
     sum_sq = float(effects @ effects)
     if fit.exact or not count:
         return FTest(count, fit.df_residual, sum_sq, np.nan, np.nan)
+    multiplier, df = fit.cov_kind.joint(fit, directions.T)
+    if np.isnan(df):
+        return FTest(count, df, sum_sq, np.nan, np.nan, fit.cov_kind.why_untested(fit, directions.T))
     cov_root = np.linalg.qr(fit.effects_cov_root.T @ directions).R
     whitened = np.linalg.lstsq(cov_root.T, effects)[0]
-    multiplier, df = fit.cov_kind.joint(fit, directions.T)
     statistic = float(multiplier * (whitened @ whitened) / count)
     return FTest(count, df, sum_sq, statistic, float(fdtrc(count, df, statistic)))
 

@@ -8,11 +8,14 @@ from slopewise.stats.model.summary import closing_lines, number_or_na, opening_l
 
 
 def fit_html(fit: Fit) -> str:
-    header = ["Term", "Estimate", "Std. error" + fit.model.covariance.tag, "95% interval", "t", "p"]
+    columns = fit.coefficient_columns()
+    own_df = ["df"] * ("df" in columns)
+    header = ["Term", "Estimate", "Std. error" + fit.model.covariance.tag, "95% interval", *own_df, "t", "p"]
     rows = []
-    for term, estimate, error, t, p, low, high in zip(*fit.coefficient_columns().values(), strict=True):
+    for term, estimate, error, t, p, low, high, *df in zip(*columns.values(), strict=True):
         interval = f"{number_or_na(low, 4)} to {number_or_na(high, 4)}"
-        cells = [term, number_or_na(estimate, 6), number_or_na(error, 4), interval, number_or_na(t, 3), p_value_text(p)]
+        test = [*(number_or_na(value, 3) for value in (*df, t)), p_value_text(p)]
+        cells = [term, number_or_na(estimate, 6), number_or_na(error, 4), interval, *test]
         rows.append(list(map(escape, cells)))
     above, below = ("<br>".join(map(escape, filter(None, lines))) for lines in (opening_lines(fit), closing_lines(fit)))
     return notebook_html(f"<p>{above}</p>{table_html(header, rows)}<p>{below}</p>")

@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from slopewise.counting import listed
 from slopewise.numerals import CONSOLE, Number, p_value
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.scores import why_no_criteria
 
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 _MOST_ALIASED_NOTES = 8
+_MOST_NAMED = 4
+# Below this, Satterthwaite's approximation is unreliable (Tipton, 2015).
+FEWEST_DF = 4
 
 
 def summary_text(fit: Fit) -> str:
@@ -28,7 +32,10 @@ def opening_lines(fit: Fit) -> list[str]:
     account = fit.frame.account
     settings = {"Formula": fit.formula.text, "Filter": fit.model.where, "Weights": fit.model.weights}
     lines = [f"{name}: {value}" for name, value in settings.items() if value]
-    return [*lines, "; ".join([f"Rows: {account.used:,} of {account.loaded:,} used", *account.left_out])]
+    lines.append("; ".join([f"Rows: {account.used:,} of {account.loaded:,} used", *account.left_out]))
+    if grouping := fit.frame.grouping:
+        lines.append(f"Groups: {grouping.count:,}, by {grouping.name}")
+    return lines
 
 
 def closing_lines(fit: Fit) -> list[str]:
@@ -37,12 +44,14 @@ def closing_lines(fit: Fit) -> list[str]:
     if glance["df"] and not fit.exact:
         test = fit.overall_test()
         lines.append(
-            f"F-statistic: {test.statistic:.4g} on {test.df} and {round(test.df_denominator, 2):.10g} DF,  "
+            f"No F-statistic: {test.why_untested}."
+            if test.why_untested
+            else f"F-statistic: {test.statistic:.4g} on {test.df} and {round(test.df_denominator, 2):.10g} DF,  "
             f"p-value: {p_value_text(test.p_value)}"
         )
     if not fit.exact:
         lines += _criteria_lines(fit, glance)
-    notes = caveats(fit)
+    notes = [*caveats(fit), *coefficient_notes(fit)]
     return [*lines, *([""] if notes else []), *(f"Note: {note}" for note in notes)]
 
 
@@ -113,6 +122,32 @@ def caveats(fit: Fit) -> list[str]:
     return notes
 
 
+def coefficient_notes(fit: Fit) -> list[str]:
+    """Which coefficients the groups say too little about."""
+    columns, grouping = fit.coefficient_columns(), fit.frame.grouping
+    if "df" not in columns or not grouping or fit.exact:
+        return []
+    notes = []
+    if hidden := columns["term"][np.isnan(columns["df"]) & ~np.isnan(columns["estimate"])].tolist():
+        notes.append(
+            f"{_subject(hidden)} no standard error: {'it' if len(hidden) == 1 else 'each'} rests in part on a single "
+            f"{grouping.name} group, and one group cannot show how much groups vary."
+        )
+    if few := columns["term"][columns["df"] < FEWEST_DF - 1e-6].tolist():
+        notes.append(
+            f"{_subject(few)} under {FEWEST_DF} degrees of freedom: so few {grouping.name} groups inform "
+            f"{'it that its interval and p-value' if len(few) == 1 else 'them that their intervals and p-values'} "
+            "are only rough."
+        )
+    return notes
+
+
+def _subject(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1:,} more"]
+    return f"{listed(names)} {'has' if len(names) == 1 else 'have'}"
+
+
 def redundancy(parts: dict[str, float]) -> str:
     """Why a column is aliased, given the multiples of other columns that add up to it."""
     if not parts:
@@ -131,9 +166,10 @@ def redundancy(parts: dict[str, float]) -> str:
 
 def _coefficient_lines(fit: Fit) -> list[str]:
     columns = fit.coefficient_columns()
-    rows = [["", "Estimate", "Std. Error", "t value", "Pr(>|t|)"]]
-    for term, estimate, error, t, p, _, _ in zip(*columns.values(), strict=True):
-        rows.append([term, number_or_na(estimate, 6), number_or_na(error, 5), number_or_na(t, 4), p_value_text(p)])
+    rows = [["", "Estimate", "Std. Error", *["df"] * ("df" in columns), "t value", "Pr(>|t|)"]]
+    for term, estimate, error, t, p, _, _, *df in zip(*columns.values(), strict=True):
+        test = [*(number_or_na(value, 4) for value in (*df, t)), p_value_text(p)]
+        rows.append([term, number_or_na(estimate, 6), number_or_na(error, 5), *test])
     stars = ["", *(next((mark for limit, mark in _STARS if p < limit), "") for p in columns["p_value"])]
     lines = [f"{line} {mark}".rstrip() for line, mark in zip(_aligned(rows), stars, strict=True)]
     return [*lines, "---", "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"]

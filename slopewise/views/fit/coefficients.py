@@ -9,7 +9,7 @@ from slopewise.explain.numbers import NA, alike, degrees_of_freedom, fixed, numb
 from slopewise.numerals import p_value
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.scores import why_no_criteria
-from slopewise.stats.model.summary import residual_quartiles
+from slopewise.stats.model.summary import coefficient_notes, residual_quartiles
 from slopewise.views.kit.blocks import Block, Card, Group, Listing, Notice, Stat, Stats, Text
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, interval, join, quiet, strong
@@ -20,16 +20,20 @@ _MOST_EQUATIONS, _SAMPLE_EQUATIONS = 8, 3
 
 
 def coefficient_listing(context: Context) -> Listing:
-    rows = []
-    for name, estimate, std_error, t, p, low, high in zip(*context.fit.coefficient_columns().values(), strict=True):
+    columns, rows = context.fit.coefficient_columns(), []
+    for name, estimate, std_error, t, p, low, high, *df in zip(*columns.values(), strict=True):
+        blanks = [""] * (2 + len(df))
         if math.isnan(estimate):
-            rows.append([code(name), NA, "", quiet("redundant"), "", ""])
+            rows.append([code(name), NA, "", quiet("redundant"), *blanks])
         elif context.fit.exact:
-            rows.append([code(name), number(round(estimate, 12), 6), NA, NA, NA, NA])
+            rows.append([code(name), number(round(estimate, 12), 6), *[NA] * (4 + len(df))])
+        elif math.isnan(std_error):
+            rows.append([code(name), number(estimate), NA, quiet("rests on one group"), *blanks])
         else:
             shown = alike([estimate, std_error, low, high], std_error)
-            rows.append([code(name), shown[0], shown[1], interval(*shown[2:]), fixed(t, 1), p_value(p)])
-    header = ["Term", *map(term, ("Estimate", "Std. error", "95% interval", "t", "p"))]
+            test = [*map(degrees_of_freedom, df), fixed(t, 1), p_value(p)]
+            rows.append([code(name), shown[0], shown[1], interval(*shown[2:]), *test])
+    header = ["Term", *map(term, ("Estimate", "Std. error", "95% interval", *["df"] * ("df" in columns), "t", "p"))]
     if context.state.searched:
         header[-1] = join(header[-1], " (optimistic)")
     return Listing(header, rows, id="coefficients")
@@ -40,6 +44,7 @@ def coefficients_card(context: Context, width: int = 8) -> Card:
     if context.state.searched:
         warning = "A search chose this model from the same rows, so its p-values and intervals are optimistic."
         blocks.append(Notice(warning, "concern"))
+    blocks += [Text(note, "quiet") for note in coefficient_notes(context.fit)]
     if dates := [p.name for p in context.fit.profile.numbers if p.column.kind == "date"]:
         blocks.append(Text(f"Dates ({listed(dates)}) count in days since 1 January 1970.", "quiet"))
     kind = context.model.covariance.adjective
@@ -63,16 +68,21 @@ def statistics_card(context: Context, width: int = 4) -> Card:
     ]
     blocks: list[Block] = [Stats([*stats, *_criteria(fit)])]
     if has_residuals and glance["df"]:
-        degrees = (
-            f"F is on {glance['df']:,} and {degrees_of_freedom(fit.overall_test().df_denominator)} degrees of freedom"
-        )
-        blocks.append(Text(f"{degrees}, {p_clause(glance['p_value'])}.", "quiet"))
+        blocks.append(Text(_overall_test(fit), "quiet"))
     if has_residuals:
         quartiles = alike(residual_quartiles(fit), fit.sigma / 10)
         header = [term("Residual quartiles"), "Min", "1Q", "Median", "3Q", "Max"]
         quartile_blocks: list[Block] = [Text(header[0], "subhead"), Listing(header[1:], [quartiles])]
         blocks = [Group("columns", [Group("stack", blocks), Group("stack", quartile_blocks)])]
     return Card("The model as a whole", blocks, width=width, id="statistics")
+
+
+def _overall_test(fit: Fit) -> str:
+    test = fit.overall_test()
+    if test.why_untested:
+        return f"There is no F test, because {test.why_untested}."
+    degrees = f"{test.df:,} and {degrees_of_freedom(test.df_denominator)} degrees of freedom"
+    return f"F is on {degrees}, {p_clause(test.p_value)}."
 
 
 def _criteria(fit: Fit) -> list[Stat]:

@@ -20,6 +20,9 @@ MEANINGS = {
     "Std. error": "How much the estimate would vary from one sample like this to another.",
     "95% interval": "The values of the coefficient that fit these data well. "
     "Intervals made this way cover the true value in 95% of samples, if the model is right.",
+    "df": "Degrees of freedom, by Satterthwaite's method: roughly, how many independent pieces of evidence stand "
+    "behind this standard error. The fewer, the wider the interval. Under 4, it is only rough.",
+    "groups": "Rows of one group may be alike, so the evidence grows with the number of groups more than of rows.",
     "t": "The estimate divided by its standard error. It measures evidence, not the strength of a relationship.",
     "p": "How often chance alone would give a t this far from 0, if the true coefficient were 0. "
     "A large p does not show that it is 0.",

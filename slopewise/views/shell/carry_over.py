@@ -20,7 +20,15 @@ from slopewise.tables.table import Table
 from slopewise.views.kit.context import Context
 from slopewise.workspace import Dataset, Workspace
 
-_BOUND_TO_A_TABLE = {"step": "steps", "where": "filter", "weights": "weights", "exclude": "exclusions", "pin": "pins"}
+_BOUND_TO_A_TABLE = {
+    "step": "steps",
+    "where": "filter",
+    "weights": "weights",
+    "cluster": "grouping",
+    "exclude": "exclusions",
+    "pin": "pins",
+}
+_COLUMN_KEYS = {"weights": "weighting", "cluster": "grouping"}
 _ROW_KEYS = {"exclude": "excluded", "mark": "marked"}
 
 
@@ -45,15 +53,18 @@ def carried_over(workspace: Workspace, old: State, new: State) -> tuple[State, l
     after = workspace.dataset(new)
     # What the change itself set is already meant for the new table.
     unchanged = {
-        key for key in ("formula", "where", "weights", *_ROW_KEYS) if old.get(key) and old.get(key) == new.get(key)
+        key for key in ("formula", "where", *_COLUMN_KEYS, *_ROW_KEYS) if old.get(key) and old.get(key) == new.get(key)
     }
     changes: dict[str, Setting] = {}
-    for key in ("where", "weights"):
+    for key in ("where", *_COLUMN_KEYS):
         if key in unchanged and (gone := _missing_columns(after.table, _columns_used(key, old.get(key)))):
             changes[key] = None
             notes.append(
                 f"There is no longer a column {listed(gone)}, so the {_describe_setting(key, old)} was removed."
             )
+    if "cluster" in unchanged - changes.keys() and old.get("cluster") not in after.table.repeating:
+        changes["cluster"] = None
+        notes.append(f"{old.get('cluster')} no longer puts the rows in groups, so the grouping was removed.")
     for key, picked in _ROW_KEYS.items():
         if key in unchanged and not _same_rows(before, after, old.row_ids(key)):
             changes[key] = None
@@ -93,7 +104,8 @@ def _reencoded(state: State, before: Source) -> State:
         changes = pin_changes(text)
         formula = expression(changes["formula"])
         if "weights" in changes:
-            return ModelSpec.of(**changes | {"formula": formula, "weights": reencode(changes["weights"])}).pin
+            columns = {key: reencode(changes[key]) for key in _COLUMN_KEYS}
+            return ModelSpec.of(**changes | {"formula": formula} | columns).pin
         return formula
 
     spellings = {"formula": expression, "where": expression, "step": expression, "pin": pin}
@@ -101,7 +113,7 @@ def _reencoded(state: State, before: Source) -> State:
 
 
 def _describe_setting(key: str, state: State) -> str:
-    return f"filter {state.get(key)}" if key == "where" else "weighting"
+    return f"filter {state.get(key)}" if key == "where" else _COLUMN_KEYS[key]
 
 
 def _columns_used(key: str, text: str) -> Sequence[str]:

@@ -28,6 +28,8 @@ def headline(context: Context) -> list[Block]:
             MEANINGS["residual std. error"],
         ),
     ]
+    if grouping := fit.frame.grouping:
+        stats.insert(1, Stat(f"{grouping.name} groups", f"{grouping.count:,}", MEANINGS["groups"], id="groups"))
     return [Stats(stats), Buttons([_pin_button(context)])]
 
 

@@ -3,7 +3,7 @@
 from slopewise.counting import counted
 from slopewise.formula.picks import FORMS, MONOTONE_FORMS, Pick, Picks, read_picks, recognise
 from slopewise.formula.tree import Name, column_names
-from slopewise.stats.model.covariance import CLASSICAL, COVARIANCES
+from slopewise.stats.model.covariance import COVARIANCES
 from slopewise.stats.model.profile import CategoryPredictor
 from slopewise.views.kit.blocks import Block, Choice, Disclosure, Dropdown, Entry, Group, Several, Slider, Text, Upload
 from slopewise.views.kit.context import Context
@@ -19,7 +19,7 @@ _NUMBER_OR_CATEGORY = {"plain": "Number", "factor": "Category"}
 _MOST_IN_FULL = 3
 _MOST_PREDICTORS = 30
 _MOST_PAIRS = 66
-NO_WEIGHTS = "(none)"
+NO_COLUMN = "(none)"
 
 
 def rail(context: Context) -> list[Block]:
@@ -31,7 +31,7 @@ def rail(context: Context) -> list[Block]:
         _predictors(context, picks),
         _forms(context, picks),
         effects(context, picks),
-        [Entry("where", "Rows", context.state.get("where"), placeholder=_example_filter(context))],
+        _rows(context),
         [_weights(context)],
     ]
     return [Group("section", section) for section in sections]
@@ -198,14 +198,24 @@ def _example_filter(context: Context) -> str:
     return next((f"All. Try {example}" for example in examples if len(example) <= 20), "All. Type a condition")
 
 
+def _rows(context: Context) -> list[Block]:
+    cluster = context.model.cluster
+    blocks: list[Block] = [Entry("where", "Rows", context.state.get("where"), placeholder=_example_filter(context))]
+    if names := [name for name in (*context.table.repeating, cluster) if name]:
+        columns = {NO_COLUMN: "None"} | {name: name for name in names}
+        picker = Dropdown("cluster", "Grouped by", columns, cluster or NO_COLUMN, default=NO_COLUMN)
+        blocks.append(Group("beside", [picker]))
+    return blocks
+
+
 def _weights(context: Context) -> Block:
     model = context.model
-    columns = {NO_WEIGHTS: "None"} | {name: name for name in (*context.table.numeric(), model.weights) if name}
-    errors = {name: covariance.label for name, covariance in COVARIANCES.items()}
+    columns = {NO_COLUMN: "None"} | {name: name for name in (*context.table.numeric(), model.weights) if name}
+    offered = [kind for kind in COVARIANCES.values() if model.cluster or not kind.allows_grouping]
+    # Three labels in full do not fit side by side.
+    errors = {kind.name: kind.name if len(offered) > 2 and kind.adjective else kind.label for kind in offered}
     controls = [
-        Dropdown("weights", "Weights", columns, model.weights or NO_WEIGHTS, default=NO_WEIGHTS),
-        Choice("se", "Standard errors", errors, model.covariance.name),
+        Dropdown("weights", "Weights", columns, model.weights or NO_COLUMN, default=NO_COLUMN),
+        Choice("se", "Standard errors", errors, model.covariance.name, {kind.name: kind.label for kind in offered}),
     ]
-    return Disclosure(
-        "Weights and standard errors", controls, open=bool(model.weights) or model.covariance.name != CLASSICAL.name
-    )
+    return Disclosure("Weights and standard errors", controls, open=bool(model.weights or model.se))
