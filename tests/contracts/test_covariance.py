@@ -47,11 +47,11 @@ def test_its_python_spelling_gives_statsmodels_the_same_tests(se, errors, weight
 
     cars, kind = bundled("mtcars"), COVARIANCES[se]
     model = sm.WLS(cars.mpg, sm.add_constant(cars[["wt", "hp"]]), weights=cars[weights] if weights else 1.0)
-    result = eval(f"model.fit({kind.python})", {"model": model})
+    result = eval(f"model.fit({kind.python})", {"model": model})  # noqa: S307 (our own code)
     error, p_value = result.bse, result.pvalues
     if kind.python_errors:
         script = {"np": np, "result": result, "groups": cars.carb, "back": np.eye(3)}
-        exec(kind.python_errors, script)
+        exec(kind.python_errors, script)  # noqa: S102
         error, p_value = script["error"], 2 * stats.t(script["df"]).sf(abs(result.params / script["error"]))
     ours = sw.fit("mpg ~ wt + hp", cars, weights=weights, **errors).tidy()
     assert np.allclose(ours.std_error, error, rtol=1e-9, atol=0)

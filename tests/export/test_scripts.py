@@ -22,7 +22,8 @@ needs_r = pytest.mark.skipif(not (shutil.which("Rscript") or os.environ.get("CI"
 PREPARED = [name for name, settings in ANALYSES.items() if settings.keys() & {"step", "where", "exclude"}]
 SCRIPTS = [*((name, False) for name in ANALYSES), *((name, True) for name in PREPARED)]
 R_RUNNER = """source("analysis.R", print.eval = TRUE)
-writeLines(sprintf("%.17g,%.17g,%.17g", coefficients[, 1], coefficients[, 2], coefficients[, 4]), "found.csv")
+p <- coefficients[, "Pr(>|t|)"]
+writeLines(sprintf("%.17g,%.17g,%.17g", coefficients[, 1], coefficients[, 2], p), "found.csv")
 writeLines(rownames(coefficients), "names.txt")"""
 
 
@@ -50,12 +51,12 @@ def run_r(**environment):
     done = subprocess.run(["Rscript", "-e", R_RUNNER], capture_output=True, env=os.environ | environment)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     assert b"Estimate" in done.stdout
-    return np.loadtxt("found.csv", delimiter=",", ndmin=2)
+    return pd.read_csv("found.csv", header=None).to_numpy()
 
 
 def assert_same(found, fit):
     expected = fit.tidy().dropna(subset="estimate")[["estimate", "std_error", "p_value"]].to_numpy()
-    np.testing.assert_allclose((found[:, 0] - expected[:, 0]) / expected[:, 1], 0, atol=1e-6)
+    np.testing.assert_allclose((found[:, 0] - expected[:, 0]) / np.nan_to_num(expected[:, 1], nan=1), 0, atol=1e-6)
     np.testing.assert_allclose(found[:, 1], expected[:, 1], rtol=1e-6)
     np.testing.assert_allclose(found[:, 2], expected[:, 2], atol=1e-6)
 

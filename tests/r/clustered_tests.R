@@ -10,7 +10,7 @@ clustered_tests <- function(data, formula, cluster, weights = "") {
   covariance <- clubSandwich::vcovCR(fit, data[[cluster]], "CR2")
   tests <- clubSandwich::coef_test(fit, covariance)
   labels <- attr(terms(plain), "term.labels")
-  own <- grepl(cluster, labels, fixed = TRUE)
+  own <- labels == paste0("factor(", cluster, ")") | labels == cluster & !is.numeric(data[[cluster]])
   terms <- lapply(setdiff(plain$assign[kept], c(0, which(own))), function(term) {
     test <- tryCatch(
       clubSandwich::Wald_test(fit, diag(sum(kept))[plain$assign[kept] == term, , drop = FALSE], covariance, test = "HTZ"),

@@ -16,6 +16,7 @@ import numpy as np
 from slopewise.once import once
 from slopewise.pacing import checkpoint
 from slopewise.stats.linalg.qr import reduce_rows, svd
+from slopewise.stats.model.contrast import Contrast
 from slopewise.stats.model.group_blocks import Batch, GroupBlocks, group_blocks
 from slopewise.tables.magnitudes import norms
 
@@ -201,7 +202,21 @@ def why_untested(fit: Estimate, directions: np.ndarray) -> str:
     return f"the {count:,} {name} groups are too few to test {len(directions):,} coefficients together"
 
 
-def sigma_df(fit: Estimate) -> float:
+def for_new_rows(fit: Estimate, mean: Contrast, weights: np.ndarray | float) -> Contrast:
+    """The mean's own degrees of freedom would be too few where σ² is most of the variance, so the two are pooled.
+
+    Alike rows also pull the fit towards them, so σ² falls short. The fit has taken up the variance of Q′y.
+    """
+    of_sigma = _sigma_df(fit)
+    variance = max(fit.sigma**2, (fit.rss + np.square(fit.effects_cov_root).sum()) / fit.nobs)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        noise = 1 / (1 + weights * np.square(mean.std_error) / variance)
+        std_error = np.sqrt(np.square(mean.std_error) + (variance - fit.sigma**2) / np.asarray(weights))
+    pooled = np.minimum(1 / (noise**2 / of_sigma + (1 - noise) ** 2 / mean.df), np.maximum(of_sigma, mean.df))
+    return Contrast(mean.estimate, std_error, np.where(np.isnan(pooled), of_sigma, pooled))
+
+
+def _sigma_df(fit: Estimate) -> float:
     """Satterthwaite's degrees of freedom for σ², if any two residuals of a group have the correlation ρ."""
     assert fit.frame.grouping
     groups = fit.frame.grouping.category

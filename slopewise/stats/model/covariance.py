@@ -8,6 +8,7 @@ import numpy as np
 
 from slopewise.stats.linalg.qr import reduce_rows
 from slopewise.stats.model import clustered, cr2_scripts
+from slopewise.stats.model.contrast import Contrast
 
 if TYPE_CHECKING:
     from slopewise.stats.model.estimate import Estimate
@@ -24,7 +25,7 @@ class Covariance:
     python: str
     """The arguments of statsmodels' `fit()`."""
     python_errors: str = ""
-    """Where statsmodels lacks it, lines that make `error` and `df` of the contrasts `back`, from `result` and `groups`."""
+    """If statsmodels lacks it, code to make `error` and `df` of the contrasts `back`, from `result` and `groups`."""
     r_setup: str = ""
     """In R, lines that come ahead of the next two. They may read `groups` as well."""
     r_scores: str = ""
@@ -44,8 +45,8 @@ class Covariance:
     joint: Callable[[Estimate, np.ndarray], tuple[float, float]] = lambda fit, contrasts: (1, fit.df_residual)
     """For q contrasts tested together, c and d such that c × Wald's χ² / q follows F(q, d). NaN for no test."""
     why_untested: Callable[[Estimate, np.ndarray], str] = lambda fit, contrasts: ""
-    sigma_df: Callable[[Estimate], float] = lambda fit: fit.df_residual
-    """The degrees of freedom of σ², which a prediction interval adds."""
+    for_new_rows: Callable[[Estimate, Contrast, np.ndarray | float], Contrast] = lambda fit, mean, weights: mean
+    """These means, with the errors and degrees of freedom to which a prediction interval adds σ²/w."""
 
     @property
     def tag(self) -> str:
@@ -72,6 +73,10 @@ def _leverage_of_one(fit: Estimate) -> str:
     return f"the model passes exactly through {name} (leverage 1)"
 
 
+def _no_grouping(fit: Estimate) -> str:
+    return "" if fit.frame.grouping else "no column says which rows are grouped"
+
+
 CLASSICAL = Covariance("classical", "Classical", lambda fit: fit.sigma * np.eye(fit.solution.rank), python="")
 HC3 = Covariance(
     "HC3",
@@ -90,15 +95,15 @@ CR2 = Covariance(
     python="",
     python_errors=cr2_scripts.PYTHON,
     r_setup=cr2_scripts.R,
-    r_scores="t(do.call(cbind, lapply(blocks, `[[`, \"score\")))",
+    r_scores='t(do.call(cbind, lapply(blocks, `[[`, "score")))',
     r_df="df",
     adjective="clustered (CR2)",
     allows_unequal_variance=True,
     allows_grouping=True,
-    why_undefined=lambda fit: "" if fit.frame.grouping else "no column says which rows are grouped",
+    why_undefined=_no_grouping,
     df=clustered.satterthwaite_df,
     joint=clustered.hotelling_test,
     why_untested=clustered.why_untested,
-    sigma_df=clustered.sigma_df,
+    for_new_rows=clustered.for_new_rows,
 )
 COVARIANCES = {covariance.name: covariance for covariance in (CLASSICAL, HC3, CR2)}
