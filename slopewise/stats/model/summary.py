@@ -33,7 +33,7 @@ def opening_lines(fit: Fit) -> list[str]:
     settings = {"Formula": fit.formula.text, "Filter": fit.model.where, "Weights": fit.model.weights}
     lines = [f"{name}: {value}" for name, value in settings.items() if value]
     lines.append("; ".join([f"Rows: {account.used:,} of {account.loaded:,} used", *account.left_out]))
-    if grouping := fit.frame.grouping:
+    if fit.model.cluster and (grouping := fit.frame.grouping):
         lines.append(f"Groups: {grouping.count:,}, by {grouping.name}")
     return lines
 
@@ -125,7 +125,7 @@ def caveats(fit: Fit) -> list[str]:
 def coefficient_notes(fit: Fit) -> list[str]:
     """Which coefficients the groups say too little about."""
     columns, grouping = fit.coefficient_columns(), fit.frame.grouping
-    if "df" not in columns or not grouping or fit.exact:
+    if not (grouping and fit.model.covariance.allows_grouping and "df" in columns) or fit.exact:
         return []
     notes = []
     if hidden := columns["term"][np.isnan(columns["df"]) & ~np.isnan(columns["estimate"])].tolist():

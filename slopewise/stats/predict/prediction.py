@@ -150,7 +150,7 @@ def band(fit: Fit, new: NewRows, interval: str, level: float = 0.95, weights: np
         raise SlopewiseError(f"The level is between 0 and 1, such as 0.95, not {level}.")
     eta = _contrasts_at(fit, new, with_new_groups=interval == "prediction")
     if interval == "prediction":
-        eta = fit.model.covariance.for_new_rows(fit.working, eta, weights)
+        eta = fit.working.cov_kind.for_new_rows(fit.working, eta, weights)
         lower, upper = fit.family.prediction_interval(eta, fit.sigma**2, weights, level)
     else:
         lower, upper = map(fit.family.link.inverse, eta.interval(level))
