@@ -29,7 +29,8 @@ MEMBERS = get_protocol_members(sw.Fit)
 @pytest.fixture(scope="module", params=[(model, se) for model in MODELS for se in COVARIANCES], ids=", ".join)
 def fit(request, bundled):
     model, se = request.param
-    return sw.fit(data=bundled("mtcars"), se=se, **MODELS[model])
+    cluster = "carb" if COVARIANCES[se].allows_grouping else ""
+    return sw.fit(data=bundled("mtcars"), se=se, cluster=cluster, **MODELS[model])
 
 
 def own_rows(fit):
