@@ -3,9 +3,10 @@
 import numpy as np
 
 from slopewise.counting import counted
+from slopewise.explain.groups import group_sentences, share_text
 from slopewise.explain.levels import LevelEffect
 from slopewise.explain.naming import unit_of, unquoted
-from slopewise.explain.numbers import alike, number, percent, with_unit
+from slopewise.explain.numbers import alike, number, with_unit
 from slopewise.explain.phrases import Sentence, Stressed, response_called
 from slopewise.explain.shapes import constants
 from slopewise.explain.slopes import NumberEffect
@@ -40,7 +41,7 @@ def effect_sentences(fit: Fit) -> list[Sentence]:
 
 
 def general_sentences(fit: Fit) -> list[Sentence]:
-    return [sentence for sentence in (_intercept(fit), _accuracy(fit)) if sentence]
+    return [sentence for sentence in (_intercept(fit), *group_sentences(fit), _accuracy(fit)) if sentence]
 
 
 def _origin(support: Support) -> Values | None:
@@ -104,13 +105,9 @@ def _accuracy(fit: Fit) -> Sentence:
         return ("The model passes through every row, so it cannot say how far off a new one would be.",)
     modelled = unquoted(str(unwrap(fit.formula.response)))
     subject = modelled if fit.response_transform.curved else response_called(fit)
-    share = fit.glance()["r_squared"]
-    stressed = Stressed(
-        "under 0.1%" if share < 0.001 else "over 99.9%" if share > 0.999 else percent(share, 2 + (share > 0.99))
-    )
-    about = "" if fit.formula.intercept else " about zero (uncentred R²)"
-    variation = f" of the {'weighted ' * bool(fit.model.weights)}variation in {subject}{about}. "
-    opening = ("The model accounts for ", stressed, variation) if fit.formula.terms else ()
+    about = "" if fit.formula.intercept or fit.formula.random else " about zero (uncentred R²)"
+    variation = f" of the {'weighted ' * bool(fit.model.weights)}variation in {subject}{about}"
+    opening = _shares(fit, variation) if fit.formula.terms else ()
     unit = unit_of(fit.table, fit.response_transform.own)
     miss = with_unit(number(_median_miss(fit)), unit)
     one = fit.table.noun(1)
@@ -119,7 +116,16 @@ def _accuracy(fit: Fit) -> Sentence:
     own = (
         f" in {unquoted(str(fit.response_transform.own))} itself" if fit.response_transform.curved and not unit else ""
     )
-    return *opening, f"It typically misses one {one} by ", Stressed(miss), f" (the median miss{own}{counting})."
+    it = "In a group that it knows, the model" if fit.formula.random else "It"
+    return *opening, f"{it} typically misses one {one} by ", Stressed(miss), f" (the median miss{own}{counting})."
+
+
+def _shares(fit: Fit, variation: str) -> Sentence:
+    glance = fit.glance()
+    if "r_squared" in glance:
+        return "The model accounts for ", Stressed(share_text(glance["r_squared"])), f"{variation}. "
+    alone, together = (share_text(glance[f"{kind}_r_squared"]) for kind in ("marginal", "conditional"))
+    return "The predictors account for ", Stressed(alone), f"{variation}, and with the groups, {together}. "
 
 
 def _median_miss(fit: Fit) -> float:

@@ -25,6 +25,8 @@ DOWNLOADS = (
     Download("coefficients.xlsx", lambda context: workbook_bytes(coefficients_table(context), "Coefficients")),
     Download("rows.csv", lambda context: csv_bytes(rows_table(context.fit))),
     Download("rows.xlsx", lambda context: workbook_bytes(rows_table(context.fit), "Rows")),
+    Download("groups.csv", lambda context: csv_bytes(context.fit.group_effects())),
+    Download("variances.csv", lambda context: csv_bytes(context.fit.variances())),
     Download("report.html", report_html),
     Download("analysis-python.zip", lambda context: script_zip(context, "analysis.py")),
     Download("analysis-r.zip", lambda context: script_zip(context, "analysis.R")),

@@ -30,6 +30,7 @@ def menu_html(context: Context) -> bytes:
             Button("Copy Markdown", action="copy", value=markdown_table(context)),
             Button("Copy LaTeX", action="copy", value=latex_table(context)),
         ),
+        *_groups_offer(context),
         _rows_offer(context),
         Text(f"To save a plot as SVG or PNG, point at it or reach it with Tab, and choose Save.{crosses}", "quiet"),
     ]
@@ -73,6 +74,12 @@ def _script_offers(context: Context) -> list[Block]:
         _offer("Script", f"{about} after {listed(preparation)}.", *languages("")),
         Disclosure(f"Repeat {listed(preparation)} too", [_offer("Full script", full, *languages("-all-rows"))]),
     ]
+
+
+def _groups_offer(context: Context) -> list[Group]:
+    files = _file(context, "Effects", "groups.csv"), _file(context, "Variances", "variances.csv")
+    about = "Each group’s effects with their intervals, and the variances, as CSV."
+    return [_offer("Groups", about, *files)] if context.fit.formula.random else []
 
 
 def _rows_offer(context: Context) -> Group:

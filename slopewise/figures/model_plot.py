@@ -7,6 +7,7 @@ import numpy as np
 
 from slopewise.figures.cloud import Plotted, cloud, largest, points, residual_strokes, rings
 from slopewise.figures.frame import Axis, figure
+from slopewise.figures.group_lines import group_lines
 from slopewise.figures.marks import estimates, joined, labels, line, ribbon
 from slopewise.figures.scene import NO_COLOUR, Scene, Track
 from slopewise.figures.theme import FAINT, MUTED, Figure, Trace, faded
@@ -92,16 +93,16 @@ def model_plot(
     marked: Sequence[int] = (),
 ) -> Figure:
     """`whole` is the fit with no exclusions."""
-    fit, fitted, ys = scene.fit, scene.means, scene.ys
+    fit, ys = scene.fit, scene.ys
     found = curves(scene, interval)
     x, y = scene.x_axis, y_axis(scene, ys, found)
     excluded: list[Trace] = []
     if whole is not None:
         x, y, excluded = _with_excluded(scene, whole, marked, x, y)
     under, over = curve_traces(scene, found, x, y)
-    under += excluded
+    under += [*group_lines(scene, x, y), *excluded]
     if residuals:
-        under.append(residual_strokes(scene.xs, ys, scene.along_y(fitted), x, y, rows))
+        under.append(residual_strokes(scene.xs, ys, scene.along_y(scene.own_means), x, y, rows))
     names = _names_of_far_rows(fit, scene.xs, ys, x, y, rows)
     return figure([*under, *cloud(scene.xs, ys, x, y, rows, scene.groups), *over, *names], x, y)
 

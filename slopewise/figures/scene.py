@@ -134,7 +134,7 @@ class Scene:
         if self.x is None:
             return spread
         codes = self.x.category.recode(self.strips).codes
-        return np.where(codes < 0, np.nan, codes + spread + (self._dodge(self.groups.codes) if self.groups else 0))
+        return np.where(codes < 0, np.nan, codes + spread + (self.dodge(self.groups.codes) if self.groups else 0))
 
     @property
     def observed(self) -> np.ndarray:
@@ -145,6 +145,11 @@ class Scene:
         """What the model expects of each point as it is drawn, on the model's scale."""
         return held_means(self.fit, self.moved_to)
 
+    @property
+    def own_means(self) -> np.ndarray:
+        """The same, with the effects of each point's groups. A residual is measured from here."""
+        return self.means + (self.fit.fitted - self.fit.population_means) if self.fit.formula.random else self.means
+
     @once
     def ys(self) -> np.ndarray:
         return self.along_y(self.fit.adjusted_response(self.means)) if self.moved_to else self.observed
@@ -153,7 +158,7 @@ class Scene:
     def _slot(self) -> float:
         return 0.8 / max(len(self.colour_values), 1)
 
-    def _dodge(self, group: np.ndarray | int) -> np.ndarray:
+    def dodge(self, group: np.ndarray | int) -> np.ndarray:
         return (np.maximum(group, 0) - (max(len(self.colour_values), 1) - 1) / 2) * self._slot
 
     @once
@@ -193,7 +198,7 @@ class Scene:
                     grid = np.union1d(grid, np.geomspace(low, high, steps // 2))
                 yield Track(label, style, self.along_x(grid), settings | {self.x.name: grid})
             else:
-                at = np.arange(max(len(self.strips), 1)) + self._dodge(group)
+                at = np.arange(max(len(self.strips), 1)) + self.dodge(group)
                 yield Track(label, style, at, settings | ({self.x.name: self.strips} if self.x else {}))
 
     def _reaches(self, rows: Rows, group: int) -> bool:

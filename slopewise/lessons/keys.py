@@ -4,7 +4,7 @@ from slopewise.state import MODEL_KEYS
 
 _OF_THE_PAGE = "view mark rows-of pin searched present theme slide part lesson at draw answer whole chart"
 _OF_VIEWS = {
-    "fit": "x colour scale band segments adjust picture panels",
+    "fit": "x colour scale band segments adjust picture panels effects-from",
     "check": "order predictor coefficient unused",
     "facets": "by from show",
     "overfitting": "vary degree split train seed upto",

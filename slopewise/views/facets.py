@@ -19,7 +19,7 @@ from slopewise.tables.values import Category, as_category
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Listing, Text, View
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, join, strong
-from slopewise.views.kit.meanings import term
+from slopewise.views.kit.meanings import r_squared_key, term
 from slopewise.views.kit.scene import chosen_points, chosen_scene, jitter_notes, legend, level_notes
 from slopewise.views.kit.staging import points_first
 
@@ -87,7 +87,9 @@ def _panel_note(facet: Facet, room: int) -> str:
     """As much as fits in `room` characters."""
     if facet.fit is None:
         return "no fit"
-    r_squared = f"R² {fixed(facet.fit.glance()['r_squared'], 2)}"
+    key = r_squared_key(facet.fit)
+    label = facet.fit.statistic_labels[key].removesuffix(" (uncentred)")
+    r_squared = f"{label} {fixed(facet.fit.glance()[key], 2)}"
     found, more = equations(facet.fit, most=1, digits=3)
     notes = [] if more else [f"{found[0].text.replace(' × ', ' ', 1)},  {r_squared}"]
     return next((note for note in (*notes, r_squared) if len(note) <= room), "")
@@ -135,7 +137,7 @@ def _statistics_card(scene: Scene, names: Sequence[str], facets: Sequence[Facet]
             number(estimates[c]) if c in estimates and (same_baselines or _is_slope(pooled, c)) else NA for c in shown
         ]
         sigma = number(0 if fit.exact and fit.df_residual else fit.sigma)
-        return [strong(name), *count_and_means, *cells, fixed(fit.glance()["r_squared"], 2), sigma]
+        return [strong(name), *count_and_means, *cells, fixed(fit.glance()[r_squared_key(fit)], 2), sigma]
 
     rows = [row(name, facet.rows, facet.fit) for name, facet in zip(names, facets, strict=True)]
     header = [
@@ -143,7 +145,7 @@ def _statistics_card(scene: Scene, names: Sequence[str], facets: Sequence[Facet]
         "Rows",
         *(f"Mean {m}" for m in averaged),
         *map(code, shown),
-        term(pooled.statistic_labels["r_squared"]),
+        term(pooled.statistic_labels[r_squared_key(pooled)]),
         term("residual std. error"),
     ]
     listing = Listing(

@@ -31,7 +31,16 @@ def within_groups(formula: Formula, by: str) -> str:
     constant = [
         variable for variable in (*formula.variables, *formula.variables_beside) if column_names(variable) == (by,)
     ]
-    return formula.without(constant) if constant else formula.text
+    if not constant:
+        return formula.text
+    # Within one block, the plots of `variety:block` are the varieties, which may have coefficients already.
+    fixed = set(map(frozenset, formula.terms))
+    kept = (
+        t
+        for t in formula.random
+        if set(constant).isdisjoint(t.group) or frozenset(t.group) - set(constant) not in fixed
+    )
+    return replace(formula, random=tuple(kept)).without(constant)
 
 
 def fit_facet(pooled: Fit, groups: Category, level: str) -> Facet:

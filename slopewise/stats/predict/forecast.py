@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import eigh_tridiagonal
 
 from slopewise.formula.bases.poly import OrthogonalPolynomial
-from slopewise.formula.tree import quote_name
+from slopewise.formula.tree import column_names, number_text, quote_name
 from slopewise.once import once
 from slopewise.stats.linalg.row_blocks import map_row_blocks
 from slopewise.stats.model.profile import Setting
@@ -107,11 +107,24 @@ def forecast_at(fit: Fit, settings: Mapping[str, Setting], groups: Mapping[str, 
     """At these settings, with the other predictors at their typical values.
 
     The weight is the median, unless the weights are themselves a predictor. `groups` is as for `Profile.rows`.
+    Without it, a setting of a grouping column names the group.
     """
     columns = fit.profile.columns(settings)
     own = columns.get(fit.model.weights)
     weights = np.where(own.values > 0, own.values, np.nan) if isinstance(own, Numbers) else typical_weight(fit)
-    return Forecast(fit, columns, fit.profile.rows(settings, groups=groups), weights)
+    return Forecast(fit, columns, fit.profile.rows(settings, groups=groups or _groups_in(fit, settings)), weights)
+
+
+def _groups_in(fit: Fit, settings: Mapping[str, Setting]) -> dict[str, Setting]:
+    """Predictors alone name no group, or a profile would leap at each value that is one."""
+    found: dict[str, Setting] = {}
+    for factor in fit.frame.random:
+        names = column_names(*factor.terms[0].group)
+        if settings.keys() >= set(names) and not set(fit.formula.predictors) >= set(names):
+            cells = zip(*np.broadcast_arrays(*(np.atleast_1d(settings[name]) for name in names)), strict=True)
+            levels = [":".join(c if isinstance(c, str) else number_text(c) for c in row) for row in cells]
+            found[factor.grouping.name] = levels
+    return found
 
 
 def _quadrature(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -62,6 +62,15 @@ class NewTable:
         name, median = quote_name(self.fit.model.weights), typical_weight(self.fit)
         return [f"Where a row gives no {name}, its prediction interval is for the median weight, {median:.6g}."]
 
+    def _new_groups(self) -> np.ndarray:
+        """For each row, the groupings in which it is of no group that the model knows, such as "school, class"."""
+        factors, groups = self.fit.frame.random[::-1], self.forecast.rows.groups
+        names, which = [factor.grouping.name for factor in factors], np.zeros(self._count, dtype=int)
+        for bit, name in enumerate(names):
+            which |= (groups[name].missing if name in groups else 1) << bit
+        texts = [", ".join(n for bit, n in enumerate(names) if mask >> bit & 1) for mask in range(1 << len(names))]
+        return np.array(texts, dtype=object)[which]
+
     def results(self) -> pd.DataFrame:
         """A row of results for each new row."""
         found, count = self.forecast, self._count
@@ -86,6 +95,8 @@ class NewTable:
         if self.fit.model.weights:
             origins = pd.array(["given", "median"], dtype="str").take(self._at_median.astype(int))
             results |= {"weight": found.weights, "weight_from": origins}
+        if self.fit.frame.random:
+            results["new_group"] = self._new_groups()
         table = pd.DataFrame(results, index=self.given.new.frame.index)
         table.attrs["notes"] = self.notes
         return table

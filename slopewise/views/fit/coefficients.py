@@ -4,6 +4,7 @@ import math
 
 from slopewise.counting import listed
 from slopewise.explain.equation import equations
+from slopewise.explain.groups import share_text
 from slopewise.explain.naming import residual_unit
 from slopewise.explain.numbers import NA, alike, degrees_of_freedom, fixed, number, p_clause, with_unit
 from slopewise.numerals import p_value
@@ -57,11 +58,9 @@ def coefficients_card(context: Context, width: int = 8) -> Card:
 def statistics_card(context: Context, width: int = 4) -> Card:
     fit, glance = context.fit, context.fit.glance()
     has_residuals = not fit.exact
-    written = {
-        "r_squared": fixed(glance["r_squared"], 3),
-        "adj_r_squared": fixed(glance["adj_r_squared"], 3),
-        "sigma": with_unit(number(fit.sigma), residual_unit(fit)) if has_residuals else NA,
-    }
+    written: dict[str, str] = {key: fixed(glance[key], 3) for key in glance if key.endswith("r_squared")}
+    written["share_between"] = share_text(fit.share_between)
+    written["sigma"] = with_unit(number(fit.sigma), residual_unit(fit)) if has_residuals else NA
     stats = [
         Stat(label, written.get(key) or number(glance[key]), MEANINGS[label])
         for key, label in fit.statistic_labels.items()
@@ -101,4 +100,7 @@ def equation_card(context: Context, width: int = 8) -> Card:
     blocks: list[Block] = [Listing([], rows, id="equations")]
     if more:
         blocks.append(Text(f"These are the first {len(found)} groups. The coefficients give the rest.", "quiet"))
-    return Card("Fitted equation", blocks, "One for each group" if grouped else "", width, id="equation")
+    hint = "One for each group" if grouped else ""
+    if context.fit.formula.random:
+        hint = "For the population. Each group adds its own effects"
+    return Card("Fitted equation", blocks, hint, width, id="equation")

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from slopewise.explain.groups import group_called
 from slopewise.explain.numbers import plain
+from slopewise.figures.group_lines import MOST_LINES
 from slopewise.figures.model_plot import model_plot
 from slopewise.figures.overview import observed_vs_predicted, predictor_panels
 from slopewise.figures.scene import Scene, by_importance
@@ -54,7 +56,7 @@ def _one_predictor(context: Context, scene: Scene, controls: list[Control], all_
     figure = model_plot(
         scene, context.rows, interval=interval.value, residuals=segments, whole=all_rows_fit, marked=context.marked
     )
-    notes = scene_notes(scene, context.rows)
+    notes = [*_group_notes(scene.fit), *scene_notes(scene, context.rows)]
     if all_rows_fit:
         notes.append("Crosses are the excluded rows: click one to restore it. The faint dashes are the fit with them.")
     chart = Chart("model", figure, f"{scene.y_title} against {scene.x_axis.title}, with the fitted model", "tall")
@@ -83,6 +85,7 @@ def _observed(context: Context, scene: Scene, controls: list[Control], _: Fit | 
     figure = observed_vs_predicted(scene, context.rows)
     chart = Chart("observed", figure, f"Observed against predicted {scene.response_title}", "tall")
     notes = ["On the line, a row is predicted exactly. These are the rows that the model was fitted to."]
+    notes += ["The predictions include each group's own effects."] * bool(scene.fit.formula.random)
     notes += level_notes(replace(scene, x=None))
     applying = ("colour", "scale") if scene.fit.response_transform.transformed else ("colour",)
     kept = [control for control in controls if control.key in applying]
@@ -97,6 +100,16 @@ _PICTURES: dict[str, tuple[str, Draw]] = {
 }
 
 
+def _group_notes(fit: Fit) -> list[str]:
+    if not (fit.formula.random and (grouping := fit.frame.grouping)):
+        return []
+    name, count = group_called(fit, grouping.name), grouping.count
+    which = (
+        f"each {name}" if count <= MOST_LINES else f"{MOST_LINES} of the {count:,} groups of {name}, lowest to highest"
+    )
+    return [f"Bold: the population. Thin: the model for {which}."]
+
+
 def _band(context: Context) -> Choice:
     return context.choice("band", "Band", _BANDS, hide_label=True)
 
@@ -108,6 +121,7 @@ def _band_wording(scene: Scene, interval: str) -> str:
     marks = "Bars" if scene.x_axis.ticks else "Bands"
     if interval == "prediction":
         weight = f" of the median weight, {plain(typical_weight(fit))}," if fit.model.weights else ""
-        return f"{marks}: where 95% of new {fit.table.noun()}{weight} should fall"
+        groups = ", in new groups" * bool(fit.formula.random)
+        return f"{marks}: where 95% of new {fit.table.noun()}{weight} should fall{groups}"
     centre = "typical value (median)" if fit.predicts_median and not scene.model_scale else "mean"
-    return f"{marks}: 95% confidence interval of the {centre}"
+    return f"{marks}: 95% confidence interval of the {'population’s ' * bool(fit.formula.random)}{centre}"

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from slopewise.stats.linalg.row_blocks import together
 from slopewise.views.fit.coefficients import coefficients_card, equation_card, statistics_card
+from slopewise.views.fit.groups import group_cards
 from slopewise.views.fit.pictures import model_card
 from slopewise.views.fit.residuals import residual_cards
 from slopewise.views.fit.words import WORDS, words_card
@@ -35,6 +36,7 @@ def cards(context: Context) -> list[Card | Later]:
         *residuals,
         coefficients_card(context, 7),
         WORDS,
+        *group_cards(context),
         equation_card(context, 7),
         statistics_card(context, 12),
     ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from slopewise.counting import counted
-from slopewise.errors import SlopewiseError
+from slopewise.errors import Remedy, SlopewiseError
 from slopewise.explain.naming import residual_unit, titled
 from slopewise.explain.numbers import fixed, number
 from slopewise.figures.cloud import MAX_POINTS, Plotted, cloud
@@ -13,6 +13,7 @@ from slopewise.figures.overfitting import TEST, TRAINING, VALIDATION
 from slopewise.figures.panels import panel_grid
 from slopewise.figures.theme import Figure, Style, Trace
 from slopewise.stats.diagnostics.simulation import add_noise, null_residuals
+from slopewise.stats.model.protocol import Fit
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Key, Legend, Text
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import join, strong
@@ -24,8 +25,16 @@ def _seed(context: Context) -> int:
     return int(context.number("seed", 1, 0, 10**9))
 
 
+def _require_fixed(fit: Fit, reason: str) -> None:
+    if fit.formula.random:
+        raise SlopewiseError(
+            reason, remedies=[Remedy("Remove the random terms", {"formula": fit.formula.with_random([])})]
+        )
+
+
 def noise(context: Context) -> list[Card]:
     fit, seed = context.fit, _seed(context)
+    _require_fixed(fit, "This follows R² and adjusted R², which a mixed model does not have.")
     trial = context.remember(("noise", seed), lambda: add_noise(fit, seed), size=0)
     most = len(trial.r_squared) - 1
     slider = context.slider("noise", "Columns of noise", 0, most, 1, most // 2)
@@ -76,6 +85,9 @@ def _noise_plot(series: dict[str, tuple[np.ndarray, Style]], count: int, y: Axis
 def line_up(context: Context) -> list[Card]:
     """The line-up protocol of Buja and others (2009): the real residuals hide among ones simulated from the fit."""
     fit, seed = context.fit, _seed(context)
+    _require_fixed(
+        fit, "This simulates independent rows, so a mixed model's residuals could stand out by its groups alone."
+    )
     if fit.exact:
         raise SlopewiseError("The model passes through every row, so it has no residuals to line up.")
     real_panel = int(np.random.default_rng([seed, fit.nobs]).integers(_PANELS))

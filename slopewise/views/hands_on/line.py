@@ -37,7 +37,10 @@ class _SimpleRegression:
         numbers += [Name(predictor.name) for predictor in context.fit.profile.numbers]
         if not numbers:
             spare = [name for name in context.table.of_kind("number") if name not in column_names(response)]
-            remedies = [Remedy(f"Use {n}", {"formula": write_formula(response, [str(Name(n))])}) for n in spare[:4]]
+            remedies = [
+                Remedy(f"Use {n}", {"formula": context.fit.formula.with_terms([str(Name(n))], intercept=True)})
+                for n in spare[:4]
+            ]
             raise SlopewiseError("This needs a numeric predictor, and the model has none.", remedies=remedies)
         formula = write_formula(response, [(numbers[0],)])
         fit = context.remember(
@@ -77,6 +80,7 @@ class _SimpleRegression:
 def _caveat(model: Fit, line: Fit) -> str:
     """How the line differs from the model in the formula box, if it does."""
     changes = ["with an intercept"] * (not model.formula.intercept) + ["without weights"] * bool(model.model.weights)
+    changes += ["without the groups"] * bool(model.formula.random)
     if not changes and model.formula.terms == line.formula.terms:
         return ""
     how = f", {' and '.join(changes)}" if changes else ""

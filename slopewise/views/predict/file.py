@@ -6,6 +6,7 @@ they go when the file does.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ import pandas as pd
 from slopewise.counting import counted, listed
 from slopewise.errors import Remedy, SlopewiseError
 from slopewise.explain.numbers import alike
-from slopewise.formula.tree import Name
+from slopewise.formula.tree import Name, column_names
 from slopewise.stats.predict.new_table import NewTable
 from slopewise.tables.conforming import Conformer, Recipe, source_columns
 from slopewise.tables.problems import Problem
@@ -121,12 +122,14 @@ def _buttons(context: Context, remedies: Iterable[Remedy]) -> list[Button]:
 def file_card(context: Context) -> Card:
     summarised = [Text(note, "quiet") for note in _summary_note(context)]
     if not context.state.get("new"):
-        needed = source_columns(
-            context.fit.formula.predictors, context.remember("recipes", lambda: _recipes(context), 0)
-        )
+        formula = context.fit.formula
+        wanted_columns = column_names(*formula.variables, *(v for term in formula.random for v in term.variables))
+        needed = source_columns(wanted_columns, context.remember("recipes", lambda: _recipes(context), 0))
         names = listed(needed) if 0 < len(needed) <= _MOST_COLUMNS else "the model's predictors"
         noun = context.table.noun(1)
         wanted = f"Choose, drop or paste a table with a row for each new {noun}, and columns for {names}."
+        if groups := [name for name in formula.columns if name not in wanted_columns]:
+            wanted += f" Add {listed(groups)} to predict for groups that the model knows."
         return Card(
             _TITLE, [Group("toolbar", [Upload("new", "Upload new rows"), Text(wanted)]), *summarised], id="new-rows"
         )
@@ -141,6 +144,8 @@ def file_card(context: Context) -> Card:
     summary = f"Predicted {np.count_nonzero(~failed):,} of {counted(len(results), 'row')}"
     count = int(extrapolated.sum())
     summary += f"; {counted(count, 'is an extrapolation', 'are extrapolations')}." if count else "."
+    if "new_group" in results and (new := int(np.count_nonzero((results["new_group"] != "") & ~failed))):
+        summary += f" For {counted(new, 'row')} of a new or unnamed group, it takes the average group's effect."
     flagged = np.concatenate([np.flatnonzero(results["problem"] != ""), np.flatnonzero(extrapolated)])
     shown = np.union1d(np.arange(min(_FIRST_ROWS, len(results))), flagged[:_MOST_FLAGGED_ROWS])
     if len(shown) < len(results):
@@ -170,6 +175,11 @@ def _questions(context: Context, found: _Predicted) -> list[Notice]:
     return [Notice(text, "note", _buttons(context, remedies)) for text, remedies in asked]
 
 
+def _remarks(result: Any) -> str:
+    new = getattr(result, "new_group", "")
+    return "; ".join(filter(None, (result.extrapolation, new and f"a new {new}")))
+
+
 def _preview(context: Context, predicted: _Predicted, shown: np.ndarray) -> Listing:
     """The file's first column and those that the model uses, then others while there is room, in the file's order."""
     names, written = list(predicted.cells.frame.columns), predicted.cells.written
@@ -186,7 +196,7 @@ def _preview(context: Context, predicted: _Predicted, shown: np.ndarray) -> List
         if result.problem:
             tones[len(rows)] = "concern"
         given = (shortened(written.iat[position, column], _LONGEST_CELL) for column in columns)
-        rows.append([f"{position + 1:,}", *given, result.problem or result.extrapolation, *cells])
+        rows.append([f"{position + 1:,}", *given, result.problem or _remarks(result), *cells])
     middle = "Median" if context.fit.predicts_median else "Mean"
     own = (shortened(str(written.columns[column]), _LONGEST_CELL) for column in columns)
     header = ["Row", *own, "Note", "Prediction", f"{middle}, 95%", f"One new {context.table.noun(1)}, 95%"]

@@ -17,6 +17,7 @@ from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import element, explained, interval, join, strong
 from slopewise.views.kit.scene import chosen_points, legend, scene_notes
 from slopewise.views.predict.file import file_card
+from slopewise.views.predict.groups import NEW_GROUP, group_inputs, group_note, whose
 from slopewise.views.predict.inputs import Input, entry, inputs, number_in, padded_range
 
 _MOST_PROFILES = 9
@@ -29,9 +30,11 @@ _SMEARING = "Taking a transform back gives the median. This mean averages over t
 def cards(context: Context) -> Sequence[Card | Later]:
     given = inputs(context)
     settings = {name: chosen.value for name, chosen in given.items()}
+    groups = group_inputs(context)
+    settings |= {name: control.value for name, control in groups.items() if control.value not in ("", NEW_GROUP)}
     return [
         profiles_card(context, given, settings),
-        prediction_card(context, settings),
+        prediction_card(context, settings, list(groups.values())),
         *(forecast_cards(context, settings) if context.fit.profile.numbers else []),
         Later(file_card, "Predict from a file") if context.state.get("new") else file_card(context),
     ]
@@ -74,16 +77,21 @@ def _interval_text(forecast: Forecast, band: Band) -> str:
     return f"{low.removesuffix(' ' + unit_of(forecast.fit.table, forecast.fit.response_transform.own))} to {high}"
 
 
-def prediction_card(context: Context, settings: Settings) -> Card:
+def prediction_card(context: Context, settings: Settings, groups: Sequence[Block] = ()) -> Card:
     fit, table = context.fit, context.table
     forecast, hint = forecast_at(fit, settings), axis_title(table, fit.response_transform.own)
+    pickers: list[Block] = [Group("toolbar typed", groups)] if groups else []
     if not np.isfinite(forecast.confidence.fit[0]):
         reason = next((p.reason for p in forecast.problems if p.rows[0]), "the result is not a finite number")
         return Card(
-            "Prediction", [Notice(f"There is no prediction here: {reason}.", "concern")], hint, 4, id="prediction"
+            "Prediction",
+            [*pickers, Notice(f"There is no prediction here: {reason}.", "concern")],
+            hint,
+            4,
+            id="prediction",
         )
     value, mean = _in_response_units(forecast, forecast.confidence.fit[0], forecast.mean[0])
-    blocks: list[Block] = [Text(element("span", value, id="predicted"), "figure")]
+    blocks: list[Block] = [*pickers, Text(element("span", value, id="predicted"), "figure")]
     if fit.predicts_median:
         smeared = join(" The ", explained("mean", _SMEARING), " is ", strong(mean), ".")
         blocks.append(
@@ -99,7 +107,7 @@ def prediction_card(context: Context, settings: Settings) -> Card:
         )
         rows = [[explained(name, meaning), strong(_interval_text(forecast, band))] for name, meaning, band in intervals]
         blocks.append(Listing(["With 95% confidence", ""], rows, text_columns=1, id="intervals"))
-        blocks += _weight_note(forecast)
+        blocks += [*_weight_note(forecast), *_group_note(forecast)]
     if context.state.searched:
         blocks.append(Text("A search chose this model, so these intervals are on the narrow side.", "quiet"))
     return Card("Prediction", [*blocks, _extrapolation(forecast)], hint, 4, id="prediction")
@@ -112,6 +120,10 @@ def _weight_note(forecast: Forecast) -> list[Text]:
     if isinstance(forecast.weights, np.ndarray):
         return [Text(f"The new {noun}'s weight is its {name}, which has to be above 0.", "quiet")]
     return [Text(f"The new {noun} has the median weight, {name} = {plain(forecast.weights, 6)}.", "quiet")]
+
+
+def _group_note(forecast: Forecast) -> list[Text]:
+    return [Text(group_note(forecast), "quiet")] if forecast.fit.formula.random else []
 
 
 def _extrapolation(forecast: Forecast) -> Notice:
@@ -145,6 +157,10 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
     plot = forecast_plot(scene, settings, min(ends.values()), max(ends.values()), context.rows)
     moved = "adjusted to match" if scene.moved_to else "raw"
     notes = [f"The other predictors are held at the values above, and the points are {moved}."] if scene.held else []
+    if fit.formula.random:
+        notes.append(
+            f"Drawn for {', and '.join(filter(None, whose(forecast_at(fit, settings))))}, among every group's points."
+        )
     notes += scene_notes(scene, context.rows, held=False)
     blocks: list[Block] = [
         Chart("forecast", plot, f"{scene.y_title} forecast over {along.name}", "tall"),

@@ -7,20 +7,22 @@ from slopewise.stats.model.summary import caveats
 from slopewise.views.kit.blocks import Block, Button, Buttons, Notice, Stat, Stats
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.marked import marked_bar
-from slopewise.views.kit.meanings import MEANINGS
+from slopewise.views.kit.meanings import MEANINGS, r_squared_key
 from slopewise.views.kit.pins import pins_of
 
 
 def headline(context: Context) -> list[Block]:
     fit, account = context.fit, context.fit.frame.account
-    adjusted = "adjusted R²" if fit.formula.intercept else "adjusted R² (uncentred)"
+    key = r_squared_key(fit, adjusted=True)
+    label = fit.statistic_labels[key]
+    is_uncentred = key == "adj_r_squared" and not fit.formula.intercept
     sigma = "0" if fit.exact and fit.df_residual else number(fit.sigma)
     stats = [
         Stat("rows used", f"{account.used:,} of {account.loaded:,}", MEANINGS["rows used"], id="rows-used"),
         Stat(
-            adjusted,
-            fixed(fit.glance()["adj_r_squared"], 3),
-            MEANINGS["adjusted R²" if fit.formula.intercept else "R² (uncentred)"],
+            label + " (uncentred)" * is_uncentred,
+            fixed(fit.glance()[key], 3),
+            MEANINGS["R² (uncentred)" if is_uncentred else label],
         ),
         Stat(
             "residual std. error",

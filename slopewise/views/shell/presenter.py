@@ -12,6 +12,7 @@ from slopewise.views.kit.blocks import Block, Button, Control, Group, View
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import element, join
 from slopewise.views.kit.markup import button_html
+from slopewise.views.kit.meanings import r_squared_key
 from slopewise.views.kit.staging import prune
 from slopewise.views.shell.header import theme_link
 from slopewise.views.shell.rail import effects, predictor_form, response_form
@@ -42,11 +43,13 @@ def bar_html(context: Context, current: View, visible: VisibleCards) -> Markup:
 
     views = (element("a", view.title, href=context.href(view=view.key, lesson=None)) for view in VIEWS)
     menu = element("details", element("summary", current.title, class_="button"), element("div", *views), class_="menu")
-    adjusted = fixed(context.fit.glance()["adj_r_squared"], 2)
+    key = r_squared_key(context.fit, adjusted=True)
+    label = "adj. R²" if key == "adj_r_squared" else context.fit.statistic_labels[key]
+    figures = f"n {context.fit.nobs:,} · {label} {fixed(context.fit.glance()[key], 2)}"
     return join(
         button_html(Button("Controls", action="drawer")),
         menu,
-        element("span", f"n {context.fit.nobs:,} · adj. R² {adjusted}", class_="quiet figures"),
+        element("span", figures, class_="quiet figures"),
         move("‹", "Back", visible.back, "prev"),
         element("span", visible.counter, class_="place"),
         move("›", "Forward", visible.forward, "next"),

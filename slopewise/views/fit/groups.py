@@ -1,0 +1,63 @@
+"""The cards of a mixed model's groups: how much they differ, and each one's effect."""
+
+import math
+
+from slopewise.explain.groups import group_called, share_text
+from slopewise.explain.naming import residual_unit, titled
+from slopewise.explain.numbers import fixed, integer, number
+from slopewise.figures.group_effects import MOST_DRAWN, caterpillar
+from slopewise.numerals import Number
+from slopewise.stats.model.design import INTERCEPT
+from slopewise.views.kit.blocks import Block, Card, Chart, Group, Listing, Stat, Stats, Text
+from slopewise.views.kit.context import Context
+from slopewise.views.kit.inline import code, quiet
+from slopewise.views.kit.meanings import MEANINGS, term
+
+_PLOTS_A_PAGE = 2
+
+
+def group_cards(context: Context) -> list[Card]:
+    return [_effects_card(context), _variances_card(context)] if context.fit.formula.random else []
+
+
+def _variances_card(context: Context) -> Card:
+    fit, table = context.fit, context.fit.variances()
+    counts = {factor.grouping.name: factor.grouping.count for factor in fit.frame.random}
+    correlated = bool(table.correlation.notna().any())
+    rows = []
+    for row in table.itertuples():
+        is_first = not math.isnan(row.share)
+        name = group_called(fit, str(row.group)) if row.term else "Residual"
+        cells = [name * is_first, code(row.term) if row.term else "", number(row.std_dev), number(row.variance)]
+        cells += ["" if math.isnan(row.correlation) else fixed(row.correlation, 2)] * correlated
+        rows.append([*cells, Number(row.share, ".0%") if is_first else ""])
+    header = ["Between", "Effect", *map(term, ("Std. dev.", "Variance", *["Corr."] * correlated, "Share"))]
+    label = fit.statistic_labels["share_between"]
+    stats = [Stat(label, share_text(fit.share_between), MEANINGS[label], id="share-between")]
+    stats += [Stat(f"{group_called(fit, name)} groups", integer(count)) for name, count in counts.items()]
+    blocks: list[Block] = [Stats(stats), Listing(header, rows, text_columns=2, id="variances")]
+    if slopes := list(dict.fromkeys(str(v) for random in fit.formula.random for v in random.variables)):
+        at = " and ".join(slopes[:3])
+        note = f"The intercepts are at {at} = 0, or at a category's baseline." * bool(fit.design.levels)
+        note = note or f"The intercepts are at {at} = 0."
+        has_intercepts = any(random.intercept for random in fit.formula.random)
+        blocks.append(Text(quiet(f"{note * has_intercepts} The share is an average over the rows."), "quiet"))
+    return Card("How the groups differ", blocks, "What the predictors leave unexplained", 5, id="groups-differ")
+
+
+def _effects_card(context: Context) -> Card:
+    fit = context.fit
+    every = list(fit.group_effects().groupby(["group", "term"], sort=False))
+    shown, paging = context.page("effects-from", "Effects", every, _PLOTS_A_PAGE)
+    charts: list[Block] = []
+    for place, ((label, name), effects) in enumerate(shown):
+        group = group_called(fit, str(label))
+        title = titled("Intercept", residual_unit(fit)) if name == INTERCEPT else f"Slope on {name}"
+        alt = f"{title} of each {group}, less the average, with its 95% interval"
+        charts.append(Chart(f"group-effects-{place}", caterpillar(effects, group, title), alt))
+    notes = ["Each is a departure from the average group, and is drawn towards 0 the less its own rows say."]
+    if any(len(effects) > MOST_DRAWN for _, effects in shown):
+        notes.append(f"{MOST_DRAWN:,} groups are drawn, evenly spaced in that order. Export has them all.")
+    blocks: list[Block] = [Group("columns", charts), Text(" ".join(notes), "quiet")]
+    blocks += [Group("toolbar", paging)] if paging else []
+    return Card("Each group's effect", blocks, "Bars: 95% intervals", 7, id="group-effects")
