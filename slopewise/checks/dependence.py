@@ -3,11 +3,21 @@
 import re
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from slopewise.checks.core.context import CheckContext
-from slopewise.checks.core.series import Series, within_series
-from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen, unknown
+from slopewise.checks.core.finding import Fix
+from slopewise.checks.core.group_search import MANY_GROUPS
+from slopewise.checks.core.series import (
+    ROW_ORDER,
+    SMALLEST_CORRELATION,
+    Series,
+    allowed_grouping,
+    lies_within,
+    times_of,
+    within_series,
+)
+from slopewise.checks.core.verdict import Check, Concern, FindingText, Quiet, Verdict, nothing_seen, unknown
 from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import fixed, number
 from slopewise.formula.tree import column_names
@@ -15,11 +25,6 @@ from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import ALL_ROWS, Numbers, Rows
 
 ALPHA = 0.003
-# At this correlation, the interval of a mean or a trend is a fifth too narrow.
-SMALLEST_CORRELATION = 0.22
-# Where many rows share each time, a slight likeness among them is enough to halve an interval.
-SMALLEST_SHARED, _SMALLEST_NARROWING = 0.05, 2.0
-ROW_ORDER = "(row order)"
 _FEWEST_TIMES = 8
 _MOST_ROWS, _STRETCHES = 100_000, 8
 # A bare "time" is as often a duration, so it counts only where it runs down the table in order.
@@ -48,12 +53,6 @@ def order_column(fit: Fit, named: str | None) -> str | None:
     return None
 
 
-def times_of(fit: Fit, order: str) -> np.ndarray:
-    column = Numbers(fit.frame.positions + 1.0) if order == ROW_ORDER else fit.frame.column(order)
-    assert isinstance(column, Numbers)
-    return column.values
-
-
 def examine(context: CheckContext) -> Verdict:
     fit, order = context.fit, context.order
     if order is None:
@@ -61,24 +60,29 @@ def examine(context: CheckContext) -> Verdict:
     name = "the rows' order" if order == ROW_ORDER else order
     times = times_of(fit, order)
     series = within_series(fit, times)
-    # Only a positive correlation counts: a mean for each series leaves its residuals alternating.
-    if series and series.correlation >= max(SMALLEST_CORRELATION, -ndtri(ALPHA / 2) / np.sqrt(series.pairs)):
+    if series and series.runs_in_streaks(ALPHA):
+        # Random effects give a series a level and a trend of its own. The streaks are in what those leave.
+        if fit.model.cluster and allowed_grouping(fit) and lies_within(fit, series.column, fit.model.cluster):
+            message = f"{_streaks(series, name)} Clustered errors allow for it, but a prediction makes no use of it."
+            return Quiet("handled", _streaks_title(series), message)
         # Counted once a series, so that a wrong shape, which has a fix, comes first if it is as plain.
-        return Concern(_gain(series.count, series.correlation, series.pairs), lambda: _describe_series(series, name))
+        return Concern(
+            _gain(series.count, series.correlation, series.pairs), lambda: _describe_series(fit, series, name)
+        )
     rows = _stretches(times)
-    correlation, count, distinct, narrowing = _lag_correlation(times[rows], fit.weighted_residuals[rows])
-    if distinct < _FEWEST_TIMES:
+    correlation, count, tied = _lag_correlation(times[rows], fit.weighted_residuals[rows])
+    if count < _FEWEST_TIMES:
         return unknown(f"There are too few different values of {name} to follow the residuals along it.")
     # Fitting a smooth trend leaves residuals that alternate a little.
     debiased = correlation + (1 if correlation > 0 else fit.rank) / count
     p_value = 2 * ndtr(-max(debiased * np.sign(correlation), 0) * np.sqrt(count))
-    if p_value < ALPHA and correlation >= SMALLEST_SHARED and narrowing >= _SMALLEST_NARROWING:
-        return Concern(_gain(fit.nobs, correlation, count), lambda: _describe_tied(order, correlation, narrowing))
+    noun = "mean residual" if tied else "residual"
     if p_value >= ALPHA or abs(correlation) < SMALLEST_CORRELATION:
-        message = f"Along {name}, neighbouring residuals have a correlation of {fixed(correlation, 2)}."
+        message = f"Along {name}, neighbouring {noun}s have a correlation of {fixed(correlation, 2)}."
         return nothing_seen(context, "No run of like residuals stands out.", message)
     correlation = float(np.clip(correlation, -0.999, 0.999))
-    return Concern(_gain(fit.nobs, correlation, count), lambda: _describe(name, order, correlation))
+    gain = _gain(count if tied else fit.nobs, correlation, count)
+    return Concern(gain, lambda: _describe(name, order, correlation, noun))
 
 
 def _gain(rows: int, correlation: float, count: int) -> float:
@@ -97,54 +101,58 @@ def _stretches(times: np.ndarray) -> Rows:
     return np.flatnonzero(inside)
 
 
-def _lag_correlation(times: np.ndarray, residuals: np.ndarray) -> tuple[float, int, int, float]:
-    """The lag-1 correlation, averaged over every order of tied rows, and the counts of rows and of times.
+def _lag_correlation(times: np.ndarray, residuals: np.ndarray) -> tuple[float, int, bool]:
+    """The lag-1 correlation from each time to the next, the number of times, and whether any rows share one.
 
-    Last is the root of the design effect of tied rows: how many times too narrow they make a mean's interval.
+    Rows that share a time count as one. Whether they are alike among themselves is for the check of grouping.
     """
     if not (times[1:] >= times[:-1]).all():
         order = np.argsort(times)
         times, residuals = times[order], residuals[order]
     count = int(np.searchsorted(times, np.inf))
     times, residuals = times[:count], residuals[:count]
-    total = float(residuals @ residuals)
-    if not total:
-        return 0.0, count, 0, 1.0
+    if not residuals.any():
+        return 0.0, 0, False
     starts = np.flatnonzero(np.append(True, times[1:] != times[:-1]))
-    sums, sizes = np.add.reduceat(residuals, starts), np.diff(starts, append=count)
-    means = sums / sizes
-    within = sums @ means - np.add.reduceat(residuals**2, starts) @ (1 / sizes)
-    return float((within + means[1:] @ means[:-1]) / total), count, len(starts), float(np.sqrt(sums @ sums / total))
+    scaled = np.add.reduceat(residuals, starts) / np.sqrt(np.diff(starts, append=count))
+    # A term for each time leaves only rounding in the means.
+    total = max(scaled @ scaled, 1e-9 * (residuals @ residuals))
+    return float(scaled[1:] @ scaled[:-1] / total), len(starts), len(starts) < count
 
 
-def _describe(name: str, order: str, correlation: float) -> FindingText:
+def _describe(name: str, order: str, correlation: float, noun: str) -> FindingText:
     factor = np.sqrt((1 + abs(correlation)) / (1 - abs(correlation)))
     return FindingText(
         f"Residuals {'run in streaks' if correlation > 0 else 'alternate'} along {name}.",
-        f"Along {name}, each residual has a correlation of {fixed(correlation, 2)} with the next.",
+        f"Along {name}, each {noun} has a correlation of {fixed(correlation, 2)} with the next.",
         f"Intervals for a trend may be {number(factor, 2)} times too {'narrow' if correlation > 0 else 'wide'}.",
-        "Add whatever changes over time, or use a time-series model. HC3 does not help.",
+        "Add whatever changes over time, such as a trend or a season. HC3 does not help.",
         column=None if order == ROW_ORDER else order,
     )
 
 
-def _describe_tied(order: str, correlation: float, narrowing: float) -> FindingText:
-    return FindingText(
-        f"Rows with the same {order} are alike.",
-        f"Residuals that share a value of {order} have a correlation of {fixed(correlation, 2)}.",
-        f"Intervals for whatever changes with {order} may be {number(narrowing, 2)} times too narrow.",
-        f"Summarise by {order}, or use clustered errors. HC3 does not help.",
-        column=order,
+def _streaks_title(series: Series) -> str:
+    return f"Residuals run in streaks within each {series.column}."
+
+
+def _streaks(series: Series, order: str) -> str:
+    return (
+        f"For the same {series.column}, each residual has a correlation of {fixed(series.correlation, 2)} "
+        f"with the next along {order}."
     )
 
 
-def _describe_series(series: Series, order: str) -> FindingText:
+def _describe_series(fit: Fit, series: Series, order: str) -> FindingText:
+    name, fixes = series.column, []
+    if series.count >= MANY_GROUPS and not allowed_grouping(fit):
+        effect = f"Intervals then count each {name} once."
+        fixes = [Fix(f"Group by {name}", {"cluster": name, "se": ""}, effect, "Clustered errors allow for it.")]
     return FindingText(
-        f"Rows with the same {series.column} are alike.",
-        f"For the same {series.column}, each residual has a correlation of {fixed(series.correlation, 2)} "
-        f"with the next along {order}.",
-        "Such rows repeat each other, so intervals are too narrow.",
-        f"Summarise by {series.column}, or use a mixed model or clustered errors. HC3 does not help.",
+        _streaks_title(series),
+        _streaks(series, order),
+        "Intervals for whatever changes slowly may be too narrow.",
+        f"Add whatever changes over time, or summarise by {name}. HC3 does not help.",
+        lambda: fixes,
     )
 
 

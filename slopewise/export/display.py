@@ -8,7 +8,7 @@ from slopewise.checks import CHECKS, Finding
 from slopewise.stats.model.notebook_table import notebook_html, table_html
 
 _LABELS = {check.name: check.label for check in CHECKS}
-_COLOURS = {"concern": "#b45309", "clear": "#0a7551", "unknown": "#566076"}
+_COLOURS = {"concern": "#b45309", "handled": "#3347cc", "clear": "#0a7551", "unknown": "#566076"}
 
 
 class Findings(list[Finding]):
@@ -20,9 +20,13 @@ class Findings(list[Finding]):
             for finding in self
             if finding.status == "concern"
         ]
-        unknown = [_LABELS[finding.check].lower() for finding in self if finding.status == "unknown"]
+        unknown = [
+            _LABELS[finding.check].lower() for finding in self if finding.status == "unknown" and not finding.is_hint
+        ]
+        handled = [f"Handled: {each.title} {each.message}" for each in self if each.status == "handled"]
+        hints = [f"Hint: {each.title} {each.message}" for each in self if each.is_hint]
         unchecked = [f"Could not be checked: {', '.join(unknown)}."] * bool(unknown)
-        return bullets((lines or ["No check found a concern."]) + unchecked)
+        return bullets((lines or ["No check found a concern."]) + handled + hints + unchecked)
 
     def _repr_html_(self) -> str:
         return notebook_html(table_html(["Check", "Status", "Finding"], map(_row, self), text_columns=3))
@@ -30,7 +34,7 @@ class Findings(list[Finding]):
 
 def _row(finding: Finding) -> list[str]:
     badge = f"background:{_COLOURS[finding.status]};color:#fff;padding:.1em .6em;border-radius:1em"
-    title = f"<b>{escape(finding.title)}</b> " if finding.status == "concern" else ""
+    title = f"<b>{escape(finding.title)}</b> " if finding.status in ("concern", "handled") or finding.is_hint else ""
     fixes = "".join(f"<br><b>Fix:</b> {escape(fix.label)} ({escape(fix.effect)})" for fix in finding.fixes)
     return [
         escape(_LABELS[finding.check]),

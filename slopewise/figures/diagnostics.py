@@ -23,7 +23,7 @@ MOST_TICKS = 12
 COOKS_CONTOURS = (0.5, 1.0)
 
 
-def _known(rows: Plotted, known: np.ndarray) -> tuple[Plotted, np.ndarray | slice]:
+def known_rows(rows: Plotted, known: np.ndarray) -> tuple[Plotted, np.ndarray | slice]:
     """Only the rows that have a value, and how to take them from any other array."""
     if known.all():
         return rows, slice(None)
@@ -37,7 +37,7 @@ def _taken(groups: Groups | None, kept: np.ndarray | slice) -> Groups | None:
 
 
 def scale_location(fit: Fit, rows: Plotted, groups: Groups | None) -> Figure:
-    rows, kept = _known(rows, fit.leverage < 1)
+    rows, kept = known_rows(rows, fit.leverage < 1)
     xs = plotted_fitted(fit)[kept]
     ys = np.sqrt(np.abs(fit.std_residuals[kept]))
     x, y = strip_axis(fitted_title(fit), xs), Axis.around("√|std. residual|", ys, [0])
@@ -73,7 +73,7 @@ def residuals_by(fit: Fit, rows: Plotted, name: str, column: Value, groups: Grou
     y = Axis.around(residual_title(fit), fit.sorted_residuals[[0, -1]], pad=0.07)
     title = axis_title(fit.table, Name(name))
     if isinstance(column, Numbers) and column.kind != "logical":
-        rows, kept = _known(rows, np.isfinite(column.values))
+        rows, kept = known_rows(rows, np.isfinite(column.values))
         xs = column.values[kept]
         if not is_safe_to_square(xs):
             xs, title = xs / unit_for(xs), f"{title} / {unit_for(xs):g}"
@@ -81,20 +81,20 @@ def residuals_by(fit: Fit, rows: Plotted, name: str, column: Value, groups: Grou
         traces = residuals_against(xs, fit.weighted_residuals[kept], x, y, rows, _taken(groups, kept))
         return figure([level_line(0, x, y), *traces], x, y)
     category = _commonest(as_category(column))
-    rows, kept = _known(rows, ~category.missing)
+    rows, kept = known_rows(rows, ~category.missing)
     codes, ys = category.codes[kept], fit.weighted_residuals[kept]
     x = Axis.of_levels(jittered(title), (fit.table.level_label(name, level) for level in category.levels))
     means = np.bincount(codes, ys) / np.bincount(codes)
     ends = (np.arange(len(means))[:, None] + [-0.36, 0.36, np.nan]).ravel()
     points = cloud(codes + 0.5 * jitter(len(codes)), ys, x, y, rows, _taken(groups, kept), size=5.5)
     drawn = figure([level_line(0, x, y), *points, line(ends, np.repeat(means, 3), x, y, width=2)], x, y)
-    return _narrow(drawn, x)
+    return narrowed(drawn, x)
 
 
-def _narrow(drawn: Figure, x: Axis) -> Figure:
+def narrowed(drawn: Figure, x: Axis, most_named: int = MOST_TICKS) -> Figure:
     """These plots are narrow, so long names tilt sooner than they would in the Fit view, and a crowd goes unnamed."""
     count = len(x.ticks or ())
-    if count > MOST_TICKS:
+    if count > most_named:
         which = f"top {count}" if count == MAX_STRIPS else f"{count} levels"
         drawn["layout"]["xaxis"] = replace(x, title=f"{x.title} ({which})").layout()
         drawn["layout"]["xaxis"]["showticklabels"], drawn["layout"]["margin"]["b"] = False, 44
@@ -117,7 +117,7 @@ def partial_residuals(fit: Fit, rows: Plotted, name: str) -> Figure:
     if scene.x_axis.ticks:
         drawn["layout"]["xaxis"]["title"]["text"] = inert(jittered(scene.x_axis.title))
     if scene.x_axis.ticks or few_values(scene.xs) is not None:
-        return _narrow(drawn, scene.x_axis)
+        return narrowed(drawn, scene.x_axis)
     y = Axis("", *drawn["layout"]["yaxis"]["range"])
     trend = line(*smooth(scene.xs, scene.ys), scene.x_axis, y, width=2, dash="dash")
     return drawn | {"data": [*drawn["data"], trend]}

@@ -8,11 +8,11 @@ import pytest
 
 import slopewise as sw
 from benchmarks.calibration import KINDS, first_findings
-from slopewise.checks.dependence import ROW_ORDER
+from slopewise.checks.core.series import ROW_ORDER
 from tests.checks.awkward import awkward_model, awkward_table
 
 NAMES = {"curvature", "interaction", "unequal_variance", "non_normal", "outliers", "influence", "collinearity"}
-NAMES |= {"dependence", "too_few_rows", "aliased", "response_kind"}
+NAMES |= {"dependence", "grouping", "too_few_rows", "aliased", "response_kind"}
 
 
 def sound(n=200):
@@ -32,7 +32,7 @@ def first(formula, data, **options):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("batch", range(4))
-def test_any_fit_gets_eleven_ordered_findings_and_fixes_that_work(batch):
+def test_any_fit_gets_ordered_findings_and_fixes_that_work(batch):
     checked = 0
     for seed in [*range(batch * 80, batch * 80 + 80), (470, 761, 1030, 1709)[batch]]:
         rng = np.random.default_rng(seed)

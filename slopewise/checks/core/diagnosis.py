@@ -10,6 +10,7 @@ from slopewise.checks import (
     collinearity,
     curvature,
     dependence,
+    grouping,
     influence,
     interaction,
     non_normal,
@@ -34,6 +35,7 @@ CHECKS = (
     too_few_rows.CHECK,
     response_kind.CHECK,
     aliased.CHECK,
+    grouping.CHECK,
     curvature.CHECK,
     interaction.CHECK,
     unequal_variance.CHECK,
@@ -47,7 +49,7 @@ _found: WeakKeyDictionary[Fit, tuple[Claim, dict[str | None, list[Finding]]]] = 
 
 
 def check(fit: Fit, order: str | None = None) -> list[Finding]:
-    """One finding for each check: root causes by rank, their symptoms, what is unknown, and then what is clear.
+    """One finding for each check: root causes by rank, their symptoms, and then the handled, unknown and clear.
 
     `order` names the column that puts the rows in sequence, for the check of dependence.
     """
@@ -71,8 +73,9 @@ def _diagnose(context: CheckContext) -> list[Finding]:
     cases = [Case(context, check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Concern)]
     findings = [_finding(case, root) for case, root in ranked(cases).items()]
     quiet = [(check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Quiet)]
-    for check, verdict in sorted(quiet, key=lambda entry: entry[1].status == "clear"):
-        findings.append(Finding(check.name, verdict.status, verdict.title, verdict.message, fixes=tuple(verdict.fixes)))
+    for check, verdict in sorted(quiet, key=lambda entry: ("handled", "unknown", "clear").index(entry[1].status)):
+        text = (verdict.title, verdict.message)
+        findings.append(Finding(check.name, verdict.status, *text, fixes=tuple(verdict.fixes), column=verdict.column))
     return list(map(_as_prose, findings))
 
 

@@ -25,8 +25,9 @@ class Fix:
 class Finding:
     """`rows` are index labels, and `positions` the same rows' places in the table, worst first.
 
+    `handled` means that the departure is there, and that the model allows for it.
     A symptom of another finding is still a concern, and `folded_under` names that finding's check.
-    `column` is the predictor that the finding is about, where there is one.
+    `column` is the column that the finding is about, where there is one.
     """
 
     check: str
@@ -38,6 +39,11 @@ class Finding:
     fixes: tuple[Fix, ...] = ()
     folded_under: str | None = None
     column: str | None = None
+
+    @property
+    def is_hint(self) -> bool:
+        """Something was seen in a column, but only the user can tell whether it is a fault."""
+        return self.status == "unknown" and self.column is not None
 
     def as_dict(self) -> dict[str, Any]:
         return {

@@ -13,6 +13,7 @@ from slopewise.tables.values import ALL_ROWS
 _WORST_ROWS = 20
 # Where a fix leaves less than this share of a concern, what was seen was mostly a symptom.
 _SYMPTOM_BELOW = 0.15
+_PLAIN_GAIN = 5
 
 
 class Case:
@@ -80,6 +81,8 @@ def ranked(cases: list[Case]) -> dict[Case, Case | None]:
     order = sorted(cases, key=lambda case: -case.concern.gain)
     for outliers in [case for case in order if case.check.reads == "extremes"]:
         _rank_against_shapes(order, outliers)
+    for grouping in [case for case in order if case.concern.design_effect]:
+        _rank_grouping(order, grouping)
     roots: dict[Case, Case] = {}
     for place, case in enumerate(order):
         for lesser in order[place + 1 :]:
@@ -99,3 +102,20 @@ def _rank_against_shapes(order: list[Case], outliers: Case) -> None:
         deeper = next((case for case in shapes if not outliers.cures(case) and case.cures(outliers)), None)
         if deeper:
             order.insert(place, order.pop(order.index(deeper)))
+
+
+def _rank_grouping(order: list[Case], grouping: Case) -> None:
+    """Like rows overstate the evidence for every other fault, so they come first, with two exceptions.
+
+    One is a fault that needs no evidence. The other can itself make groups look alike, and is still plain once its
+    gain is divided by the design effect (Rao and Scott, 1981).
+    """
+    order.remove(grouping)
+    needed = _PLAIN_GAIN * (grouping.concern.design_effect or 1)
+    ahead = [case for case in order if case.concern.gain >= (needed if _can_mimic_groups(case) else np.inf)]
+    order.insert(order.index(ahead[-1]) + 1 if ahead else 0, grouping)
+
+
+def _can_mimic_groups(case: Case) -> bool:
+    """A wrong shape of the mean can, and so can a few wild rows."""
+    return case.check.rivals or case.check.reads == "extremes"

@@ -42,6 +42,8 @@ class Concern:
     allowing: Callable[[CheckContext], CheckContext | None] | None = None
     explains: tuple[str, ...] = ()
     detached: bool = False
+    design_effect: float | None = None
+    """For grouped rows, how many times over the other checks have counted their evidence. It ranks in place of gain."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Quiet:
     title: str
     message: str
     fixes: Sequence[Fix] = ()
+    column: str | None = None
 
 
 Verdict = Concern | Quiet

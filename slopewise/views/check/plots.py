@@ -25,7 +25,7 @@ from slopewise.views.kit.scene import chosen_scene, legend
 _MOST_UNUSED = 3
 
 
-def _panel(key: str, title: str, hint: str, figure: Figure, *below: Block) -> Group:
+def panel(key: str, title: str, hint: str, figure: Figure, *below: Block) -> Group:
     heading = Text(join(strong(title), element("span", hint, class_="hint"), between=" "))
     return Group("panel", [heading, Chart(key, figure, title), *below])
 
@@ -47,10 +47,8 @@ def overall_card(context: Context) -> Card:
         else "Look for a lone point far right"
     )
     blocks: list[Block] = [
-        _panel(
-            "scale-location", "Scale-location", "Look for a rise or a fall", scale_location(fit, rows, scene.groups)
-        ),
-        _panel("leverage", "Leverage", leverage_hint, leverage),
+        panel("scale-location", "Scale-location", "Look for a rise or a fall", scale_location(fit, rows, scene.groups)),
+        panel("leverage", "Leverage", leverage_hint, leverage),
         *([legend(scene)] if scene.groups else []),
         *([Text(" ".join(notes), "quiet")] if notes else []),
     ]
@@ -65,8 +63,8 @@ def predictor_card(context: Context) -> Card:
     predictor = fit.profile.predictors[name]
     column = predictor.category if isinstance(predictor, CategoryPredictor) else predictor.column
     panels = [
-        _panel("by-predictor", "Residuals", "Look for a curve or a funnel", residuals_by(fit, rows, name, column)),
-        _panel("partial", "Partial residuals", "Look for a bend", partial_residuals(fit, rows, name)),
+        panel("by-predictor", "Residuals", "Look for a curve or a funnel", residuals_by(fit, rows, name, column)),
+        panel("partial", "Partial residuals", "Look for a bend", partial_residuals(fit, rows, name)),
     ]
     tools: list[Block] = [picker] if len(picker.options) > 1 else []
     own_columns = {j for term in fit.design.terms if name in column_names(*term.term) for j in term.columns}
@@ -75,7 +73,7 @@ def predictor_card(context: Context) -> Card:
     if index_by_name:
         coefficient = context.dropdown("coefficient", "Coefficient", list(index_by_name))
         figure = added_variable_plot(fit, rows, index_by_name[coefficient.value])
-        panels.append(_panel("added", "Added variable", "Look for lone points", figure))
+        panels.append(panel("added", "Added variable", "Look for lone points", figure))
         tools += [coefficient] if len(index_by_name) > 1 else []
     held = ", with the other predictors held at typical values" * (len(picker.options) > 1)
     hint = f"Blue is the model{held}. Other lines follow the points"
@@ -101,7 +99,7 @@ def unused_card(context: Context) -> Card:
         figure = residuals_by(fit, context.rows, name, fit.frame.column(name))
         share = percent(round(variance_shares[name], 2)) if variance_shares[name] >= 0.01 else "under 1%"
         add = Buttons([Button(f"Add {name}", context.href(formula=with_column))])
-        panels.append(_panel(f"unused-{place}", name, f"tracks {share} of residual variance", figure, add))
+        panels.append(panel(f"unused-{place}", name, f"tracks {share} of residual variance", figure, add))
     hint = "Look for a pattern. Add one only if it makes sense as a predictor"
     tools = [Group("toolbar", [picker])] if len(variance_shares) > _MOST_UNUSED else []
     return Card(title, [Group("columns", panels)], hint, tools=tools, id="unused")

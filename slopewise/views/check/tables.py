@@ -4,8 +4,9 @@ import numpy as np
 
 from slopewise.checks.collinearity import WIDEST
 from slopewise.checks.core.groups import groups_text
+from slopewise.checks.core.series import times_of
 from slopewise.checks.core.wording import distinct_names
-from slopewise.checks.dependence import order_column, times_of
+from slopewise.checks.dependence import order_column
 from slopewise.checks.influence import SMALLEST_COOKS
 from slopewise.explain.numbers import NA, alike, fixed, integer, number
 from slopewise.figures.cloud import largest

@@ -1,15 +1,16 @@
 """The Check view: what exactly is wrong with the model, and which rows are to blame?"""
 
 from slopewise.checks import Finding
+from slopewise.views.check.groups import by_group
 from slopewise.views.check.plots import overall_card, predictor_card, unused_card
 from slopewise.views.check.tables import anova_card, formal_tests_card, inflation_card, influence_card
 from slopewise.views.kit.blocks import Block, Card, Group, Later, Listing, Text, View, card_with_id
 from slopewise.views.kit.context import Context
-from slopewise.views.kit.findings import LABELS, causes, finding_text, findings_of, fix_blocks, order_picker
+from slopewise.views.kit.findings import LABELS, causes, finding_text, findings_of, fix_blocks, is_noted, order_picker
 from slopewise.views.kit.inline import element, join, strong
 from slopewise.views.kit.marked import exclusion_card, with_all_rows
 
-_STATUSES = {"concern": "Concern", "unknown": "Unknown", "clear": "Clear"}
+_STATUSES = {"concern": "Concern", "handled": "Handled", "unknown": "Unknown", "clear": "Clear"}
 
 
 def cards(context: Context) -> list[Card | Later]:
@@ -40,7 +41,8 @@ def checks_card(context: Context) -> Card:
     for place, cause in enumerate(causes(findings)):
         symptoms = [_concern(context, finding) for finding in findings if finding.folded_under == cause.check]
         blocks.append(Group("finding", [*_concern(context, cause, not place).blocks, *symptoms]))
-    without_concern = [finding for finding in findings if finding.status != "concern"]
+    blocks += [Group(f"finding {each.status}", _concern(context, each).blocks) for each in findings if is_noted(each)]
+    without_concern = [finding for finding in findings if finding.status != "concern" and not is_noted(finding)]
     rows = [[strong(LABELS[finding.check]), _badge(finding), finding.message] for finding in without_concern]
     blocks.append(Listing([], rows, id="quiet-checks"))
     blocks += [block for finding in without_concern for block in fix_blocks(context, finding)]
@@ -49,11 +51,12 @@ def checks_card(context: Context) -> Card:
 
 def _concern(context: Context, finding: Finding, first: bool = False) -> Group:
     heading = Text(join(_badge(finding), LABELS[finding.check], between=" "), "check-name")
-    return Group("symptom", [heading, finding_text(context, finding), *fix_blocks(context, finding, primary=first)])
+    fixes = fix_blocks(context, finding, primary=first)
+    return Group("symptom", [heading, finding_text(context, finding), *fixes, *by_group(context, finding)])
 
 
 def _badge(finding: Finding) -> str:
-    label = "Symptom" if finding.folded_under else _STATUSES[finding.status]
+    label = "Symptom" if finding.folded_under else "Hint" if finding.is_hint else _STATUSES[finding.status]
     return element("span", label, class_=f"status {finding.status}")
 
 

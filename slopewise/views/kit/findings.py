@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from slopewise.checks import CHECKS, Finding, check
+from slopewise.checks import CHECKS, Finding, check, grouping
 from slopewise.checks.core.fixes import MOST_EXCLUDED
-from slopewise.checks.dependence import ROW_ORDER
+from slopewise.checks.core.series import ROW_ORDER
 from slopewise.counting import counted, listed
 from slopewise.views.kit.blocks import (
     Block,
@@ -47,6 +47,15 @@ def causes(findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.status == "concern" and not finding.folded_under]
 
 
+def is_noted(finding: Finding) -> bool:
+    """No concern, but more than a line in a list."""
+    return finding.status == "handled" or finding.is_hint
+
+
+def is_about_groups(finding: Finding) -> bool:
+    return finding.check == grouping.CHECK.name
+
+
 def fix_blocks(context: Context, finding: Finding, most: int | None = None, primary: bool = False) -> list[Block]:
     """Each fix as a button, with its before and after beside it."""
     return [
@@ -67,6 +76,8 @@ def finding_text(context: Context, finding: Finding, titled: bool = True) -> Tex
     if 0 < len(finding.positions) <= MOST_EXCLUDED:
         label = "Mark it" if len(finding.positions) == 1 else "Mark them"
         parts.append(link(label, context.href(mark=context.row_ids(finding.positions))))
+    elif is_about_groups(finding) and context.state.view != "check":
+        parts.append(link("Show me", context.href(view="check") + "#checks"))
     elif finding.column in context.fit.formula.predictors and context.state.view != "check":
         parts.append(link("Show me", context.href(view="check", predictor=finding.column) + "#by-predictor"))
     return Text(join(*parts, between=" "))
@@ -86,7 +97,10 @@ def findings_card(context: Context) -> Card:
         ]
         blocks.append(Group("finding", [Disclosure(finding.title, parts)] if folded else parts))
     if not found:
-        blocks = _no_concern_blocks(findings)
+        hints = [Group("finding unknown", [finding_text(context, each)]) for each in findings if each.is_hint]
+        blocks = [*hints, *_no_concern_blocks(findings)]
+    if handled := [LABELS[finding.check].lower() for finding in findings if finding.status == "handled"]:
+        blocks.append(Text(f"The model allows for: {listed(handled)}.", "quiet"))
     more = len(found) - MOST_SHOWN
     to_checks = link(f"{more} more, and every check" if more > 0 else "See every check", context.href(view="check"))
     title = f"{counted(len(found), 'thing')} to look at" if found else "No concern found"
@@ -94,8 +108,9 @@ def findings_card(context: Context) -> Card:
 
 
 def _no_concern_blocks(findings: Sequence[Finding]) -> list[Block]:
-    unknown = [LABELS[finding.check].lower() for finding in findings if finding.status == "unknown"]
-    made = counted(len(findings) - len(unknown), "check")
+    unknown = [LABELS[each.check].lower() for each in findings if each.status == "unknown" and not each.is_hint]
+    other = "other " * any(map(is_noted, findings))
+    made = counted(sum(finding.status == "clear" for finding in findings), f"{other}check")
     blocks: list[Block] = [
         Text(f"Of the {made} that could be made, none found a fault both beyond chance and large enough to matter."),
         Text("That does not prove the model right: no check can see a missing cause, or a biased sample.", "quiet"),
