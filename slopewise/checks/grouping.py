@@ -64,7 +64,7 @@ def _is_handful(candidate: Candidate) -> bool:
 def _describe(fit: Fit, suspect: Suspect, order: str | None) -> FindingText:
     name, groups = suspect.name, counted(len(suspect.candidate.sizes), "group")
     if not suspect.candidate.is_term:
-        seen = f"Within its {groups}, residuals have a correlation of {fixed(suspect.correlation, 2)}."
+        seen = f"Within its {groups}, residuals have a correlation of about {fixed(suspect.correlation, 2)}."
     elif suspect.series:
         seen = (
             f"Its {groups} each have their own level, but within one, a residual has a correlation of "

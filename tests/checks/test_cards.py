@@ -49,7 +49,7 @@ def test_any_fit_can_be_drawn():
 @pytest.mark.parametrize("data", ["mpg", "penguins", "diamonds"])
 def test_figures_are_valid_and_their_points_carry_row_ids(data):
     found = bundled_charts(data=data)
-    assert len(found) == 8
+    assert len(found) == 8 + (data != "penguins")
     for figure in found.values():
         drawn = go.Figure(styled(figure, Look()))
         assert any(image.name == "rows" for image in drawn.layout.images) or any(

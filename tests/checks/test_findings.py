@@ -199,8 +199,8 @@ def test_a_panel_is_followed_within_each_of_its_series():
     a, b = residuals[:, :-1].ravel(), residuals[:, 1:].ravel()
     named = data.assign(firm=data.firm_id.map("firm {}".format)).drop(columns="firm_id")
     for table, column in ((data, "firm_id"), (named, "firm")):
-        found = first("y ~ x + z", table.sample(frac=1, random_state=0))
-        assert found.title == f"Rows with the same {column} are alike."
+        found = findings("y ~ x + z", table.sample(frac=1, random_state=0))["dependence"]
+        assert (found.title, found.folded_under) == (f"Residuals run in streaks within each {column}.", "grouping")
         assert f"correlation of {a @ b / np.sqrt(a @ a * (b @ b)):.2f} with the next along year" in found.message
     assert findings("y ~ x + z", panel(0))["dependence"].status != "concern"
     assert findings("y ~ x + z + firm", named)["dependence"].status != "concern"
@@ -211,9 +211,8 @@ def test_a_slight_likeness_among_many_rows_of_one_time_is_a_concern():
     assert findings("y ~ x + z + date", data)["dependence"].status == "clear"
     data["y"] += np.repeat(np.random.default_rng(5).normal(size=100) / 3, 100)
     found = first("y ~ x + z + date", data)
-    residuals = sw.fit("y ~ x + z + date", data).residuals
-    narrowing = np.linalg.norm(residuals.reshape(100, 100).sum(axis=1)) / np.linalg.norm(residuals)
-    assert f"{narrowing:.1f} times too narrow" in found.message
+    assert (found.check, found.fixes[0].changes) == ("grouping", {"cluster": "date", "se": ""})
+    assert findings("y ~ x + z + date", data)["dependence"].status == "clear"
 
 
 def test_an_amount_that_is_mostly_zero_is_no_count():

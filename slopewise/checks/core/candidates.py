@@ -152,13 +152,16 @@ def is_quantity(candidate: Candidate) -> bool:
     residuals = candidate.probe.winsorised - candidate.probe.winsorised.mean()
     sizes = np.bincount(codes)[order]
     means = np.bincount(codes, residuals)[order] / sizes
-    uneven = sizes @ sizes * count > 1.3 * sizes.sum() ** 2
+    unevenness = sizes @ sizes * count / sizes.sum() ** 2
+    uneven = unevenness > 1.3
     if uneven and np.corrcoef(np.log(sizes[1:]), np.log(sizes[:-1]))[0, 1] > 0.5:
         return True
     listed_in_turn = np.count_nonzero(np.diff(codes)) <= codes.max()
     if listed_in_turn and not uneven:
         return False
     ranks, roots = (np.cumsum(sizes) - sizes / 2) / sizes.sum(), np.sqrt(sizes)
+    if not listed_in_turn and unevenness > 2 and np.ptp(candidate.values) > 10 * count:
+        return True
     fitted = np.bincount(codes, candidate.probe.fit.fitted[candidate.probe.rows])[order] / sizes
     if not listed_in_turn and abs(np.corrcoef(ranks, fitted)[0, 1]) * np.sqrt(count) > 3:
         return True

@@ -13,7 +13,8 @@ from slopewise.tables.values import ALL_ROWS
 _WORST_ROWS = 20
 # Where a fix leaves less than this share of a concern, what was seen was mostly a symptom.
 _SYMPTOM_BELOW = 0.15
-_PLAIN_GAIN = 5
+# Odds of twenty to one.
+_PLAIN_GAIN = 3
 
 
 class Case:
@@ -107,13 +108,14 @@ def _rank_against_shapes(order: list[Case], outliers: Case) -> None:
 def _rank_grouping(order: list[Case], grouping: Case) -> None:
     """Like rows overstate the evidence for every other fault, so they come first, with two exceptions.
 
-    One is a fault that needs no evidence. The other can itself make groups look alike, and is still plain once its
-    gain is divided by the design effect (Rao and Scott, 1981).
+    One is a fault that needs no evidence. The other is the greatest fault, if it can itself make groups look
+    alike, and is still plain once its gain is divided by the design effect (Rao and Scott, 1981).
     """
     order.remove(grouping)
     needed = _PLAIN_GAIN * (grouping.concern.design_effect or 1)
-    ahead = [case for case in order if case.concern.gain >= (needed if _can_mimic_groups(case) else np.inf)]
-    order.insert(order.index(ahead[-1]) + 1 if ahead else 0, grouping)
+    place = sum(case.concern.gain == np.inf for case in order)
+    mimics = any(_can_mimic_groups(case) and case.concern.gain >= needed for case in order[place : place + 1])
+    order.insert(place + mimics, grouping)
 
 
 def _can_mimic_groups(case: Case) -> bool:

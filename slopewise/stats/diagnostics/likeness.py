@@ -32,11 +32,15 @@ def companions(codes: np.ndarray) -> float:
 
 
 def intraclass(codes: np.ndarray, values: np.ndarray) -> Likeness:
-    """By a one-way analysis of variance."""
-    sizes, centred = np.bincount(codes), values - values.mean()
-    n, count = len(codes), len(sizes)
-    between = float((np.bincount(codes, centred) ** 2 / sizes).sum())
-    if not 1 < count < n or not between > 0:
+    """By a one-way analysis of variance. A value alone in its group says nothing of likeness, however wild."""
+    sizes = np.bincount(codes)
+    shared = sizes > 1
+    if np.count_nonzero(shared) < 2:
+        return NO_LIKENESS
+    codes, values, sizes = codes[shared[codes]], values[shared[codes]], sizes[shared]
+    n, count, centred = len(codes), len(sizes), values - values.mean()
+    between = float((np.bincount(codes, centred, len(shared))[shared] ** 2 / sizes).sum())
+    if not between > 0:
         return NO_LIKENESS
     ratio = between / (count - 1) / (max(centred @ centred - between, 1e-12 * between) / (n - count))
     typical_size = (n - sizes @ sizes / n) / (count - 1)
