@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slopewise.checks.core.candidates import Candidate, Probe, candidates
+from slopewise.checks.core.candidates import Candidate, Probe, candidates, known_groups
 from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.finding import Fix
 from slopewise.checks.core.group_search import (
@@ -19,6 +19,7 @@ from slopewise.checks.core.wording import change
 from slopewise.counting import counted
 from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import fixed, number
+from slopewise.formula.random_terms import RandomTerm
 from slopewise.formula.tree import Name, column_names
 from slopewise.stats.model.protocol import Fit
 
@@ -29,15 +30,16 @@ _SMALLEST_HINTED = 0.1
 
 def examine(context: CheckContext) -> Verdict:
     fit, order = context.fit, context.order
-    tried = list(candidates(Probe(fit), order))
-    known = next((each for each in tried if fit.frame.grouping and each.name == fit.frame.grouping.name), None)
+    probe = Probe(fit)
+    tried, known = list(candidates(probe, order)), known_groups(probe)
     if known and allowed_grouping(fit):
-        others = [each for each in tried if each is not known]
+        modelled = {known.name, *(name for term in fit.formula.random for name in column_names(*term.group))}
+        others = [each for each in tried if each.name not in modelled]
         if coarser := coarser_than(known, others):
-            return Concern(0, lambda: _describe_coarser(fit, coarser, known.name), design_effect=np.inf)
+            return Concern(0, lambda: _describe_coarser(fit, coarser, known.name), inflates_evidence=True)
         return _handled(fit, known, crossed_with(known, others))
     found = suspects(tried, times_of(fit, order) if order else None)
-    named = next((suspect for suspect in found if suspect.candidate is known), None)
+    named = next((suspect for suspect in found if suspect.name == fit.model.cluster), None)
     if worst := named or most_harmful([suspect for suspect in found if suspect.can_cluster]):
         series = within_series(fit, times_of(fit, order)) if order else None
         return Concern(
@@ -45,8 +47,7 @@ def examine(context: CheckContext) -> Verdict:
             lambda: _describe(fit, worst, order),
             allowing=lambda context: context.trial(cluster=worst.name),
             explains=("dependence",) if series and lies_within(fit, series.column, worst.name) else (),
-            # With the group a term, no shape of the mean can be what makes its rows alike.
-            design_effect=np.inf if worst.candidate.is_term else worst.mean_effect,
+            inflates_evidence=True,
         )
     labels = [each for each in found if each.candidate.values is None and each.correlation >= _SMALLEST_HINTED]
     if few := [suspect for suspect in labels if _is_handful(suspect.candidate)]:
@@ -104,14 +105,10 @@ def _with_remedies(fit: Fit, suspect: Suspect, title: str, seen: str) -> Finding
 
     def fixes() -> list[Fix]:
         fix = Fix(f"Group by {name}", clustering, effect, "Clustered errors allow for it.")
-        can_cluster = clustered or not (candidate.probe.whole or _is_mixed(fit))
+        can_cluster = clustered or not (candidate.probe.whole or fit.formula.random)
         return [fix] * bool(can_cluster) + _random_intercept(fit, candidate)
 
     return FindingText(title, seen, harm, f"Summarise by {name}, so that each group is one row.", fixes, name)
-
-
-def _is_mixed(fit: Fit) -> bool:
-    return bool(fit.frame.grouping) and not fit.model.cluster
 
 
 def _attempt(fit: Fit, **changes: str) -> Fit | None:
@@ -151,10 +148,12 @@ def _estimated(fit: Fit, suspect: Suspect) -> tuple[str, float, float, float] | 
 
 
 def _random_intercept(fit: Fit, candidate: Candidate) -> list[Fix]:
-    if candidate.is_term or not (candidate.probe.whole or _is_mixed(fit)):
+    if candidate.is_term or not (candidate.probe.whole or fit.formula.random):
         return []
     name = candidate.name
-    changes = {"formula": f"{fit.formula.text} + (1 | {Name(name)})", "cluster": "", "se": ""}
+    # A mixed model has no clustered errors, so groups that were clustered get an intercept too.
+    added = (RandomTerm((Name(each),)) for each in dict.fromkeys([fit.model.cluster, name]) if each)
+    changes = {"formula": fit.formula.with_random([*fit.formula.random, *added]), "cluster": "", "se": ""}
     if not _attempt(fit, **changes):
         return []
     effect = f"A mixed model, which also estimates how much one {name} differs from another."
@@ -163,18 +162,20 @@ def _random_intercept(fit: Fit, candidate: Candidate) -> list[Fix]:
 
 def _handled(fit: Fit, known: Candidate, crossed: Candidate | None) -> Quiet:
     name, count = known.name, len(known.sizes)
-    means = "The random effects" if _is_mixed(fit) else "Clustered errors"
+    means = "The random effects" if fit.formula.random else "Clustered errors"
     message = f"{means} allow for like rows within the {count:,} groups of {name}."
     if _is_handful(known):
         message += " So few can show only a large difference between groups, so a wide interval rules little out."
-    if not _is_mixed(fit):
+    if fit.formula.random:
+        message += " They assume that a group's effect is unrelated to its predictors."
+    else:
         message += " They change no estimate, and AIC and BIC still take each row as fresh evidence."
     if crossed:
         message += (
             f" Rows with the same {crossed.name} are alike too, so intervals for whatever changes with it may "
             f"still be too narrow: try {_as_factor(fit, crossed.name)} as a predictor."
         )
-    return Quiet("handled", f"Rows are grouped by {name}.", message, column=name)
+    return Quiet("handled", f"Rows are grouped by {name}.", message, column=name if name in fit.table.names else None)
 
 
 def _as_factor(fit: Fit, name: str) -> str:

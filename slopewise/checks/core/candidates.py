@@ -83,7 +83,9 @@ class Candidate:
         """Of the groups among all the used rows."""
         if self.probe.whole:
             return np.bincount(self.codes)[: self.count]
-        column = self.probe.fit.frame.column(self.name)
+        frame = self.probe.fit.frame
+        known = frame.grouping and frame.grouping.name == self.name
+        column = frame.grouping.category if frame.grouping and known else frame.column(self.name)
         codes = column.codes if isinstance(column, Category) else pd.factorize(column.values)[0]
         counts = np.bincount(codes + 1)[1:]
         return counts[counts > 0]
@@ -99,6 +101,13 @@ class Candidate:
         return bool(2 * np.bincount(self.codes).max() > len(self.codes))
 
 
+def known_groups(probe: Probe) -> Candidate | None:
+    if not (grouping := probe.fit.frame.grouping):
+        return None
+    codes, levels = pd.factorize(grouping.category.codes[probe.rows])
+    return Candidate(probe, grouping.name, codes, len(levels), None, is_term=False)
+
+
 def candidates(probe: Probe, order: str | None) -> Iterator[Candidate]:
     """Text, dates and whole numbers with repeats. A number that has a slope is a quantity, unless it is the time."""
     fit, table = probe.fit, probe.fit.table
@@ -107,12 +116,11 @@ def candidates(probe: Probe, order: str | None) -> Iterator[Candidate]:
         for term in fit.design.terms
         if len(term.term) == 1 and term.term[0] in fit.design.levels and len(names := column_names(*term.term)) == 1
     }
-    known = fit.frame.grouping.name if fit.frame.grouping else None
     unfit = {*column_names(fit.formula.response), fit.model.weights, *table.repeated, *table.doubts}
     slopes = set(fit.formula.predictors) - factors
     for name in table.names:
-        taken_as_it_is = name in (order, known) or name in factors
-        if name in unfit and name != known:
+        taken_as_it_is = name in (order, fit.model.cluster) or name in factors
+        if name in unfit:
             continue
         series = table.series(name)
         numeric = series.dtype.kind in "iufMm"
@@ -123,7 +131,7 @@ def candidates(probe: Probe, order: str | None) -> Iterator[Candidate]:
         codes, levels = pd.factorize(cells.astype("str") if cells.dtype == object else cells)
         gaps = np.flatnonzero(codes < 0)
         filled = len(codes) - len(gaps)
-        if name != known and not (FEWEST_GROUPS <= len(levels) < filled >= _SMALLEST_KNOWN_SHARE * len(codes)):
+        if not FEWEST_GROUPS <= len(levels) < filled or filled < _SMALLEST_KNOWN_SHARE * len(codes):
             continue
         codes[gaps] = len(levels) + np.arange(len(gaps))
         labels = taken_as_it_is or not numeric or named_as_id(name) or name in table.about.get("identifiers", ())
@@ -143,8 +151,8 @@ def _as_it_stands(fit: Fit, name: str, codes: np.ndarray) -> bool:
 def is_quantity(candidate: Candidate) -> bool:
     """Whether its numbers measure something, such as age, and so belong in the model, if anywhere.
 
-    A quantity has a hump of common values, or moves the fit or the residuals smoothly. Numbered groups do not, unless
-    they were numbered in order of size, and then the table lists them one after another.
+    A quantity has a hump of common values, or a few common ones in a sparse range, or moves the fit or the residuals
+    smoothly. Numbered groups do not, unless they were numbered by size, and then the table lists them in turn.
     """
     if candidate.values is None:
         return False

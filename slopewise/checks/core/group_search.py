@@ -10,10 +10,10 @@ from slopewise.stats.diagnostics.likeness import (
     NO_LIKENESS,
     Likeness,
     companions,
-    design_effect,
     enclosing,
     group_sums,
     intraclass,
+    kish_effect,
     pair_correlations,
     scores_p_value,
 )
@@ -70,12 +70,12 @@ def _by_means(candidate: Candidate, alpha: float) -> Suspect | None:
     likeness = intraclass(candidate.codes, candidate.probe.winsorised)
     if likeness.p_value >= alpha or likeness.correlation < _SMALLEST_CORRELATION or is_quantity(candidate):
         return None
-    effect = float(design_effect(candidate.others, likeness.correlation))
+    effect = float(kish_effect(candidate.others, likeness.correlation))
     if effect < SMALLEST_EFFECT or len(candidate.sizes) * _FEWEST_ROWS_A_GROUP > candidate.sizes.sum():
         return None
     # Moulton (1986): a coefficient suffers as far as its predictor, too, is alike within a group.
     alike = (pair_correlations(candidate.codes, pulls) for pulls in candidate.probe.pulls)
-    effects = [design_effect(candidate.others, likeness.correlation * each) for each in alike]
+    effects = [kish_effect(candidate.others, likeness.correlation * each) for each in alike]
     return Suspect(candidate, likeness.correlation, effect, effects)
 
 
@@ -85,7 +85,7 @@ def _as_a_term(candidate: Candidate, alpha: float, times: np.ndarray | None) -> 
     if candidate.count < MANY_GROUPS or not probe.terms:
         return None
     scores = [pulls * probe.residuals for pulls in probe.pulls]
-    effects = [design_effect(candidate.others, pair_correlations(codes, each)) for each in scores]
+    effects = [kish_effect(candidate.others, pair_correlations(codes, each)) for each in scores]
     if max(map(np.max, effects)) < SMALLEST_EFFECT:
         return None
     series = None if times is None else followed(probe.fit, candidate.name, times)
@@ -122,7 +122,7 @@ def beyond(finer: Candidate, coarser: Candidate) -> tuple[Likeness, float]:
     else:
         likeness = intraclass(codes, np.bincount(finer.codes, probe.winsorised) / np.bincount(finer.codes))
     others = companions(codes) * len(finer.sizes) / finer.count
-    return likeness, float(design_effect(others, likeness.correlation))
+    return likeness, float(kish_effect(others, likeness.correlation))
 
 
 def coarser_than(known: Candidate, tried: list[Candidate]) -> Suspect | None:
@@ -146,6 +146,6 @@ def crossed_with(known: Candidate, tried: list[Candidate]) -> Candidate | None:
         likeness = intraclass(candidate.codes, left)
         if likeness.p_value < ALPHA / len(tried) and not candidate.is_lopsided and not is_quantity(candidate):
             share = likeness.correlation * left.var() / residuals.var()
-            effects[candidate] = float(design_effect(candidate.others, share))
+            effects[candidate] = float(kish_effect(candidate.others, share))
     worst = max(effects, key=effects.__getitem__, default=None)
     return worst if worst and effects[worst] >= SMALLEST_EFFECT else None

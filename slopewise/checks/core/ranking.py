@@ -13,8 +13,6 @@ from slopewise.tables.values import ALL_ROWS
 _WORST_ROWS = 20
 # Where a fix leaves less than this share of a concern, what was seen was mostly a symptom.
 _SYMPTOM_BELOW = 0.15
-# Odds of twenty to one.
-_PLAIN_GAIN = 3
 
 
 class Case:
@@ -82,7 +80,7 @@ def ranked(cases: list[Case]) -> dict[Case, Case | None]:
     order = sorted(cases, key=lambda case: -case.concern.gain)
     for outliers in [case for case in order if case.check.reads == "extremes"]:
         _rank_against_shapes(order, outliers)
-    for grouping in [case for case in order if case.concern.design_effect]:
+    for grouping in [case for case in order if case.concern.inflates_evidence]:
         _rank_grouping(order, grouping)
     roots: dict[Case, Case] = {}
     for place, case in enumerate(order):
@@ -106,18 +104,14 @@ def _rank_against_shapes(order: list[Case], outliers: Case) -> None:
 
 
 def _rank_grouping(order: list[Case], grouping: Case) -> None:
-    """Like rows overstate the evidence for every other fault, so they come first, with two exceptions.
+    """Like rows overstate the evidence for other faults, so they come before all that need any, with one exception.
 
-    One is a fault that needs no evidence. The other is the greatest fault, if it can itself make groups look
-    alike, and is still plain once its gain is divided by the design effect (Rao and Scott, 1981).
+    A wrong shape of the mean, or a few wild rows, can itself make groups look alike. If the greatest fault is one of
+    those, and still shows once the groups are allowed for, it keeps its place.
     """
     order.remove(grouping)
-    needed = _PLAIN_GAIN * (grouping.concern.design_effect or 1)
     place = sum(case.concern.gain == np.inf for case in order)
-    mimics = any(_can_mimic_groups(case) and case.concern.gain >= needed for case in order[place : place + 1])
-    order.insert(place + mimics, grouping)
-
-
-def _can_mimic_groups(case: Case) -> bool:
-    """A wrong shape of the mean can, and so can a few wild rows."""
-    return case.check.rivals or case.check.reads == "extremes"
+    for greatest in order[place : place + 1]:
+        can_mimic = greatest.check.rivals or greatest.check.reads == "extremes"
+        place += can_mimic and not grouping.accounts_for(greatest)
+    order.insert(place, grouping)

@@ -49,7 +49,8 @@ def within_series(fit: Fit, times: np.ndarray) -> Series | None:
     if len(tied) < 2:
         return None
     table, positions = fit.table, fit.frame.positions
-    known = [fit.frame.grouping.name] if fit.frame.grouping else []
+    known = [fit.model.cluster] if fit.model.cluster else []
+    known += [name for term in fit.formula.random for name in column_names(*term.group)]
     factors = [name for node in fit.design.levels for name in column_names(node)]
     for name in dict.fromkeys([*known, *factors, *table.names]):
         if name in table.repeated or name in table.doubts:
@@ -78,7 +79,7 @@ def followed(fit: Fit, name: str, times: np.ndarray) -> Series | None:
 
 def allowed_grouping(fit: Fit) -> str | None:
     """The column within whose groups the model lets rows be alike, by clustered errors or by random effects."""
-    allows = fit.model.covariance.allows_grouping or not fit.model.cluster
+    allows = fit.model.covariance.allows_grouping or fit.formula.random
     return fit.frame.grouping.name if fit.frame.grouping and allows else None
 
 

@@ -42,8 +42,8 @@ class Concern:
     allowing: Callable[[CheckContext], CheckContext | None] | None = None
     explains: tuple[str, ...] = ()
     detached: bool = False
-    design_effect: float | None = None
-    """For grouped rows, how many times over the other checks have counted their evidence. It ranks in place of gain."""
+    inflates_evidence: bool = False
+    """Whether it makes every other fault look surer than it is. That ranks it, in place of its gain."""
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,6 @@ def enclosing(finer: np.ndarray, coarser: np.ndarray) -> np.ndarray | None:
     return found if np.array_equal(found[finer], coarser) else None
 
 
-def design_effect(others: float, correlation: float | np.ndarray) -> np.ndarray:
-    """Kish's: the variance of a sum, over what it would be if each value were unlike the `others` in its group."""
+def kish_effect(others: float, correlation: float | np.ndarray) -> np.ndarray:
+    """Kish's design effect: how many times the variance of a sum grows, if each value is like `others` others."""
     return np.asarray(1 + others * correlation)
