@@ -95,8 +95,7 @@ def _with_remedies(fit: Fit, suspect: Suspect, title: str, seen: str) -> Finding
     elif candidate.is_term:
         harm, effect = "Errors that take each row as fresh evidence cannot be trusted.", "The estimates stay."
     else:
-        factor = number(np.sqrt(suspect.mean_effect), 2)
-        harm = f"Intervals for the mean response should be about {factor} times as wide."
+        harm = f"Intervals for the mean response should be about {number(suspect.mean_effect**0.5, 2)} times as wide."
         effect = "Intervals then count groups, not rows."
     if gaps := fit.nobs - int(candidate.sizes.sum()):
         effect += f" Leaves out {counted(gaps, 'row')} with no {name}."

@@ -23,7 +23,9 @@ ALPHA = 0.003
 SMALLEST_EFFECT = 1.5
 # Fewer levels are more often a missing predictor than a sample of groups.
 MANY_GROUPS, _FEWEST_TO_CLUSTER = 10, 5
-_SMALLEST_CORRELATION, _FEWEST_ROWS_A_GROUP = 0.01, 1.5
+_SMALLEST_CORRELATION = 0.01
+# Where a greater share of rows have a value of their own, the column is a name or a remark.
+_MOST_ALONE = 1 / 3
 # To take the coarser of two groupings is the safe side to err on, so it needs less evidence.
 _COARSER_ALPHA = 0.2
 
@@ -71,7 +73,8 @@ def _by_means(candidate: Candidate, alpha: float) -> Suspect | None:
     if likeness.p_value >= alpha or likeness.correlation < _SMALLEST_CORRELATION or is_quantity(candidate):
         return None
     effect = float(kish_effect(candidate.others, likeness.correlation))
-    if effect < SMALLEST_EFFECT or len(candidate.sizes) * _FEWEST_ROWS_A_GROUP > candidate.sizes.sum():
+    alone = np.count_nonzero(candidate.sizes == 1) / candidate.sizes.sum()
+    if effect < SMALLEST_EFFECT or alone > _MOST_ALONE:
         return None
     # Moulton (1986): a coefficient suffers as far as its predictor, too, is alike within a group.
     alike = (pair_correlations(candidate.codes, pulls) for pulls in candidate.probe.pulls)
