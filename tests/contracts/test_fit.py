@@ -73,7 +73,7 @@ def test_the_contrast_of_a_unit_step_is_the_coefficient(fit):
     steps = (rows + np.eye(fit.design.width)[fit.estimated[1:]]) - rows
     contrast = fit.contrast(steps)
     found = [contrast.estimate, contrast.std_error, contrast.statistic, contrast.p_value, *contrast.interval()]
-    assert np.allclose(np.transpose(found), table.iloc[1:])
+    assert np.allclose(np.transpose(found), table.loc[:, :"conf_high"].iloc[1:])
     assert fit.estimable(steps).all() or fit.aliased
 
 
