@@ -13,6 +13,7 @@ from slopewise.formula.tree import Call, Dot, Literal, Name, Node, Operation, wa
 
 type Expand = Callable[[Node], tuple[tuple[tuple[Node, ...], ...], bool]]
 """The terms of a right-hand side, and whether it has an intercept."""
+type Spell = Callable[[Node], str]
 
 _TERM_OPERATORS = ("(", "+", "-", "*", "/", ":", "^")
 
@@ -33,10 +34,9 @@ class RandomTerm:
         """Those of the slopes."""
         return tuple(dict.fromkeys(variable for slope in self.slopes for variable in slope))
 
-    @property
-    def varying(self) -> str:
+    def varying(self, spell: Spell = str) -> str:
         """What stands before the bar."""
-        slopes = [":".join(map(str, slope)) for slope in self.slopes]
+        slopes = [":".join(map(spell, slope)) for slope in self.slopes]
         return " + ".join(slopes if self.intercept else ["0", *slopes]) or "1"
 
     def without(self, constant: Collection[Node]) -> RandomTerm | None:
@@ -50,10 +50,10 @@ class RandomTerm:
         return replace(self, slopes=tuple(slopes))
 
     def __str__(self) -> str:
-        return f"({self.varying} | {self.label})"
+        return f"({self.varying()} | {self.label})"
 
 
-def write_random(terms: Iterable[RandomTerm]) -> list[str]:
+def write_random(terms: Iterable[RandomTerm], spell: Spell = str) -> list[str]:
     """Each term's text, with `(1 | b:a) + (1 | a)` as `(1 | a/b)`."""
     runs: list[list[RandomTerm]] = []
     for term in dict.fromkeys(terms):
@@ -61,8 +61,10 @@ def write_random(terms: Iterable[RandomTerm]) -> list[str]:
             runs[-1].append(term)
         else:
             runs.append([term])
-    paths = ("/".join([run[-1].label, *(str(term.group[0]) for term in run[-2::-1])]) for run in runs)
-    return [f"({run[0].varying} | {path})" for run, path in zip(runs, paths, strict=True)]
+    paths = (
+        "/".join([":".join(map(spell, run[-1].group)), *(spell(term.group[0]) for term in run[-2::-1])]) for run in runs
+    )
+    return [f"({run[0].varying(spell)} | {path})" for run, path in zip(runs, paths, strict=True)]
 
 
 def split_random(right: Node, expand: Expand, is_text: IsText) -> tuple[Node, tuple[RandomTerm, ...]]:

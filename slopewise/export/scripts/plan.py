@@ -71,8 +71,7 @@ class Plan:
     @once
     def columns(self) -> list[str]:
         """The source's columns that the script reads. No other leaves with it."""
-        formula = self.fit.formula
-        wanted = set(column_names(formula.response, *formula.variables, *filter(None, [self.weights, self.cluster])))
+        wanted = set(column_names(*self.variables, *filter(None, [self.weights, self.cluster])))
         for stage in reversed(self.stages):
             match stage.step:
                 case Summarise(summaries, by):
@@ -85,7 +84,8 @@ class Plan:
 
     @property
     def variables(self) -> tuple[Node, ...]:
-        return tuple(dict.fromkeys((self.fit.formula.response, *self.fit.formula.variables)))
+        formula = self.fit.formula
+        return tuple(dict.fromkeys((formula.response, *formula.variables, *formula.variables_beside)))
 
     @property
     def preparation(self) -> list[str]:

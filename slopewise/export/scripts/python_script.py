@@ -11,8 +11,10 @@ from slopewise.export.scripts.clean_table import GUARD_NOTE, CleanTable
 from slopewise.export.scripts.plan import SHARING, Plan
 from slopewise.export.scripts.python_code import Python, helper_sources, string, strings
 from slopewise.export.scripts.templating import bracketed, environment
+from slopewise.formula.random_terms import RandomTerm
 from slopewise.formula.tree import column_names
-from slopewise.stats.model.design import INTERCEPT, Part
+from slopewise.stats.model.design import INTERCEPT, Design, Part
+from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import Numbers
 
 _INDENT = "    "
@@ -31,7 +33,8 @@ def python_script(plan: Plan, table: CleanTable, data_file: str) -> str:
         python=python,
         types=[f"{string(column.name)}: {_TYPES[column.kind]}" for column in table.columns[1:]],
         variables=_variables(plan, python),
-        terms=[_term(term.parts, python) for term in fit.design.terms],
+        terms=list(_columns(fit.design, python)),
+        random=[(term, list(_columns(design, python))) for term, design in _random_designs(fit)],
         aliased_names=[names[column] for column in fit.aliased],
         names_are_unique=len(set(names)) == len(names),
         ill_conditioned=fit.least_independence < 1e-4 or fit.condition_number > 1e8,
@@ -41,21 +44,32 @@ def python_script(plan: Plan, table: CleanTable, data_file: str) -> str:
         DTYPES=_TYPES,
         GUARD_NOTE=GUARD_NOTE,
         SHARING=SHARING,
-        INTERCEPT=INTERCEPT,
     )
 
 
 def _variables(plan: Plan, python: Python) -> Iterator[str]:
     """The entries of a dict that makes the model frame."""
+    categories = {*plan.fit.design.levels, *(node for _, design in _random_designs(plan.fit) for node in design.levels)}
     for node in dict.fromkeys((*plan.variables, *filter(None, [plan.weights]))):
         value, name = python.value(node), string(str(node))
         if isinstance(value, Numbers) and value.values.ndim > 1 and len(value.values) > 1:
             yield f"**{python.code(node)}.add_prefix({name})"
         else:
-            yield f"{name}: {python.category(node) if node in plan.fit.design.levels else python.number(node)}"
+            yield f"{name}: {python.category(node) if node in categories else python.number(node)}"
     if plan.cluster:
         # No variable can have this name, so the column may be a predictor as well.
         yield f'"(groups)": {python.code(plan.cluster)}'
+
+
+def _random_designs(fit: Fit) -> list[tuple[RandomTerm, Design]]:
+    return [pair for factor in fit.frame.random for pair in zip(factor.terms, factor.designs, strict=True)]
+
+
+def _columns(design: Design, python: Python) -> Iterator[str]:
+    """A model matrix, term by term."""
+    if design.formula.intercept:
+        yield f"pd.Series(1.0, used.index, name={string(INTERCEPT)})"
+    yield from (_term(term.parts, python) for term in design.terms)
 
 
 def _term(parts: Iterable[Part], python: Python) -> str:

@@ -16,6 +16,7 @@ from slopewise.tables.table import Table
 from slopewise.views.data.steps import add_column, add_filter, add_summary, add_top
 from slopewise.views.kit.blocks import NUMBER_BOX
 from slopewise.views.kit.pins import pins_of, toggled
+from slopewise.views.shell.grouped import GROUPING_EDITS
 from slopewise.workspace import Workspace
 
 Changes = Mapping[str, Setting]
@@ -159,4 +160,5 @@ EDITS: dict[str, Edit] = {
     "add-summary": add_summary,
     "add-top": add_top,
     "pin": _pin,
+    **GROUPING_EDITS,
 }

@@ -8,6 +8,7 @@ from slopewise.stats.model.profile import CategoryPredictor
 from slopewise.views.kit.blocks import Block, Choice, Disclosure, Dropdown, Entry, Group, Several, Slider, Text, Upload
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import join, link, quiet, strong
+from slopewise.views.shell.grouped import NO_COLUMN, grouping_controls
 from slopewise.workspace import Workspace
 
 RESPONSE_FORMS = {"plain": "y", "log": "log", "sqrt": "√", "cbrt": "∛", "reciprocal": "1/y"}
@@ -15,11 +16,11 @@ _QUICK_FORMS = {"plain": "x", "log": "log", "sqrt": "√", "square": "x²"}
 _MORE_FORMS = {key: form.label for key, form in FORMS.items() if form.label}
 _FORM_TOOLTIPS = {key: form.wording for key, form in FORMS.items()}
 _BEYOND_THE_PICKERS = "This formula is beyond the pickers."
+_OWN_ERRORS = "A mixed model has standard errors of its own."
 _NUMBER_OR_CATEGORY = {"plain": "Number", "factor": "Category"}
 _MOST_IN_FULL = 3
 _MOST_PREDICTORS = 30
 _MOST_PAIRS = 66
-NO_COLUMN = "(none)"
 
 
 def rail(context: Context) -> list[Block]:
@@ -31,7 +32,10 @@ def rail(context: Context) -> list[Block]:
         _predictors(context, picks),
         _forms(context, picks),
         effects(context, picks),
-        _rows(context),
+        [
+            Entry("where", "Rows", context.state.get("where"), placeholder=_example_filter(context)),
+            *grouping_controls(context),
+        ],
         [_weights(context)],
     ]
     return [Group("section", section) for section in sections]
@@ -198,16 +202,6 @@ def _example_filter(context: Context) -> str:
     return next((f"All. Try {example}" for example in examples if len(example) <= 20), "All. Type a condition")
 
 
-def _rows(context: Context) -> list[Block]:
-    cluster = context.model.cluster
-    blocks: list[Block] = [Entry("where", "Rows", context.state.get("where"), placeholder=_example_filter(context))]
-    if names := [name for name in (*context.table.repeating, cluster) if name]:
-        columns = {NO_COLUMN: "None"} | {name: name for name in names}
-        picker = Dropdown("cluster", "Grouped by", columns, cluster or NO_COLUMN, default=NO_COLUMN)
-        blocks.append(Group("beside", [picker]))
-    return blocks
-
-
 def _weights(context: Context) -> Block:
     model = context.model
     columns = {NO_COLUMN: "None"} | {name: name for name in (*context.table.numeric(), model.weights) if name}
@@ -216,6 +210,13 @@ def _weights(context: Context) -> Block:
     errors = {kind.name: kind.name if len(offered) > 2 and kind.adjective else kind.label for kind in offered}
     controls = [
         Dropdown("weights", "Weights", columns, model.weights or NO_COLUMN, default=NO_COLUMN),
-        Choice("se", "Standard errors", errors, model.covariance.name, {kind.name: kind.label for kind in offered}),
+        Choice(
+            "se",
+            "Standard errors",
+            errors,
+            model.covariance.name,
+            {kind.name: kind.label for kind in offered},
+            unavailable=_OWN_ERRORS * bool(context.fit.formula.random),
+        ),
     ]
     return Disclosure("Weights and standard errors", controls, open=bool(model.weights or model.se))
