@@ -100,7 +100,9 @@ def _worst_stretch(context: CheckContext, values: np.ndarray) -> tuple[float, fl
     sample, weights = context.sample, context.root_weights**2
     shares = np.linspace(0, 1, np.clip(sample.nobs // 5, 4, 10) + 1)[1:-1]
     bins = np.searchsorted(np.unique(np.quantile(values, shares)), values)
-    totals, counts = np.bincount(bins, context.fit.residuals[context.sample_rows] * weights), np.bincount(bins, weights)
+    residuals, units = context.residuals_along(values[None])
+    misses = residuals / context.root_weights if units < sample.nobs else context.fit.residuals[context.sample_rows]
+    totals, counts = np.bincount(bins, misses * weights), np.bincount(bins, weights)
     worst = int(np.nanargmax(totals**2 / counts))
     inside = values[bins == worst]
     return float(inside.min()), float(inside.max()), float(totals[worst] / counts[worst])

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from slopewise.checks.core.context import CheckContext
-from slopewise.checks.core.fixes import most_moved, without_rows
+from slopewise.checks.core.leaving_out import LeavingOut
 from slopewise.checks.core.groups import error_df, group_name
 from slopewise.checks.core.verdict import FEWEST_SPARE_ROWS, Check, Concern, FindingText, Verdict, nothing_seen, unknown
 from slopewise.checks.core.wording import named_rows, pair, sentence
@@ -26,10 +26,12 @@ def examine(context: CheckContext) -> Verdict:
     fit = context.fit
     if not fit.df_residual:
         return unknown("The model passes through every row, so each one sets a coefficient.")
-    high = np.flatnonzero(fit.leverage > _HIGH_LEVERAGE)
+    # On the coefficients. In a mixed model, a row's leverage on its own group's effect does no harm.
+    hat = fit.working.leverage
+    high = np.flatnonzero(hat > _HIGH_LEVERAGE)
     # Among barely more rows than coefficients, all have high leverage, and that is another finding.
     roomy = fit.nobs >= 3 * fit.rank
-    alone = high[fit.leverage[high] >= (NEARLY_ALONE if roomy else 1)]
+    alone = high[hat[high] >= (NEARLY_ALONE if roomy else 1)]
     if len(alone):
         lone_levels = _in_lone_levels(fit, alone)
         gain = _LONE_LEVEL_GAIN if lone_levels.all() else _LONE_POINT_GAIN
@@ -40,10 +42,9 @@ def examine(context: CheckContext) -> Verdict:
     # At a lower leverage, only a residual this large can reach that Cook's distance.
     reach = fit.sigma * (1 - _HIGH_LEVERAGE) * np.sqrt(SMALLEST_COOKS * fit.rank / _HIGH_LEVERAGE)
     searched, residuals = len(high), fit.weighted_residuals
-    high = np.flatnonzero((fit.leverage > _HIGH_LEVERAGE) | (residuals >= reach) | (residuals <= -reach))
-    leverage = fit.leverage[high]
-    std_squares = residuals[high] ** 2 / (fit.sigma**2 * (1 - leverage))
-    cooks = std_squares * leverage / (1 - leverage) / fit.rank
+    high = np.flatnonzero((hat > _HIGH_LEVERAGE) | (residuals >= reach) | (residuals <= -reach))
+    leverage = hat[high]
+    std_squares, cooks = (fit.std_residuals[high] ** 2, fit.cooks_distances[high]) if len(high) else (leverage,) * 2
     high, leverage, std_squares, cooks = (
         values[cooks >= SMALLEST_COOKS] for values in (high, leverage, std_squares, cooks)
     )
@@ -108,7 +109,7 @@ def _describe_alone(context: CheckContext, rows: np.ndarray) -> FindingText:
         coefficients_in_q, axis=1
     )
     name = fit.design.names[fit.estimated[np.where(fit.estimated == 0, -1, shares).argmax()]]
-    leverage = fit.leverage[rows].min()
+    leverage = fit.working.leverage[rows].min()
     how = "exactly" if leverage == 1 else "almost"
     shown = "1" if leverage == 1 else fixed(min(leverage, 0.999), 3)
     return FindingText(
@@ -120,21 +121,21 @@ def _describe_alone(context: CheckContext, rows: np.ndarray) -> FindingText:
         "Merge rare levels, or gather more rows like it."
         if _in_lone_levels(fit, rows).all()
         else f"Check {'it' if one else 'them'} at the source, and gather more rows nearby.",
-        lambda: without_rows(context, Deletion(fit.working, rows)) if leverage < 1 else [],
+        lambda: LeavingOut(fit, rows).fixes() if leverage < 1 else [],
     )
 
 
 def _describe_pull(context: CheckContext, row: np.ndarray, cooks: float) -> FindingText:
     fit = context.fit
-    deletion = Deletion(fit.working, row)
-    name, before, after = most_moved(fit, deletion)
+    leaving_out = LeavingOut(fit, row)
+    name, before, after = leaving_out.most_moved
     with_it, without = pair(before, after)
     return FindingText(
         f"One {fit.table.noun(1)} steers the fit.",
         f"{sentence(named_rows(fit, row))} pulls the fit towards itself (Cook's distance {number(cooks, 2)}).",
         f"It moves the coefficient of {name} from {without} to {with_it}.",
         "Check it at the source.",
-        lambda: without_rows(context, deletion),
+        leaving_out.fixes,
     )
 
 

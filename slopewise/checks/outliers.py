@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betainc, fdtrc, gammaln, stdtrit
 
 from slopewise.checks.core.context import CheckContext
-from slopewise.checks.core.fixes import most_moved, moves_in_errors, sigma_without, without_rows
+from slopewise.checks.core.leaving_out import LeavingOut
 from slopewise.checks.core.groups import error_df, group_name, within_chance
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen
 from slopewise.checks.core.wording import amount, named_rows, pair, sentence
@@ -47,14 +47,15 @@ def examine(context: CheckContext) -> Verdict:
     if deletion is None:
         return nothing_seen(context, "No row stands out.", "No row lies further from the rest than chance allows.")
     distances = np.abs(deletion.t_values)
-    moves = moves_in_errors(fit, deletion).max() >= SMALLEST_MOVE
+    leaving_out = LeavingOut(fit, deletion.rows)
+    moves = leaving_out.moves_in_errors.max() >= SMALLEST_MOVE
     if not (fit.sigma >= SMALLEST_WIDENING * deletion.sigma or moves or np.median(distances) >= GROSS):
         return nothing_seen(context, "No row matters much.", "The furthest rows are too few to change the fit much.")
     gain = (fit.df_residual + 1) / 2 * np.log(fit.working.rss / deletion.rss)
     found, positions = deletion, fit.frame.positions[deletion.rows]
     return Concern(
         float(gain - search - _description_length(deletion)),
-        lambda: _describe(context, found, moves),
+        lambda: _describe(context, leaving_out, moves),
         found.rows,
         allowing=lambda other: other.excluding(positions),
         detached=_detached(context, found.rows, remoteness),
@@ -103,12 +104,14 @@ def _discordant(context: CheckContext, remoteness: np.ndarray) -> Deletion | Non
     residuals = sample.weighted_residuals
     step, scale = trimmed_fit(context.q, residuals, [remoteness.max(axis=0), sample.leverage, residuals**2])
     # Few rows are far out among the predictors, so one of those needs less to be beyond chance.
-    remote = fit.leverage > 2 * fit.rank / fit.nobs
+    remote = fit.working.leverage > 2 * fit.rank / fit.nobs
     limit, remote_limit = -stdtrit(fit.df_residual - 1, ALPHA / np.array([fit.nobs, np.count_nonzero(remote) + 1]))
-    slopes = sample.working.solution.slopes + sample.working.solution.to_q @ step
+    # A mixed model's response is net of its own group effects, so the step is taken from its own coefficients.
+    start, moved = (fit if fit.frame.random else sample).working, np.append(sample.working.solution.to_q @ step, 0)
+    from_start = np.append(-start.solution.slopes, 1)
+    residual_vector = from_start - moved
     # The sample is centred on its own means.
-    residual_vector = np.append(-slopes, 1)
-    offset = residual_vector @ (fit.working.shift - sample.working.shift)
+    offset = from_start @ (fit.working.shift - start.shift) - moved @ (fit.working.shift - sample.working.shift)
     distances = np.empty(fit.nobs)
 
     def measure(blocks: list[slice]) -> None:
@@ -119,7 +122,7 @@ def _discordant(context: CheckContext, remoteness: np.ndarray) -> Deletion | Non
     if fit.frame.weights is not None:
         distances *= np.sqrt(fit.frame.weights)
     rows = np.flatnonzero(distances > max(2.5, 0.7 * min(limit, 6)) * max(scale, 1e-9 * fit.sigma))
-    rows = rows[fit.leverage[rows] < 1]
+    rows = rows[fit.working.leverage[rows] < 1]
     most = max(1, min(int(_LARGEST_SHARE * fit.nobs), fit.df_residual // 2))
     rows = rows[np.argpartition(distances[rows], -most)[-most:]] if len(rows) > most else rows
     for _ in range(_MOST_ROUNDS):
@@ -176,19 +179,22 @@ def _description_length(deletion: Deletion) -> float:
     return float(min(singly, together)) + 1.5
 
 
-def _describe(context: CheckContext, deletion: Deletion, moves: bool) -> FindingText:
-    fit, rows, count = context.fit, deletion.rows, len(deletion.rows)
+def _describe(context: CheckContext, leaving_out: LeavingOut, moves: bool) -> FindingText:
+    fit, deletion, rows, count = context.fit, leaving_out.deletion, leaving_out.rows, len(leaving_out.rows)
     misses = deletion.residuals / (1 if fit.frame.weights is None else np.sqrt(fit.frame.weights[rows]))
+    expected = "what the others predict"
+    if fit.frame.random:
+        misses, expected = fit.residuals[rows], f"the fit for {'its group' if count == 1 else 'their groups'}"
     side = "above" if misses.min() > 0 else "below" if misses.max() < 0 else "from"
     nearest, furthest = np.abs(misses).min(), np.abs(misses).max()
     distance = amount(fit, nearest, furthest)
     one = count == 1
     they, s = ("It", "s") if one else ("They", "")
-    sigma = sigma_without(fit, deletion)
+    sigma = leaving_out.sigma
     widening = fit.sigma / (sigma or deletion.sigma)
     harms = []
     if moves:
-        name, before, after = most_moved(fit, deletion)
+        name, before, after = leaving_out.most_moved
         with_them, without = pair(before, after)
         harms.append(f"move{s} the coefficient of {name} from {without} to {with_them}")
     if widening >= SMALLEST_WIDENING:
@@ -200,10 +206,10 @@ def _describe(context: CheckContext, deletion: Deletion, moves: bool) -> Finding
         harm = f"Without {'it' if one else 'them'}, the model would pass through every row."
     return FindingText(
         f"{'One' if one else f'{count:,}'} {fit.table.noun(count)} lie{s} far {side} the rest.",
-        f"{sentence(_named(fit, rows))} lie{s} {distance} {side} what the others predict.",
+        f"{sentence(_named(fit, rows))} lie{s} {distance} {side} {expected}.",
         harm,
         f"Check {'it' if one else 'them'} at the source, and look for what sets {'it' if one else 'them'} apart.",
-        lambda: without_rows(context, deletion),
+        leaving_out.fixes,
     )
 
 

@@ -24,10 +24,10 @@ def examine(context: CheckContext) -> Verdict:
     if not _enough(fit.nobs - means, fit.rank - means):
         gain = np.inf if fit.df_residual < FEWEST_SPARE_ROWS else _GAIN
         return Concern(gain, lambda: _describe(context, counts))
-    if not fit.frame.grouping:
+    if not (fit.frame.grouping and context.sample.frame.grouping):
         return Quiet("clear", "The rows outnumber the coefficients.", f"{counts}.")
     counts = f"{counts} in {groups_text(fit)}"
-    between = max(len(between_columns(context.sample)), 1)
+    between = max(len(between_columns(context.sample, context.sample.frame.grouping)), 1)
     if _enough(fit.frame.grouping.count, between):
         return Quiet("clear", "The rows and the groups are enough.", f"{counts}.")
     return Concern(_GAIN, lambda: _describe_groups(counts, between))

@@ -53,7 +53,8 @@ def leverage_plot(fit: Fit, rows: Plotted, groups: Groups | None) -> Figure:
     x, y = Axis("Leverage", 0, min(1.08 * xs.max(), 1.02)), Axis.around("Std. residual", ys, [-2, 2], pad=0.1)
     at = np.linspace(0, min(x.high, 1), 120)[1:]
     contours: list[Trace] = []
-    for distance in COOKS_CONTOURS:
+    # In a mixed model, leverage and the residual do not settle Cook's distance.
+    for distance in () if fit.formula.random else COOKS_CONTOURS:
         reach = np.sqrt(distance * fit.rank * (1 - at) / at)
         for side, edge in ((1, y.high), (-1, -y.low)):
             if reach[-1] < edge:

@@ -86,18 +86,24 @@ def plotting_positions(ranks: np.ndarray, count: int) -> np.ndarray:
     return (ranks + 1 - offset) / (count + 1 - 2 * offset)
 
 
-def normal_qq(fit: Fit, rows: Plotted) -> Figure:
-    """Standardised residuals in a 95% pointwise envelope."""
-    values = fit.std_residuals
-    ordered = np.sort(values)
-    n = int(np.searchsorted(ordered, np.nan))
+def normal_envelope(n: int, title: str, values: np.ndarray) -> tuple[list[Trace], Axis, Axis]:
+    """Where each of n sorted normal values lies 95% of the time, on axes that also hold these values."""
     reach = -ndtri(plotting_positions(np.array(0), n))
     along = np.unique(np.clip(np.round(ndtr(np.linspace(-reach, reach, 61)) * n - 0.5), 0, n - 1).astype(int))
     quantiles = ndtri(plotting_positions(along, n))
     lower, upper = (ndtri(betaincinv(along + 1, n - along, side)) for side in (0.025, 0.975))
     x = Axis.around("Normal quantile", quantiles)
-    y = Axis.around("Std. residual", ordered[[0, n - 1]], lower, upper, pad=0.04)
+    y = Axis.around(title, values, lower, upper, pad=0.04)
     traces = [ribbon(quantiles, lower, upper, x, y, FAINT, 0.35), line(quantiles, quantiles, x, y, FAINT, width=1.2)]
+    return traces, x, y
+
+
+def normal_qq(fit: Fit, rows: Plotted) -> Figure:
+    """Standardised residuals in a 95% pointwise envelope."""
+    values = fit.std_residuals
+    ordered = np.sort(values)
+    n = int(np.searchsorted(ordered, np.nan))
+    traces, x, y = normal_envelope(n, "Std. residual", ordered[[0, n - 1]])
     scores = _normal_scores(n)
     if rows.dense:
         chosen = rows.marked[~np.isnan(values[rows.marked])]

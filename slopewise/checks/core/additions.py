@@ -41,7 +41,8 @@ def additions(
     fit = context.sample
     weighted = columns * context.root_weights
     residualised = context.residualised(weighted)
-    cross, overlap = residualised @ residualised.T, residualised @ fit.weighted_residuals
+    residuals, units = context.residuals_along(columns)
+    cross, overlap, total = residualised @ residualised.T, residualised @ residuals, float(residuals @ residuals)
     floors = _NEW_SHARE * np.einsum("ij,ij->i", weighted, weighted)
     # Gaussian elimination on the cross-products gives the sequential sums of squares.
     explained, new = [0.0], []
@@ -56,20 +57,20 @@ def additions(
     for df in sizes or [len(explained) - 1]:
         df_residual = fit.df_residual - df
         if 0 < df < len(explained) and df_residual >= _FEWEST_SPARE_ROWS:
-            rss = max(fit.working.rss - explained[df], 1e-14 * fit.working.rss)
+            rss = max(total - explained[df], 1e-14 * total)
             statistic = explained[df] / df / (rss / df_residual)
-            gain = (fit.df_residual + 1) / 2 * np.log(fit.working.rss / rss)
+            gain = (fit.df_residual + 1) / 2 * np.log(total / rss) * (units / fit.nobs)
             misfit = np.sqrt(max(statistic - 1, 0) * df / fit.nobs)
             p_value = grouped = float(fdtrc(df, df_residual, statistic))
             if context.groups is not None and p_value < _LARGEST_ALPHA and misfit >= SMALLEST_MISFIT:
-                grouped = _grouped_p_value(context, context.groups, residualised[new[:df]])
+                grouped = _grouped_p_value(context, context.groups, residualised[new[:df]], residuals)
             found.append(Addition(about, df, float(gain), p_value, float(misfit), grouped))
     return found
 
 
-def _grouped_p_value(context: CheckContext, groups: np.ndarray, residualised: np.ndarray) -> float:
+def _grouped_p_value(context: CheckContext, groups: np.ndarray, residualised: np.ndarray, residuals: np.ndarray) -> float:
     added = np.linalg.qr(residualised.T)[0]
-    residuals = context.sample.weighted_residuals / context.sample.sigma
+    residuals = residuals / residuals.std()
     score = residuals @ added
     effect = design_effect(groups, np.hstack([context.q, added]), len(score), residuals - added @ score)
     return effect.p_value(score @ score)

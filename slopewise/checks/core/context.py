@@ -9,6 +9,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.formula.tree import column_names
 from slopewise.once import once
 from slopewise.stats.compare.folds import folds_of
+from slopewise.stats.diagnostics.group_terms import constant_within
 from slopewise.stats.diagnostics.influence import coordinates
 from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.design import CodedTerm
@@ -75,6 +76,18 @@ class CheckContext:
     def residualised(self, columns: np.ndarray) -> np.ndarray:
         """Residualise on the model matrix: (I − QQ′)c. `columns` is (k, n), already weighted."""
         return columns - (columns @ self.q) @ self.q.T
+
+    def residuals_along(self, columns: np.ndarray) -> tuple[np.ndarray, int]:
+        """The sample's weighted residuals in which to look for these (k, n) columns, and how many units they count.
+
+        A mixed model's group effects have absorbed whatever is constant within groups, so for that they are put back.
+        """
+        sample = self.sample
+        for factor in reversed(sample.frame.random):
+            if constant_within(factor.grouping, columns).all():
+                marginal = (sample.frame.y - sample.population_means) * self.root_weights
+                return self.residualised(marginal), factor.grouping.count
+        return sample.weighted_residuals, sample.nobs
 
     def trial(self, **changes: Any) -> CheckContext | None:
         """The sample under a changed model, or None if that cannot be fitted."""

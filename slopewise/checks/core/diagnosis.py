@@ -11,10 +11,12 @@ from slopewise.checks import (
     curvature,
     dependence,
     grouping,
+    group_effects,
     influence,
     interaction,
     non_normal,
     outliers,
+    random_terms,
     response_kind,
     too_few_rows,
     unequal_variance,
@@ -36,11 +38,13 @@ CHECKS = (
     response_kind.CHECK,
     aliased.CHECK,
     grouping.CHECK,
+    random_terms.CHECK,
     curvature.CHECK,
     interaction.CHECK,
     unequal_variance.CHECK,
     non_normal.CHECK,
     outliers.CHECK,
+    group_effects.CHECK,
     influence.CHECK,
     collinearity.CHECK,
     dependence.CHECK,
@@ -69,7 +73,8 @@ def _applies(check: Check, family: Family) -> bool:
 
 
 def _diagnose(context: CheckContext) -> list[Finding]:
-    verdicts = {check: check(context) for check in CHECKS if _applies(check, context.fit.family)}
+    fit = context.fit
+    verdicts = {check: check(context) for check in CHECKS if check.suits(fit) and _applies(check, fit.family)}
     cases = [Case(context, check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Concern)]
     findings = [_finding(case, root) for case, root in ranked(cases).items()]
     quiet = [(check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Quiet)]

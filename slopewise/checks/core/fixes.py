@@ -23,8 +23,6 @@ from slopewise.tables.values import Numbers
 # More rows than this would make an address too long to share.
 MOST_EXCLUDED = 200
 _SMALLEST_CHANGE = 0.05
-# A downdated residual error below this share of what it was may be only the rounding of the downdate.
-_DOWNDATE_PRECISION = 1e-6
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,10 @@ def penalised_log_lik(fit: Fit) -> float:
             (fit.response_transform.to_own(values * (1 + 1e-6)) - fit.response_transform.to_own(values))
             / (values * 1e-6)
         ).sum()
-    log_lik = -fit.nobs / 2 * np.log(max(fit.working.rss, 1e-24 * fit.working.total_ss)) + jacobian
+    if fit.frame.random:
+        log_lik = fit.glance()["log_lik"] + jacobian
+    else:
+        log_lik = -fit.nobs / 2 * np.log(max(fit.working.rss, 1e-24 * fit.working.total_ss)) + jacobian
     return float(log_lik - fit.rank * np.log(fit.nobs) / 2) if np.isfinite(log_lik) else -np.inf
 
 
@@ -103,79 +104,3 @@ def robust_errors(context: CheckContext) -> list[Fix]:
         return []
     effect = f"Standard error of {fit.design.names[fit.estimated[place]]} {change(before[place], after[place])}."
     return [Fix("Use HC3 errors", {"se": HC3.name}, effect, "HC3 standard errors allow for it in the coefficients.")]
-
-
-def moves_in_errors(fit: Fit, deletion: Deletion) -> np.ndarray:
-    """How many standard errors each coefficient moves without some rows. The groups' own means do not count."""
-    if not fit.frame.grouping:
-        return np.abs(deletion.changes_in_errors)
-    moves = np.nan_to_num(
-        np.abs(fit.influence_of(deletion.rows).changes) / fit.coefficient_columns()["std_error"][fit.estimated]
-    )
-    return np.where(np.isin(fit.estimated, group_columns(fit)), 0, moves)
-
-
-def most_moved(fit: Fit, deletion: Deletion) -> tuple[str, float, float]:
-    """The coefficient that moves furthest, with its value before and after. The intercept is the last resort."""
-    place = int(np.argmax(np.where(fit.estimated == 0, -1, np.nan_to_num(moves_in_errors(fit, deletion)))))
-    before, moved = float(fit.coefficients[place]), float(fit.influence_of(deletion.rows).changes[place])
-    return fit.design.names[fit.estimated[place]], before, before + moved
-
-
-def sigma_without(fit: Fit, deletion: Deletion) -> float:
-    """The residual standard error without some rows, or 0 if the rest fit exactly."""
-    if not deletion.sigma < _DOWNDATE_PRECISION * fit.sigma:
-        return deletion.sigma
-    try:
-        rest = fit.refit(np.delete(fit.frame.positions, deletion.rows), se=CLASSICAL.name)
-    except SlopewiseError:
-        # As where the rest share one value of the response.
-        return 0.0
-    return 0.0 if rest.exact else rest.sigma
-
-
-def without_rows(context: CheckContext, deletion: Deletion) -> list[Fix]:
-    """A comparison without these rows: by their ids or, for a crowd, by a filter that picks out just them."""
-    fit, rows = context.fit, deletion.rows
-    others = np.delete(fit.frame.y, rows)
-    if deletion.loses_a_coefficient or deletion.df_residual < 1 or others.min() == others.max():
-        return []
-    changes: dict[str, object]
-    if len(rows) <= MOST_EXCLUDED:
-        changes = {"exclude": tuple(sorted({*fit.model.exclude, *fit.frame.positions[rows].tolist()}))}
-    elif condition := _separating_filter(fit, rows):
-        changes = {"where": conjunction(fit.model.where, condition)}
-    else:
-        return []
-    if fit.model.covariance is not CLASSICAL or fit.frame.grouping:
-        try:
-            fit.refit(None, **changes)
-        except SlopewiseError:
-            if fit.frame.grouping:
-                return []
-            # As where another row would be left with leverage 1.
-            changes["se"] = CLASSICAL.name
-    name, before, after = most_moved(fit, deletion)
-    unit = "" if fit.model.weights else unit_of(fit.table, fit.formula.response)
-    sigma = sigma_without(fit, deletion)
-    effect = f"Coefficient of {name} {change(before, after)}; residual error {change(fit.sigma, sigma, unit)}."
-    if sigma == 0:
-        effect = "The rest fit exactly."
-    effect += f" {fit.model.covariance.name} would be undefined, so this uses classical errors." * ("se" in changes)
-    them = "it" if len(rows) == 1 else "them"
-    advice = f"Check {them} at the source, and compare the fit without {them}."
-    return [Fix(f"Compare without {them}", changes, effect, advice)]
-
-
-def _separating_filter(fit: Fit, rows: np.ndarray) -> str | None:
-    for name in fit.formula.predictors:
-        column = fit.frame.column(name)
-        if isinstance(column, Numbers) and column.kind == "number":
-            for sign, operator in ((1, "<"), (-1, ">")):
-                signed = sign * column.values
-                nearest = signed[rows].min()
-                if np.count_nonzero(signed >= nearest) == len(rows):
-                    middle = (nearest + signed.max(where=signed < nearest, initial=-np.inf)) / 2
-                    digits = 1 - int(np.floor(np.log10(nearest - middle)))
-                    return f"{Name(name)} {operator} {number_text(sign * round(float(middle), digits))}"
-    return None

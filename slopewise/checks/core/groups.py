@@ -7,6 +7,7 @@ from slopewise.checks.core.verdict import Quiet
 from slopewise.counting import counted
 from slopewise.explain.naming import value_text
 from slopewise.stats.diagnostics.design_effect import design_effect_of_mean
+from slopewise.stats.model.grouping import Grouping
 from slopewise.stats.model.protocol import Fit
 
 # Squares are capped here, so that the rows in question do not decide how alike the others are.
@@ -28,11 +29,11 @@ def groups_text(fit: Fit) -> str:
     return f"{counted(fit.frame.grouping.count, 'group')} of {fit.frame.grouping.name}"
 
 
-def group_name(fit: Fit, code: int) -> str:
+def group_name(fit: Fit, code: int, grouping: Grouping | None = None) -> str:
     """Such as "Rat 12"."""
-    grouping = fit.frame.grouping
+    grouping = grouping or fit.frame.grouping
     assert grouping
-    return f"{grouping.name} {value_text(fit.table, grouping.name, grouping.category.levels[code])}"
+    return f"{grouping.name} {fit.table.level_label(grouping.name, grouping.category.levels[code])}"
 
 
 def within_chance(context: CheckContext, title: str, seen: str) -> Quiet:

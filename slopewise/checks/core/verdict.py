@@ -8,6 +8,7 @@ import numpy as np
 
 from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.finding import Fix
+from slopewise.stats.model.protocol import Fit
 
 FEWEST_SPARE_ROWS = 5
 """With fewer residual degrees of freedom than this, residuals show nothing."""
@@ -63,6 +64,7 @@ class Check:
     """`reads` says what it needs: the design alone, or the residuals of a sample, of the extreme rows, or of all.
 
     Checks of the mean's shape are `rivals`: where one explains another, either's fix may be the right one.
+    A model that it does not suit gets no finding from it.
     """
 
     name: str
@@ -70,6 +72,7 @@ class Check:
     examine: Callable[[CheckContext], Verdict]
     reads: Literal["design", "sample", "extremes", "all"] = "sample"
     rivals: bool = False
+    suits: Callable[[Fit], bool] = lambda fit: True
 
     def __call__(self, context: CheckContext) -> Verdict:
         fit = context.fit

@@ -35,7 +35,7 @@ def unused_columns(fit: Fit) -> dict[str, float]:
 
     The share is the adjusted R² of the means by level, or by sixths of a number. The largest comes first.
     """
-    used = {*fit.formula.columns, *column_names(fit.formula.response)}
+    used = {*fit.formula.columns, *column_names(fit.formula.response, *fit.formula.variables_beside)}
     rows = np.arange(fit.nobs)
     if fit.nobs > _SAMPLE_ROWS:
         rows = np.random.default_rng(0).integers(fit.nobs, size=_SAMPLE_ROWS)

@@ -35,6 +35,11 @@ def inflations(fit: Fit) -> list[Inflation]:
     columns = {term: [column for column in term.columns if column in kept] for term in fit.design.terms}
     terms = [term for term in fit.design.terms if columns[term]]
     centred, inverse = fit.working.qr.factor[1:], solution.to_q.T
+    if fit.frame.random and fit.formula.intercept:
+        # As in R's car, overlap is read from the coefficients' covariance, here of generalised least squares.
+        inverse = (solution.to_q @ fit.working.effects_cov_root).T / fit.sigma
+        centred = np.zeros((solution.rank - 1, fit.design.width))
+        centred[:, solution.kept] = np.linalg.qr(np.linalg.inv(inverse[:, solution.kept]).T, mode="r")[1:]
     names = [frozenset(column_names(*term.term)) for term in terms]
     ranks = [
         (len(held), _length(term.term), place) for place, (term, held) in enumerate(zip(terms, names, strict=True))

@@ -4,6 +4,7 @@ import numpy as np
 
 from slopewise.formula.tree import column_names
 from slopewise.stats.model.design import CodedTerm
+from slopewise.stats.model.grouping import Grouping
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import ALL_ROWS, Category
 
@@ -39,10 +40,14 @@ def group_predictors(fit: Fit) -> tuple[str, ...]:
     return column_names(*(term.term[0] for term in group_terms(fit)))
 
 
-def between_columns(fit: Fit) -> np.ndarray:
+def constant_within(grouping: Grouping, columns: np.ndarray) -> np.ndarray:
+    """For each of these (k, n) columns, whether the rows of every group share one value of it."""
+    groups = grouping.category
+    gaps = np.abs(columns - columns[:, groups.example_rows[groups.codes]])
+    return gaps.max(axis=1) <= 1e-9 * np.abs(columns).max(axis=1)
+
+
+def between_columns(fit: Fit, grouping: Grouping) -> np.ndarray:
     """The estimated columns that are constant within each group, other than those of `group_terms`."""
-    assert fit.frame.grouping
-    codes, matrix = fit.frame.grouping.category.codes, fit.working.centred(ALL_ROWS)[fit.estimated]
-    firsts = np.unique(codes, return_index=True)[1]
-    constant = np.abs(matrix - matrix[:, firsts[codes]]).max(axis=1) <= 1e-9 * np.abs(matrix).max(axis=1)
+    constant = constant_within(grouping, fit.working.centred(ALL_ROWS)[fit.estimated])
     return np.setdiff1d(fit.estimated[constant], group_columns(fit))

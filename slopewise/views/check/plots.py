@@ -12,10 +12,12 @@ from slopewise.figures.diagnostics import (
     residuals_by,
     scale_location,
 )
+from slopewise.figures.effect_quantiles import effect_quantiles
 from slopewise.figures.theme import Figure
 from slopewise.formula.editing import terms_of, written
 from slopewise.formula.tree import Name, column_names
 from slopewise.stats.diagnostics.added_variable import unused_columns
+from slopewise.stats.diagnostics.unusual_groups import standardised_effects
 from slopewise.stats.model.profile import CategoryPredictor
 from slopewise.views.kit.blocks import Block, Button, Buttons, Card, Chart, Group, Text, card_with_id
 from slopewise.views.kit.context import Context
@@ -53,6 +55,20 @@ def overall_card(context: Context) -> Card:
         *([Text(" ".join(notes), "quiet")] if notes else []),
     ]
     return Card("", blocks, width=5, id="spread-and-leverage")
+
+
+@card_with_id("effect_quantiles")
+def effects_card(context: Context) -> Card:
+    title = "The groups' effects"
+    found = context.remember("standardised effects", lambda: standardised_effects(context.fit), size=0)
+    if not found:
+        return Card(title, [Text("The groups are too few, or differ too little, to draw.", "quiet")])
+    panels = [
+        _panel(f"effects-{place}", each.term, f"by {each.grouping.name}", effect_quantiles(each))
+        for place, each in enumerate(found)
+    ]
+    hint = "A point a group. Look for a lone one far outside the band, or for a bend"
+    return Card(title, [Group("columns", panels)], hint, id="effect-quantiles")
 
 
 @card_with_id("predictor")

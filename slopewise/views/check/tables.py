@@ -25,6 +25,7 @@ _MEANINGS = {
     "Leverage": "How unusual the row's predictors are, from 0 to 1. At 1 the model has to pass through it.",
     "Cook's distance": "How far all the fitted values move when the row is left out. Above 1 is large.",
     "Sum of squares": "What the term explains beyond all the terms that do not contain it.",
+    "Denominator df": "How much evidence the groups give about this term's error. Fewer widen its interval.",
     "F": "What the term explains, against what chance would give. Near 1 is no more than chance.",
     "p": "How often chance alone would give a statistic this extreme. It measures evidence, not size.",
     "GVIF": "How much overlap with the other terms inflates this term's variance. For one column it is the VIF.",
@@ -95,16 +96,26 @@ def influence_card(context: Context) -> Card:
 def anova_card(context: Context) -> Card:
     fit, robust = context.fit, context.model.covariance.adjective
     tests = context.remember("type II tests", lambda: fit.term_tests(), size=0)
+    # Where errors allow for groups, each term has a denominator of its own, and no sums of squares lie behind F.
+    grouped = bool(fit.formula.random) or fit.model.covariance.allows_grouping
     rows = [
-        [code(label), integer(test.df), number(test.sum_sq, 4), number(test.statistic), p_value(test.p_value)]
+        [
+            code(label),
+            integer(test.df),
+            number(test.df_denominator) if grouped else number(test.sum_sq, 4),
+            number(test.statistic),
+            p_value(test.p_value),
+        ]
         for label, test in tests.items()
     ]
-    rows.append(["Residuals", integer(fit.df_residual), number(fit.deviance, 4), "", ""])
-    header = _explained_headers("Term", "df", "Sum of squares", "F", "p")
+    tones = {len(rows): "quiet"}
+    if not grouped:
+        rows.append(["Residuals", integer(fit.df_residual), number(fit.deviance, 4), "", ""])
+    header = _explained_headers("Term", "df", "Denominator df" if grouped else "Sum of squares", "F", "p")
     if context.state.searched:
         header[-1] = join(header[-1], " (optimistic)")
     hint = "Each term after the others" + (f", by Wald tests with {fit.model.covariance.name} errors" if robust else "")
-    return Card("Type II ANOVA", [Listing(header, rows, tones={len(rows) - 1: "quiet"}, id="anova")], hint, 6)
+    return Card("Type II ANOVA", [Listing(header, rows, tones=tones, id="anova")], hint, 6)
 
 
 @card_with_id("inflation")
@@ -126,6 +137,9 @@ def inflation_card(context: Context) -> Card:
 @card_with_id("formal_tests")
 def formal_tests_card(context: Context) -> Card:
     fit = context.fit
+    if fit.formula.random:
+        reason = "The classical tests take the rows as independent, so they do not apply to a mixed model."
+        return Card("", [Disclosure("Formal tests", [Text(reason, "quiet")])])
     order = order_column(fit, named_order(context))
     tests = context.remember(("formal", order), lambda: formal_tests(fit, times_of(fit, order) if order else None), 0)
     rows = [

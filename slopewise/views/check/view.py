@@ -2,7 +2,7 @@
 
 from slopewise.checks import Finding
 from slopewise.views.check.groups import by_group
-from slopewise.views.check.plots import overall_card, predictor_card, unused_card
+from slopewise.views.check.plots import effects_card, overall_card, predictor_card, unused_card
 from slopewise.views.check.tables import anova_card, formal_tests_card, inflation_card, influence_card
 from slopewise.views.kit.blocks import Block, Card, Group, Later, Listing, Text, View, card_with_id
 from slopewise.views.kit.context import Context
@@ -21,6 +21,7 @@ def cards(context: Context) -> list[Card | Later]:
     return [
         checks,
         overall_card(context),
+        *([Later(effects_card, "The groups' effects")] if context.fit.formula.random else []),
         *([Later(predictor_card, "One predictor at a time")] if context.fit.formula.terms else []),
         Later(unused_card, "Columns that are not in the model"),
         Later(influence_card, "The most influential rows"),
@@ -65,5 +66,5 @@ VIEW = View(
     "Check",
     "What exactly is wrong with it, and which rows are to blame?",
     cards,
-    (checks_card, predictor_card, unused_card, influence_card, anova_card, inflation_card, formal_tests_card),
+    (checks_card, effects_card, predictor_card, unused_card, influence_card, anova_card, inflation_card, formal_tests_card),
 )
