@@ -14,6 +14,7 @@ SHAPES = ((8, 20), (16, 11), (50, 6), (50, 40), (100, 4))
 MODELS: dict[str, Callable[[pd.DataFrame], Fit]] = {
     "clustered": lambda data: sw.fit("y ~ x + w + t", data, cluster="g"),
     "dummies": lambda data: sw.fit("y ~ x + t + factor(g)", data, cluster="g"),
+    "mixed": lambda data: sw.fit("y ~ x + w + t + (1 | g)", data),
 }
 # Each gives the errors from the groups' effects, a walk within each group, and noise.
 LIKENESS: dict[str, Callable[..., np.ndarray]] = {
@@ -22,6 +23,8 @@ LIKENESS: dict[str, Callable[..., np.ndarray]] = {
     "strong": lambda effect, walk, noise: 0.95 * effect + 0.3 * noise,
     "streaks": lambda effect, walk, noise: walk,
 }
+# A random intercept is sound only for these. Under the others it is rightly told that it is singular, or lacks a slope.
+NORMAL_EFFECTS = ("some", "strong")
 FAULTS: dict[str, tuple[Callable[[pd.DataFrame, np.ndarray, np.random.Generator], np.ndarray], str | None]] = {
     "sound": (lambda data, errors, rng: errors, None),
     "curve": (lambda data, errors, rng: errors + 0.8 * data.x**2, "curvature"),
@@ -49,7 +52,7 @@ def study(rng: np.random.Generator, count: int, size: int, likeness: str, fault:
 def first_findings(model: str, fault: str, shape: tuple[int, int], runs: int, seed: int = 0) -> Counter:
     """How often each check came first, with None for no concern. Likeness within groups is there, and is no fault."""
     firsts: Counter = Counter()
-    for place, likeness in enumerate(LIKENESS):
+    for place, likeness in enumerate(NORMAL_EFFECTS if model == "mixed" else LIKENESS):
         for run in range(runs):
             rng = np.random.default_rng([seed, list(FAULTS).index(fault), *shape, place, run])
             findings = sw.check(MODELS[model](study(rng, *shape, likeness, fault)))

@@ -7,7 +7,7 @@ from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.groups import group_name
 from slopewise.checks.core.leaving_out import LeavingOut
 from slopewise.checks.core.verdict import FEWEST_SPARE_ROWS, Check, Concern, FindingText, Quiet, Verdict, unknown
-from slopewise.checks.core.wording import amount, pair, sentence
+from slopewise.checks.core.wording import amount, pair
 from slopewise.checks.outliers import GROSS, SMALLEST_WIDENING
 from slopewise.explain.numbers import number
 from slopewise.stats.diagnostics.unusual_groups import Effects, standardised_effects
@@ -41,7 +41,7 @@ def examine(context: CheckContext) -> Verdict:
 
 
 def _describe(fit: Fit, effects: Effects, group: int, without: LeavingOut) -> FindingText:
-    name, own = sentence(group_name(fit, group, effects.grouping)), effects.estimates[group]
+    name, own = group_name(fit, group, effects.grouping), effects.estimates[group]
     furthest, side = np.abs(np.delete(effects.estimates, group)).max(), "above" if own > 0 else "below"
     if effects.term == INTERCEPT:
         seen = f"Its intercept is {amount(fit, abs(own))} {side} the population's"
@@ -52,7 +52,7 @@ def _describe(fit: Fit, effects: Effects, group: int, without: LeavingOut) -> Fi
     coefficient, before, after = without.most_moved
     with_it, without_it = pair(before, after)
     return FindingText(
-        f"{name} is unlike the other groups.",
+        f"One group, {name}, is unlike the others.",
         f"{seen}.",
         f"It widens the spread between groups, and moves the coefficient of {coefficient} from {without_it} to "
         f"{with_it}.",

@@ -4,13 +4,13 @@ import numpy as np
 from scipy.special import stdtr
 
 from slopewise.checks.core.context import CheckContext
-from slopewise.checks.core.leaving_out import LeavingOut
 from slopewise.checks.core.groups import error_df, group_name
+from slopewise.checks.core.leaving_out import LeavingOut
 from slopewise.checks.core.verdict import FEWEST_SPARE_ROWS, Check, Concern, FindingText, Verdict, nothing_seen, unknown
 from slopewise.checks.core.wording import named_rows, pair, sentence
 from slopewise.explain.numbers import fixed, number
 from slopewise.stats.diagnostics.group_terms import group_terms, in_one_group
-from slopewise.stats.diagnostics.influence import Deletion, coordinates
+from slopewise.stats.diagnostics.influence import coordinates
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import Category
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import betainc, fdtrc, gammaln, stdtrit
 
 from slopewise.checks.core.context import CheckContext
-from slopewise.checks.core.leaving_out import LeavingOut
 from slopewise.checks.core.groups import error_df, group_name, within_chance
+from slopewise.checks.core.leaving_out import LeavingOut
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen
 from slopewise.checks.core.wording import amount, named_rows, pair, sentence
 from slopewise.explain.numbers import number, percent

@@ -22,7 +22,7 @@ from slopewise.tables.values import ALL_ROWS
 ALPHA = 0.005
 # The groups' own slopes vary this many times as much as noise would make them, so an interval is a fifth too narrow.
 SMALLEST_RATIO = 1.5
-# A variance at its bound is a fact of the fit, with no likelihood to gain. It ranks below a clear fault of the residuals.
+# A variance at its bound is a fact of the fit, with no likelihood to gain. It ranks below any clear fault.
 _SINGULAR_GAIN = 3.0
 _ZERO_SHARE = 1e-3
 _MOST_PREDICTORS = 12
@@ -94,15 +94,17 @@ def _adding_slope(context: CheckContext, term: CodedTerm) -> list[Fix]:
     formula, sample = context.fit.formula, context.sample
     first, *others = formula.random
     together = [replace(first, slopes=(*first.slopes, term.term)), *others]
-    for random in (together, [*formula.random, RandomTerm(first.group, False, (term.term,))]):
-        text = formula.with_random(random)
-        if (trial := context.trial(formula=text)) and not trial.fit.singular:
-            place = int(np.searchsorted(sample.estimated, term.columns[0]))
-            errors = change(sample.classical_errors[place], trial.fit.classical_errors[place])
-            scope = f" ({sample.nobs:,} sampled rows)" * context.sampled
-            effect = f"Standard error of {sample.design.names[term.columns[0]]} {errors}{scope}."
-            return [Fix(f"Let the slope of {term.label} vary", {"formula": text}, effect, "Add a random slope.")]
-    return []
+    apart = [*formula.random, RandomTerm(first.group, False, (term.term,))]
+    trials = (context.trial(formula=formula.with_random(random)) for random in (together, apart))
+    fits = [trial.fit for trial in trials if trial]
+    if not fits:
+        return []
+    # Even a singular fit with the slope has a more honest interval than a fit without it.
+    best, place = min(fits, key=lambda fit: fit.singular), int(np.searchsorted(sample.estimated, term.columns[0]))
+    errors = change(sample.classical_errors[place], best.classical_errors[place])
+    scope = f" ({sample.nobs:,} sampled rows)" * context.sampled
+    effect = f"Standard error of {sample.design.names[term.columns[0]]} {errors}{scope}."
+    return [Fix(f"Let the slope of {term.label} vary", {"formula": best.model.formula}, effect, "Add a random slope.")]
 
 
 def _describe_singular(fit: Fit) -> FindingText:
@@ -131,7 +133,9 @@ def _simpler(random: tuple[RandomTerm, ...]) -> Iterator[list[RandomTerm]]:
         if term.intercept + len(term.slopes) > 1:
             options += [[replace(term, slopes=_without(term.slopes, slope))] for slope in term.slopes]
             apart = [RandomTerm(term.group, False, (slope,)) for slope in term.slopes]
-            options += [[RandomTerm(term.group), *apart], [replace(term, intercept=False)]] if term.intercept else [apart]
+            options += (
+                [[RandomTerm(term.group), *apart], [replace(term, intercept=False)]] if term.intercept else [apart]
+            )
         yield from ([*random[:place], *option, *random[place + 1 :]] for option in options)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from slopewise.figures.frame import Axis, figure, inert
+from slopewise.figures.frame import figure, inert
 from slopewise.figures.marks import labels
 from slopewise.figures.residuals import normal_envelope, plotting_positions
 from slopewise.figures.theme import ACCENT, Figure

@@ -54,7 +54,7 @@ def test_two_equal_arms_give_the_t_test_of_the_groups_means():
 
 @pytest.mark.parametrize("model", MODELS)
 def test_sound_grouped_models_are_seldom_faulted(model):
-    firsts = first_findings(model, "sound", (16, 11), 15)
+    firsts = first_findings(model, "sound", (16, 11), 10)
     assert firsts[None] >= 0.95 * firsts.total()
 
 

@@ -68,7 +68,9 @@ def additions(
     return found
 
 
-def _grouped_p_value(context: CheckContext, groups: np.ndarray, residualised: np.ndarray, residuals: np.ndarray) -> float:
+def _grouped_p_value(
+    context: CheckContext, groups: np.ndarray, residualised: np.ndarray, residuals: np.ndarray
+) -> float:
     added = np.linalg.qr(residualised.T)[0]
     residuals = residuals / residuals.std()
     score = residuals @ added

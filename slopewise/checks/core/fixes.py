@@ -11,14 +11,9 @@ from slopewise.checks.core.verdict import Concern, Verdict
 from slopewise.checks.core.wording import change
 from slopewise.errors import SlopewiseError
 from slopewise.explain.naming import unit_of
-from slopewise.formula.tree import Name, number_text
 from slopewise.stats.compare.folds import shared_folds
-from slopewise.stats.diagnostics.group_terms import group_columns
-from slopewise.stats.diagnostics.influence import Deletion
-from slopewise.stats.model.covariance import CLASSICAL, HC3
+from slopewise.stats.model.covariance import HC3
 from slopewise.stats.model.protocol import Fit
-from slopewise.tables.filtering import conjunction
-from slopewise.tables.values import Numbers
 
 # More rows than this would make an address too long to share.
 MOST_EXCLUDED = 200

@@ -5,7 +5,6 @@ import numpy as np
 from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.verdict import Quiet
 from slopewise.counting import counted
-from slopewise.explain.naming import value_text
 from slopewise.stats.diagnostics.design_effect import design_effect_of_mean
 from slopewise.stats.model.grouping import Grouping
 from slopewise.stats.model.protocol import Fit

@@ -76,6 +76,8 @@ class Check:
 
     def __call__(self, context: CheckContext) -> Verdict:
         fit = context.fit
+        if not self.suits(fit):
+            return unknown("This kind of model has nothing of the sort.")
         if self.reads != "design" and fit.df_residual < FEWEST_SPARE_ROWS:
             return unknown("Too few rows are left over from the fit for the residuals to show this.")
         if self.reads != "design" and (fit.exact or context.sample.exact):

@@ -66,5 +66,14 @@ VIEW = View(
     "Check",
     "What exactly is wrong with it, and which rows are to blame?",
     cards,
-    (checks_card, effects_card, predictor_card, unused_card, influence_card, anova_card, inflation_card, formal_tests_card),
+    (
+        checks_card,
+        effects_card,
+        predictor_card,
+        unused_card,
+        influence_card,
+        anova_card,
+        inflation_card,
+        formal_tests_card,
+    ),
 )
