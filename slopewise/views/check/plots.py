@@ -64,7 +64,7 @@ def effects_card(context: Context) -> Card:
     if not found:
         return Card(title, [Text("The groups are too few, or differ too little, to draw.", "quiet")])
     panels = [
-        _panel(f"effects-{place}", each.term, f"by {each.grouping.name}", effect_quantiles(each))
+        panel(f"effects-{place}", each.term, f"by {each.grouping.name}", effect_quantiles(each))
         for place, each in enumerate(found)
     ]
     hint = "A point a group. Look for a lone one far outside the band, or for a bend"
