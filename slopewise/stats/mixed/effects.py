@@ -41,7 +41,7 @@ class GroupEffects:
         self, factors: Sequence[RandomFactor], whitenings: Sequence[np.ndarray], point: Point, scale: float
     ) -> None:
         self._factors, self._whitenings, self._point = factors, whitenings, point
-        self.sigma = scale * float(np.sqrt(point.variance))
+        self.sigma = float(scale * np.sqrt(point.variance))
         self.modes = [scale * t @ (point.residual @ pull) for t, pull in zip(whitenings, point.pulls, strict=True)]
         """The conditional modes, or BLUPs: (q, G) for each factor."""
         self.roots = [self.sigma * t @ root for t, root in zip(whitenings, point.roots, strict=True)]

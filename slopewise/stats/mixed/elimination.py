@@ -14,6 +14,8 @@ import numpy as np
 from scipy import linalg, sparse
 
 _SPANNED_BELOW = 1e-10
+_DENSE_ABOVE = 0.05
+"""The share of pairs of groups that meet, beyond which dense products are the quicker."""
 
 
 class GroupSums(NamedTuple):
@@ -88,17 +90,18 @@ class TwoIntercepts:
     """
 
     def __init__(self, first: GroupSums, second: GroupSums, shared: sparse.csr_array, ww: np.ndarray) -> None:
-        self._first, self._shared, self._transposed = OneFactor(first, ww), shared, shared.T.tocsr()
-        self._sizes, self._second = first.zz[0, 0], second
+        self._first, self._sizes, self._second = OneFactor(first, ww), first.zz[0, 0], second
         self.within, self.nested = self._first.within, shared.nnz == shared.shape[0]
-        self._zw = first.zw[0].T
+        dense = not self.nested and shared.nnz > _DENSE_ABOVE * np.prod(shared.shape)
+        self._shared = shared.toarray() if dense else shared
+        self._transposed = self._shared.T
 
     def _overlap(self, by_group: np.ndarray) -> np.ndarray:
         """Z₂′Z₁ diag(`by_group`) Z₁′Z₂, or under nesting its diagonal."""
         shared = self._shared
         if self.nested:
             return np.bincount(shared.indices, by_group * shared.data**2, shared.shape[1])
-        return (self._transposed @ (sparse.diags_array(by_group) @ shared)).toarray()
+        return (self._transposed @ (sparse.diags_array(by_group) @ shared)) + np.zeros(2 * shared.shape[1:])
 
     def at(self, roots: Sequence[np.ndarray]) -> Eliminated:
         first, (ratio, other_ratio) = self._first.at(roots[:1]), (root.item() ** 2 for root in roots)
@@ -107,15 +110,15 @@ class TwoIntercepts:
         zz = (sizes if self.nested else np.diag(sizes)) - self._overlap(ratio * kept)
         zw = self._second.zw[0].T - self._transposed @ (ratio * first.scores[0][0].T)
         inverse, log_det = _inverse_of_one_plus(other_ratio * zz)
-        matrix = sparse.diags_array(inverse, format="csr") if self.nested else inverse
-        scores = matrix @ zw
+        scores = inverse[:, None] * zw if self.nested else inverse @ zw
         first_scores = first.scores[0] - (other_ratio * kept * (self._shared @ scores).T)
         information = first.information[0] - other_ratio * np.vdot(inverse, self._overlap(kept**2))
 
         @cache
         def uncertainty() -> Uncertainty:
+            matrix = sparse.diags_array(inverse, format="csr") if self.nested else inverse
             alone, pulled = ratio * kept, self._shared @ matrix * other_ratio
-            own = alone + alone**2 * self._shared.multiply(pulled).sum(axis=1)
+            own = alone + alone**2 * (self._shared * pulled).sum(axis=1)
             return Uncertainty(
                 [own[None, None], other_ratio * matrix.diagonal()[None, None]],
                 lambda codes: -alone[codes[0]] * pulled[codes[0], codes[1]],

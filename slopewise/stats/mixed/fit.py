@@ -61,6 +61,7 @@ class MixedFit(WorkingFit):
             df=lambda _, contrasts: satterthwaite.df(contrasts),
             joint=lambda fit, contrasts: (1, satterthwaite.joint_df(contrasts, fit.solution.factor)),
             allows_grouping=True,
+            shapes_hypotheses=False,
         )
         return Estimate(self.model, replace(self.frame, y=self.frame.y - self._group_shifts), covariance)
 

@@ -58,14 +58,23 @@ class Satterthwaite:
     def joint_df(self, contrasts: np.ndarray, factor: np.ndarray) -> float:
         """The denominator's, for an F test of (q, rank) orthonormal contrasts (Fai and Cornelius, 1996).
 
-        It depends a little on their basis. lmerTest's is unit triangular in the coefficients, whose R is `factor`.
+        It depends a little on their basis. `factor` is R of the model matrix.
         """
-        on_coefficients = contrasts @ (factor / (sizes := np.linalg.norm(factor, axis=0)))
-        leading = np.flatnonzero(np.linalg.norm(on_coefficients, axis=0) > 1e-7)[: len(contrasts)]
-        rotation, triangle = np.linalg.qr(on_coefficients[:, leading])
-        if len(leading) == len(contrasts) and np.abs(triangle.diagonal()).min() > 1e-7:
-            contrasts = rotation.T @ contrasts / (triangle.diagonal() * sizes[leading])[:, None]
+        contrasts = _as_in_lmertest(contrasts, factor)
         each = self.df(svd(contrasts @ self._point.cov_root)[0].T @ contrasts)
         if np.ptp(each) < 1e-4 * each.min():
             return float(each.mean())
         return 2.0 if each.min() <= 2 else float(2 + 1 / np.mean(1 / (each - 2)))
+
+
+def _as_in_lmertest(contrasts: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    """For one term among others, its own coefficients. Otherwise, contrasts that are unit triangular in those."""
+    count, sizes = len(contrasts), np.linalg.norm(factor, axis=0)
+    on_coefficients = contrasts @ factor
+    involved = np.flatnonzero(np.linalg.norm(on_coefficients, axis=0) > 1e-7 * sizes)
+    rotation, triangle = np.linalg.qr(on_coefficients[:, involved[:count]])
+    if len(involved) < count or (np.abs(triangle.diagonal()) <= 1e-7 * sizes[involved[:count]]).any():
+        return contrasts
+    if len(involved) == count < len(factor) - 1:
+        return np.linalg.solve(triangle, rotation.T @ contrasts)
+    return rotation.T @ contrasts / triangle.diagonal()[:, None]

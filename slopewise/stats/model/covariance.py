@@ -36,6 +36,8 @@ class Covariance:
     """As in "robust (HC3) standard errors". The usual kind has none, and goes without saying."""
     allows_unequal_variance: bool = False
     allows_grouping: bool = False
+    shapes_hypotheses: bool = True
+    """Whether it decides what "a term after some others" tests, as in car. In lmerTest the model matrix alone does."""
     why_undefined: Callable[[Estimate], str] = lambda fit: ""
     df: Callable[[Estimate, np.ndarray], np.ndarray | float] = lambda fit, contrasts: fit.df_residual
     """The degrees of freedom of each contrast, given as (k, rank) weights on Q′y. One number if all share it.

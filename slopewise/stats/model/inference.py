@@ -95,7 +95,7 @@ def joint_test(fit: Estimate, columns: Iterable[int], absent: Iterable[int] = ()
         return wald_test(fit, both)
     others = _directions(fit, left_out)
     orthogonal = _complement(both, others)
-    if fit.exact or not orthogonal.size:
+    if fit.exact or not orthogonal.size or not fit.cov_kind.shapes_hypotheses:
         return wald_test(fit, orthogonal)
     # The contrasts to test are those whose estimates are uncorrelated with the absent columns'.
     root = fit.effects_cov_root / np.abs(fit.effects_cov_root).max()
