@@ -10,7 +10,7 @@ import pytest
 
 import slopewise as sw
 from slopewise.stats.model.covariance import COVARIANCES
-from slopewise.stats.predict.prediction import band, means_at, new_rows
+from slopewise.stats.predict.prediction import band, means_at, new_rows, rows_of
 
 # A new kind of fit needs a model of mtcars here.
 MODELS = {
@@ -20,17 +20,24 @@ MODELS = {
     "no intercept": {"formula": "mpg ~ 0 + wt + hp"},
     "aliased": {"formula": "mpg ~ wt + I(2 * wt) + hp"},
 }
+# These have standard errors of their own.
+MIXED = {
+    "random intercept": {"formula": "mpg ~ wt + I(2 * wt) + hp + (1 | cyl)", "weights": "qsec"},
+    "random slope": {"formula": "log(mpg) ~ wt + poly(hp, 2) + (wt | gear)"},
+    "two random intercepts": {"formula": "mpg ~ 0 + wt + qsec + (1 | cyl) + (1 | carb)", "where": "hp < 300"},
+}
+CASES = [*((model, se) for model in MODELS for se in COVARIANCES), *((model, "classical") for model in MIXED)]
 PRESENTERS = ("views", "figures", "explain", "export", "lessons")
 # These have attributes that are spelt like the solver's.
 NOT_FITS = ("self", "np.linalg", "selection")
 MEMBERS = get_protocol_members(sw.Fit)
 
 
-@pytest.fixture(scope="module", params=[(model, se) for model in MODELS for se in COVARIANCES], ids=", ".join)
+@pytest.fixture(scope="module", params=CASES, ids=", ".join)
 def fit(request, bundled):
     model, se = request.param
     cluster = "carb" if COVARIANCES[se].allows_grouping else ""
-    return sw.fit(data=bundled("mtcars"), se=se, cluster=cluster, **MODELS[model])
+    return sw.fit(data=bundled("mtcars"), se=se, cluster=cluster, **(MODELS | MIXED)[model])
 
 
 def own_rows(fit):
@@ -53,7 +60,9 @@ def test_its_coefficients_and_statistics_agree_with_its_tables(fit):
     assert np.isfinite([glance[key] for key in fit.statistic_labels]).all()
     assert (glance["deviance"], glance["df_residual"], glance["nobs"]) == (fit.deviance, fit.df_residual, fit.nobs)
     assert fit.criteria()["aic"] == pytest.approx(glance["aic"] - 2 * fit.log_jacobian)
-    assert list(fit.anova().term) == [*fit.term_tests(), "Residuals"]
+    assert list(fit.anova().term) == [*fit.term_tests(), *["Residuals"] * (not fit.formula.random)]
+    assert fit.deviance == pytest.approx(fit.weighted_residuals @ fit.weighted_residuals)
+    assert fit.variances().empty == fit.group_effects().empty == np.isnan(fit.share_between) == (not fit.formula.random)
 
 
 def test_every_way_to_predict_its_own_rows_gives_its_fitted_values(fit):
@@ -61,7 +70,11 @@ def test_every_way_to_predict_its_own_rows_gives_its_fitted_values(fit):
     eta = fit.linear_predictor(fit.model_rows(rows))
     assert np.allclose(eta, rows.matrix(fit.design)[:, fit.estimated] @ fit.coefficients)
     for means in (fit.family.link.inverse(eta), means_at(fit, rows), band(fit, rows, "confidence").fit):
+        assert np.allclose(means, fit.population_means)
+    in_groups = rows_of(fit, fit.frame)
+    for means in (means_at(fit, in_groups), band(fit, in_groups, "prediction").fit):
         assert np.allclose(means, fit.fitted)
+    eta += fit.group_shifts(in_groups)
     assert np.allclose(fit.predict(fit.table.frame.iloc[fit.frame.positions]).fit, fit.to_own(eta))
     assert fit.estimable(fit.model_rows(rows)).all()
     assert fit.predict(fit.table.frame.iloc[:0]).empty
@@ -78,7 +91,7 @@ def test_the_contrast_of_a_unit_step_is_the_coefficient(fit):
 
 
 def test_its_residuals_lead_back_to_the_response(fit):
-    assert np.allclose(fit.adjusted_response(fit.fitted), fit.frame.y)
+    assert np.allclose(fit.adjusted_response(fit.population_means), fit.frame.y)
     assert np.allclose(fit.response_transform.to_own(fit.frame.y), fit.response_transform.values)
     for kind in (fit.weighted_residuals, fit.std_residuals, fit.student_residuals):
         assert np.array_equal(np.sign(kind), np.sign(fit.residuals))
@@ -92,7 +105,8 @@ def test_a_rows_influence_is_what_a_refit_without_it_shows(fit):
     place = list(fit.estimated).index(1)
     change = without.coefficients[place] - fit.coefficients[place]
     assert fit.influence_of(np.array([row])).changes[place] == pytest.approx(change)
-    assert fit.leverage.sum() == pytest.approx(fit.rank)
+    assert fit.working.leverage.sum() == pytest.approx(fit.rank)
+    assert 0 <= fit.leverage.min() <= fit.leverage.max() <= 1
 
 
 def test_no_caller_can_change_its_arrays(fit):
@@ -113,7 +127,7 @@ def test_a_fit_is_exact_when_only_rounding_is_left_in_any_units(size, noise, exa
 
 @pytest.mark.parametrize("package", PRESENTERS)
 def test_presenters_read_only_the_protocol(package, bundled):
-    fits = [sw.fit(data=bundled("mtcars"), **model) for model in MODELS.values()]
+    fits = [sw.fit(data=bundled("mtcars"), **model) for model in (MODELS | MIXED).values()]
     hidden = {name for fit in fits for name in dir(fit) if not name.startswith("__")} - MEMBERS | {"working"}
     assert {"solution", "qr", "rss", "shift", "effects_cov_root"} < hidden
     paths = list((Path(sw.__file__).parent / package).rglob("*.py"))

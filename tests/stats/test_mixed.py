@@ -48,7 +48,9 @@ def test_a_known_groups_prediction_is_that_of_hendersons_equations(random):
     np.testing.assert_allclose(mean.fit, rows @ inverse @ (both.T * precision @ DATA.y))
     df = fit.contrast(fit.model_rows(fit.profile.rows({"x": new.x.to_numpy()}))).df
     np.testing.assert_allclose(mean.upper - mean.fit, stats.t.ppf(0.975, df) * np.sqrt(variance))
-    np.testing.assert_allclose(single.upper - mean.fit, stats.t.ppf(0.975, df) * np.sqrt(variance + fit.sigma**2 / new.w))
+    np.testing.assert_allclose(
+        single.upper - mean.fit, stats.t.ppf(0.975, df) * np.sqrt(variance + fit.sigma**2 / new.w)
+    )
 
 
 @pytest.mark.parametrize("random", RANDOM)
@@ -125,7 +127,7 @@ def test_groups_that_do_not_differ_give_a_singular_fit_which_is_least_squares():
     flat = DATA.assign(y=DATA.y - DATA.groupby("g").y.transform("mean"))
     fit, plain = sw.fit("y ~ z + (1 | g)", flat), sw.fit("y ~ z", flat)
     assert fit.singular and fit.share_between == 0 and "singular" in str(fit)
-    pd.testing.assert_frame_equal(fit.tidy(), plain.tidy())
+    pd.testing.assert_frame_equal(fit.tidy(), plain.tidy().assign(df=148.0))
     assert not plain.singular and plain.variances().empty and plain.group_effects().empty
     assert list(plain.group_effects()) == list(fit.group_effects())
 

@@ -36,8 +36,13 @@ def test_the_likelihood_is_no_worse(fit, case):
     assert fit.singular == case["singular"]
 
 
-@pytest.mark.parametrize("kind", [1, 2])
-def test_f_tests(fit, case, kind):
+def test_f_tests(fit, case):
+    # Our Type I hypotheses heed the weights, as those of `lm` do, and lmerTest's do not.
+    for kind in [2] if case["weights"] else [1, 2]:
+        assert_same_tests(fit, case, kind)
+
+
+def assert_same_tests(fit, case, kind):
     found, expected = fit.anova(kind), case["tests"][kind - 1]
     assert_close(found.statistic, expected["statistic"], rtol=5e-4)
     # For the last term, lmerTest's two types test one hypothesis on slightly different df. We give it one answer.

@@ -49,8 +49,8 @@ class MixedFit(WorkingFit):
         refusals.require_noise(pooled, elimination)
         free = [np.tril(factor.term_of[:, None] == factor.term_of) for factor in frame.random]
         self._point = Likelihood(elimination, free, self.nobs, restricted=True).maximum()
-        self.effects = GroupEffects(frame.random, whitenings, self._point, np.sqrt(pooled.rss))
-        self.sigma = self.effects.sigma
+        self._effects = GroupEffects(frame.random, whitenings, self._point, np.sqrt(pooled.rss))
+        self.sigma = self._effects.sigma
 
     @once
     def working(self) -> Estimate:
@@ -65,13 +65,13 @@ class MixedFit(WorkingFit):
         )
         return Estimate(self.model, replace(self.frame, y=self.frame.y - self._group_shifts), covariance)
 
-    def members(self, rows: Rows) -> list[Membership]:
+    def _members(self, rows: Rows) -> list[Membership]:
         return [Membership(factor.codes[rows], factor.own_columns(rows)) for factor in self.frame.random]
 
     @once
     def _group_shifts(self) -> np.ndarray:
         def work(blocks: list[slice]) -> np.ndarray:
-            return np.concatenate([self.effects.shift(self.members(block)) for block in blocks])
+            return np.concatenate([self._effects.shift(self._members(block)) for block in blocks])
 
         return np.concatenate(map_row_blocks(self.nobs, work, LIGHT_BLOCK_ROWS))
 
@@ -154,7 +154,7 @@ class MixedFit(WorkingFit):
     @once
     def _mean_variances(self) -> list[float]:
         """Each factor's and then the residuals', summed over the weighted rows and divided by n."""
-        pairs = zip(self._column_factors, self.effects.roots, strict=True)
+        pairs = zip(self._column_factors, self._effects.roots, strict=True)
         return [*(float(np.square(triangle @ root).sum()) for triangle, root in pairs), self.sigma**2]
 
     @property
@@ -166,20 +166,20 @@ class MixedFit(WorkingFit):
         return any(np.linalg.svdvals(root).min() < SINGULAR_BELOW for root in self._point.roots)
 
     def variances(self) -> pd.DataFrame:
-        return self.effects.variances([variance / sum(self._mean_variances) for variance in self._mean_variances])
+        return self._effects.variances([variance / sum(self._mean_variances) for variance in self._mean_variances])
 
     def group_effects(self, level: float = 0.95) -> pd.DataFrame:
-        return self.effects.table(level)
+        return self._effects.table(level)
 
     def group_shifts(self, new: NewRows, rows: slice = slice(None)) -> np.ndarray:
-        return self.effects.shift(self._new_members(new, rows))
+        return self._effects.shift(self._new_members(new, rows))
 
     def in_groups(self, new: NewRows, rows: slice, model_rows: np.ndarray) -> tuple[Contrast, np.ndarray | float]:
         members, working = self._new_members(new, rows), self.working
-        share, on_qty = self.effects.share(members), model_rows @ working.solution.to_q
+        share, on_qty = self._effects.share(members), model_rows @ working.solution.to_q
         of_coefficients = norms((on_qty - share.pull) @ working.effects_cov_root)
         mean = Contrast(
-            self.linear_predictor(model_rows) + self.effects.shift(members),
+            self.linear_predictor(model_rows) + self._effects.shift(members),
             np.hypot(of_coefficients, self.sigma * np.sqrt(share.known_variance.clip(0))),
             working.cov_kind.df(working, on_qty),
         )
@@ -213,7 +213,7 @@ class MixedFit(WorkingFit):
 
     @once
     def _influence(self) -> RowInfluence:
-        return RowInfluence(*map(read_only, row_influence(self.working, self.effects, self.members)))
+        return RowInfluence(*map(read_only, row_influence(self.working, self._effects, self._members)))
 
     @property
     def leverage(self) -> np.ndarray:
