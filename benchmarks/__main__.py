@@ -4,6 +4,7 @@ import sys
 
 from benchmarks import (
     checks_speed,
+    clustered,
     engine,
     exports,
     formats_sweep,
@@ -27,6 +28,8 @@ MEASURES = {
     "csv": reading_sweep.csv_sweep,
     "formats": formats_sweep.formats_sweep,
     "engine": engine.engine,
+    "clustered": clustered.speed,
+    "clubsandwich": clustered.agreement,
     "checks": checks_speed.checks,
     "selection": selection.selection,
     "reading": reading_speed.reading,

@@ -14,6 +14,7 @@ from slopewise.explain.support import Support, Values
 from slopewise.formula.tree import column_names, unwrap, walk
 from slopewise.stats.model.profile import NumberPredictor
 from slopewise.stats.model.protocol import Fit
+from slopewise.stats.model.summary import without_errors
 from slopewise.stats.predict.prediction import band
 from slopewise.tables.values import Category
 
@@ -37,6 +38,8 @@ def effect_sentences(fit: Fit) -> list[Sentence]:
     if rest := len(ranked[_MOST_PREDICTORS:]):
         which = "which accounts" if rest == 1 else "each of which accounts"
         sentences.append((f"The model has {counted(rest, 'more predictor')}, {which} for less.",))
+    if without_errors(fit):
+        sentences.append((f"A figure that rests on a single {fit.model.cluster} group has no interval.",))
     return sentences
 
 
@@ -87,7 +90,7 @@ def _intercept(fit: Fit) -> Sentence:
         return (f"The intercept is the prediction at {place}. That is outside the data, so it only anchors the model.",)
     shown = alike([value, low, high], 2 * (high - low))
     amount = with_unit(shown[0], unit_of(fit.table, fit.response_transform.own))
-    interval = "" if fit.exact else f" (95% interval {shown[1]} to {shown[2]})"
+    interval = "" if fit.exact or np.isnan(low) else f" (95% interval {shown[1]} to {shown[2]})"
     if not origin:
         average = "" if fit.predicts_median else "weighted mean " if fit.model.weights else "mean "
         return f"The {average}{response_called(fit)} is ", Stressed(amount), f"{interval}."

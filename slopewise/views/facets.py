@@ -22,6 +22,7 @@ from slopewise.views.kit.inline import code, join, strong
 from slopewise.views.kit.meanings import r_squared_key, term
 from slopewise.views.kit.scene import chosen_points, chosen_scene, jitter_notes, legend, level_notes
 from slopewise.views.kit.staging import points_first
+from slopewise.views.kit.unjudged import missing_band_notes
 
 _PANELS_A_PAGE = 16
 _MOST_COEFFICIENTS = 6
@@ -104,6 +105,7 @@ def _line_notes(scene: Scene, facets: Sequence[Facet]) -> list[str]:
             notes.append("Where there is none, a grey line is at the panel's own median.")
     if any(facet.fit and facet.fit.aliased for facet in facets):
         notes.append("A line is left out where a panel's rows cannot estimate it.")
+    notes += dict.fromkeys(note for facet in facets if facet.fit for note in missing_band_notes(facet.fit))
     return [*notes, *level_notes(scene), *jitter_notes(scene)]
 
 

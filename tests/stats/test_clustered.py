@@ -48,8 +48,10 @@ def by_definition(data, columns, contrasts):
     return np.linalg.norm(weights @ data.y.to_numpy(), axis=1), df
 
 
+@pytest.mark.parametrize("few_coefficients", [0, 12])
 @pytest.mark.parametrize(("count", "along_a_line"), [(2, False), (400, False), (400, True)])
-def test_each_new_row_has_its_own_degrees_of_freedom(count, along_a_line):
+def test_each_new_row_has_its_own_degrees_of_freedom(count, along_a_line, few_coefficients, monkeypatch):
+    monkeypatch.setattr(clustered, "_FEW_COEFFICIENTS", few_coefficients)
     data, names = panel(columns=3), ["x0", "x1", "x2"]
     new = pd.DataFrame(np.random.default_rng(1).normal(size=(count, 3)), columns=names)
     new = new.assign(x1=1.0, x2=-2.0) if along_a_line else new
@@ -77,7 +79,7 @@ def test_extreme_units_change_no_test(y, x):
 def test_a_wide_test_from_a_sample_of_groups_is_close_to_that_from_all(monkeypatch):
     data = panel(groups=300, columns=12)
     whole = sw.fit("y ~ . - g", data, cluster="g").overall_test()
-    monkeypatch.setattr(clustered, "_MOST_CELLS", 0.1)
+    monkeypatch.setattr(clustered, "_MOST_CELLS", 1000)
     assert sw.fit("y ~ . - g", data, cluster="g").overall_test().df_denominator == pytest.approx(whole.df_denominator)
     monkeypatch.setattr(clustered, "_MOST_PRODUCTS", 1e6)
     sampled = sw.fit("y ~ . - g", data, cluster="g").overall_test()

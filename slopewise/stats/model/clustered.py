@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from slopewise.stats.model.estimate import Estimate
 
 _UNSEEN_SHARE = 1e-5
+# Up to here, one form for all contrasts costs about as much as a single table of coefficients.
+_FEW_COEFFICIENTS = 12
 _MOST_CELLS = 8_000_000
 _MOST_PRODUCTS = 1e10
 _FEWEST_SAMPLED = 8
@@ -60,15 +62,18 @@ class Clusters:
     def _sums_of_squares(self, units: np.ndarray) -> np.ndarray:
         """Σ Pgh² for each contrast. It is a quartic form, which repays its building where many share a small span."""
         count, rank = units.shape
-        _, values, span = svd(np.linalg.qr(units, mode="r"))
-        span = span[values > 1e-10 * values[0]]
-        size = len(span)
-        one_by_one = 4 * count * self.count * rank * min(self.count, rank)
-        by_form = (rank * size) ** 2 * (self.count + size**2) + count * size**4
-        if by_form > one_by_one or (rank * size) ** 2 > _MOST_CELLS:
-            return np.concatenate([self._one_by_one(part) for part in _parts(units, self.count * rank)])
-        form, units = (self._whole_form, units) if size == rank else (self._form(span), units @ span.T)
-        squares = (_outer_squares(part) for part in _parts(units, 8 * size**2))
+        if rank <= _FEW_COEFFICIENTS:
+            form = self._whole_form
+        else:
+            _, values, span = svd(np.linalg.qr(units, mode="r"))
+            span = span[values > 1e-10 * values[0]]
+            size = len(span)
+            one_by_one = 4 * count * self.count * rank * min(self.count, rank)
+            by_form = (rank * size) ** 2 * (self.count + size**2) + count * size**4
+            if by_form > one_by_one or (rank * size) ** 2 > _MOST_CELLS:
+                return np.concatenate([self._one_by_one(part) for part in _parts(units, self.count * rank)])
+            form, units = (self._whole_form, units) if size == rank else (self._form(span), units @ span.T)
+        squares = (_outer_squares(part) for part in _parts(units, 8 * len(form)))
         return np.concatenate([np.vecdot(square @ form, square) for square in squares])
 
     def _one_by_one(self, units: np.ndarray) -> np.ndarray:
@@ -117,7 +122,9 @@ class Clusters:
         q = len(directions)
         if q >= self.count or self.rests_on_one_group(directions).any():
             return _NO_TEST
-        if q > 1 and np.linalg.cond(self.factor @ directions.T) > 1e7:
+        if q == 1:
+            return 1, self.df(directions).item()
+        if np.linalg.cond(self.factor @ directions.T) > 1e7:
             return _NO_TEST
         wishart_df = q * (q + 1) / self._total_variance(directions)
         df = wishart_df - q + 1

@@ -128,7 +128,7 @@ def coefficient_notes(fit: Fit) -> list[str]:
     if not (grouping and fit.model.covariance.allows_grouping and "df" in columns) or fit.exact:
         return []
     notes = []
-    if hidden := columns["term"][np.isnan(columns["df"]) & ~np.isnan(columns["estimate"])].tolist():
+    if hidden := without_errors(fit):
         notes.append(
             f"{_subject(hidden)} no standard error: {'it' if len(hidden) == 1 else 'each'} rests in part on a single "
             f"{grouping.name} group, and one group cannot show how much groups vary."
@@ -140,6 +140,14 @@ def coefficient_notes(fit: Fit) -> list[str]:
             "are only rough."
         )
     return notes
+
+
+def without_errors(fit: Fit) -> list[str]:
+    """The coefficients that have an estimate, but rest on a single group."""
+    if fit.exact or not fit.model.covariance.allows_grouping:
+        return []
+    columns = fit.coefficient_columns()
+    return columns["term"][np.isnan(columns["std_error"]) & ~np.isnan(columns["estimate"])].tolist()
 
 
 def _subject(names: list[str]) -> str:

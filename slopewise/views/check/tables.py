@@ -17,6 +17,7 @@ from slopewise.views.kit.blocks import Block, Card, Disclosure, Listing, Text, c
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.findings import named_order
 from slopewise.views.kit.inline import code, explained, join, link, quiet, strong
+from slopewise.views.kit.unjudged import untested_notes
 
 _INFLUENTIAL_ROWS = 6
 _MOST_COEFFICIENTS = 4
@@ -115,7 +116,7 @@ def anova_card(context: Context) -> Card:
     if context.state.searched:
         header[-1] = join(header[-1], " (optimistic)")
     hint = "Each term after the others" + (f", by Wald tests with {fit.model.covariance.name} errors" if robust else "")
-    return Card("Type II ANOVA", [Listing(header, rows, tones=tones, id="anova")], hint, 6)
+    return Card("Type II ANOVA", [Listing(header, rows, tones=tones, id="anova"), *untested_notes(tests)], hint, 6)
 
 
 @card_with_id("inflation")

@@ -16,6 +16,7 @@ from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import code, element, explained, join, link, quiet, shortened, strong
 from slopewise.views.kit.meanings import MEANINGS, term
 from slopewise.views.kit.pins import adopting, own_settings, pins_of, toggled
+from slopewise.views.kit.unjudged import untested_notes
 
 MODEL_LETTERS = "ABCDEFG"
 _DIFFERENCE = (
@@ -129,7 +130,7 @@ def _f_tests(comparison: Comparison) -> list[Block]:
     rows = [
         [
             _pair_name(pair),
-            join(integer(pair.test.df), " and ", degrees_of_freedom(pair.test.df_denominator)),
+            join(*map(degrees_of_freedom, (pair.test.df, pair.test.df_denominator)), between=" and "),
             number(pair.test.statistic),
             p_value(pair.test.p_value),
         ]
@@ -144,5 +145,6 @@ def _f_tests(comparison: Comparison) -> list[Block]:
         len({entry.fit.model.covariance.name for entry in comparison.entries}) > 1
     )
     robust = f" (Wald, with {' or '.join(robust_kinds)}{mixed})" if robust_kinds else ""
+    notes = untested_notes({row[0]: pair.test for row, pair in zip(rows, comparison.nested, strict=True)})
     listing = Listing(["Nested pair", "Degrees of freedom", explained("F", _F_TEST), "p"], rows, id="f-tests")
-    return [Disclosure(f"F tests for nested models{robust}", [listing])]
+    return [Disclosure(f"F tests for nested models{robust}", [listing, *notes])]

@@ -15,6 +15,7 @@ from slopewise.stats.predict.prediction import typical_weight
 from slopewise.views.kit.blocks import Block, Card, Chart, Choice, Control, Group, Text
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.scene import chosen_points, legend, level_notes, scale_choice, scene_notes
+from slopewise.views.kit.unjudged import missing_band_notes
 
 _BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "No band"}
 _PANELS_A_PAGE = 12
@@ -57,6 +58,7 @@ def _one_predictor(context: Context, scene: Scene, controls: list[Control], all_
         scene, context.rows, interval=interval.value, residuals=segments, whole=all_rows_fit, marked=context.marked
     )
     notes = [*_group_notes(scene.fit), *scene_notes(scene, context.rows)]
+    notes += missing_band_notes(scene.fit) if interval.value == "confidence" else []
     if all_rows_fit:
         notes.append("Crosses are the excluded rows: click one to restore it. The faint dashes are the fit with them.")
     chart = Chart("model", figure, f"{scene.y_title} against {scene.x_axis.title}, with the fitted model", "tall")
@@ -72,6 +74,7 @@ def _every_predictor(context: Context, scene: Scene, controls: list[Control], _:
     moved = "points are adjusted to match" if scenes[0].moved_to else "points are raw, so they need not follow it"
     notes = [f"Most important first. Each line holds the others at their median or commonest value, and {moved}."]
     notes += dict.fromkeys(note for own in scenes for note in scene_notes(own, context.rows, held=False))
+    notes += missing_band_notes(scene.fit) if interval.value == "confidence" else []
     figure = predictor_panels(scenes, context.rows, interval.value)
     size: Literal["tall", "full"] = "tall" if len(scenes) <= _PANELS_IN_A_ROW else "full"
     chart = Chart("predictors", figure, f"{scenes[0].y_title} against each predictor, with the fitted model", size)

@@ -69,10 +69,12 @@ def _in_response_units(forecast: Forecast, *values: float) -> list[str]:
     """To the precision that the confidence interval supports, but no finer than a row's scatter makes useful."""
     unit = unit_of(forecast.fit.table, forecast.fit.response_transform.own)
     confidence_width, prediction_width = (_width(band) for band in (forecast.confidence, forecast.prediction))
-    return [with_unit(text, unit) for text in alike(values, max(confidence_width / 2, prediction_width / 100))]
+    return [with_unit(text, unit) for text in alike(values, np.fmax(confidence_width / 2, prediction_width / 100))]
 
 
 def _interval_text(forecast: Forecast, band: Band) -> str:
+    if forecast.fit.model.cluster and np.isnan(band.lower[0]):
+        return "rests on one group"
     low, high = _in_response_units(forecast, band.lower[0], band.upper[0])
     return f"{low.removesuffix(' ' + unit_of(forecast.fit.table, forecast.fit.response_transform.own))} to {high}"
 
