@@ -18,6 +18,12 @@ def test_fit_prints_the_summary_then_the_findings_then_the_words(capsys):
     assert err == ""
 
 
+def test_clustered_errors(capsys):
+    assert main(["fit", "sleepstudy", "Reaction ~ Days", "--cluster", "Subject"]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "Groups: 18, by Subject" in printed and "Days 10.4673 1.5458 17 " in printed
+
+
 def test_json(capsys):
     assert main(["fit", "mariokart", "total_pr ~ wheels + cond", "--where", "total_pr < 80", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)

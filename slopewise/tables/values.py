@@ -146,12 +146,12 @@ def date_text(days: float) -> str:
     return str(moment).replace("T", " ").removesuffix(" 00:00:00")
 
 
-def as_category(value: Value) -> Category:
+def as_category(value: Value, most_levels: int | None = _MANY_LEVELS) -> Category:
     """Each distinct number as a level, in order of size."""
     if isinstance(value, Category):
         return value
     codes, distinct = pd.factorize(value.values if value.exact is None else value.exact, sort=True)
-    if len(distinct) > _MANY_LEVELS:
+    if most_levels and len(distinct) > most_levels:
         raise SlopewiseError(f"A number with {len(distinct):,} different values is no category. Cut it into intervals.")
     if value.kind == "logical":
         return _category(codes, pd.Index(distinct.astype(bool)))

@@ -83,6 +83,13 @@ def test_filter_weights_and_standard_errors(app):
     assert_shows(app, "hwy ~ displ + drv", **options)
 
 
+def test_grouping_the_rows(app):
+    app.open(data="sleepstudy", formula="Reaction ~ Days").pick("Grouped by", "Subject")
+    assert (app.address["cluster"], app.text("#groups")) == ("Subject", "18")
+    assert app.table()[-1][2:5:2] == ["1.5", "17"]
+    assert "cluster" not in app.pick("Grouped by", "None").address
+
+
 def test_a_typed_formula_moves_the_pickers_or_stays_intact(app):
     app.open().type_formula("log(cty) ~ sqrt(displ)*drv")
     assert app.field("Transform displ").locator(".selected").inner_text() == "√"

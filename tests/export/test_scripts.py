@@ -68,6 +68,8 @@ def test_the_python_script_gives_the_pages_numbers(name, all_rows, capsys):
     script = run_python()
     assert_same(script["coefficients"][["estimate", "std_error", "p_value"]].to_numpy(), fit)
     assert list(script["coefficients"].index) == list(fit.tidy().dropna(subset="estimate").term)
+    if fit.model.covariance.python_errors:
+        np.testing.assert_allclose(script["coefficients"].df, fit.tidy().dropna(subset="estimate").df, rtol=1e-6)
     assert script["result"].rsquared_adj == pytest.approx(fit.glance()["adj_r_squared"], abs=1e-6)
     np.testing.assert_allclose(script["leverage"], fit.leverage, atol=1e-6)
     assert f"{fit.nobs} rows" in capsys.readouterr().out

@@ -132,3 +132,10 @@ def test_rows_without_a_group_are_counted():
     data = panel()
     fit = sw.fit("y ~ x0", data.assign(g=data.g.mask(data.index < 7)), cluster="g")
     assert fit.nobs == len(data) - 7 and "7 missing g" in str(fit)
+
+
+def test_numeric_ids_may_be_as_many_as_there_are_rows():
+    data = pd.DataFrame({"y": np.random.default_rng(0).normal(size=220_000), "id": np.arange(220_000)})
+    assert sw.fit("y ~ 1", data.assign(id=data.id // 2), cluster="id").tidy().df[0] == pytest.approx(109_999)
+    with pytest.raises(sw.SlopewiseError, match="no rows are grouped"):
+        sw.fit("y ~ 1", data, cluster="id")

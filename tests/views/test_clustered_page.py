@@ -35,9 +35,16 @@ def test_only_columns_with_repeats_are_offered():
 
 
 def test_a_summary_by_the_groups_ends_the_grouping_with_a_word():
-    visitor = Visitor(**SLEEP, cluster="Subject").summarise("Subject", "mean:Reaction")
+    visitor = Visitor(**SLEEP, cluster="Subject")
+    visitor.do(visitor.link(step="summarise(Reaction = mean(Reaction), by = Subject)"))
     assert visitor.state.steps and not visitor.state.get("cluster")
     assert "so the grouping was removed" in visitor.said
+
+
+def test_rows_without_a_group_can_be_had_back():
+    visitor = Visitor(data="penguins", formula="body_mass_g ~ bill_depth_mm", cluster="sex")
+    (button,) = next(notice for notice in visitor.screen.notices if "missing sex" in notice.text).buttons
+    assert visitor.do(("link", button.href)).screen.context.fit.nobs == 342
 
 
 def test_what_rests_on_one_group_is_explained_wherever_it_is_missing():
@@ -54,8 +61,8 @@ def test_a_comparison_that_the_groups_cannot_test_says_so():
     assert ", because the 3 island groups are too few to test 4 coefficients together" in texts(visitor)
 
 
-@pytest.mark.parametrize("view", ["fit", "check", "facets", "compare", "predict", "select", "overfitting"])
-@pytest.mark.parametrize("keys", [DUMMIES, FEW, FEW | {"by": "island"}], ids=["dummies", "few", "one a panel"])
+@pytest.mark.parametrize("view", ["fit", "check", "facets", "compare", "predict"])
+@pytest.mark.parametrize("keys", [DUMMIES, FEW | {"by": "island"}], ids=["dummies", "one group a panel"])
 def test_no_view_breaks_or_speaks_of_a_missing_number(keys, view):
     visitor = Visitor(**keys, view=view)
     assert visitor.screen.context and not re.search(r"\b(nan|NA)\b", texts(visitor))

@@ -24,7 +24,7 @@ class Grouping:
 
 
 def clusters_of(name: str, value: Value) -> Grouping:
-    grouping = Grouping(name, as_category(value).without_unused())
+    grouping = Grouping(name, as_category(value, most_levels=None).without_unused())
     if grouping.count == 1:
         raise SlopewiseError(
             f"Every row used has the same {name}, so there is only one group, and errors cannot be judged from it. "

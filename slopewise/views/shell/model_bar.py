@@ -3,6 +3,7 @@
 from slopewise.explain.naming import residual_unit
 from slopewise.explain.numbers import fixed, number, with_unit
 from slopewise.state import MAX_PINS
+from slopewise.stats.model.grouping import UNGROUPED
 from slopewise.stats.model.summary import caveats
 from slopewise.views.kit.blocks import Block, Button, Buttons, Notice, Stat, Stats
 from slopewise.views.kit.context import Context
@@ -51,5 +52,7 @@ def notices(context: Context) -> list[Block]:
     account = context.fit.frame.account
     if account.left_out:
         restore = [Button("Restore excluded rows", context.href(exclude=None))] if account.excluded else []
+        if context.model.cluster in account.missing_in.keys() - context.fit.formula.predictors:
+            restore.append(Button(UNGROUPED.label, context.href(UNGROUPED.changes)))
         found.append(Notice(f"Left out: {'; '.join(account.left_out)}.", "note", restore))
     return found + marked_bar(context)
