@@ -197,6 +197,7 @@ def test_markup_and_code_in_a_file_appear_as_typed(app, tmp_path):
     table = pd.DataFrame(rng.normal(size=(30, 5)), columns=names).assign(**{names[2]: np.resize(levels, 30)})
     table.to_csv(tmp_path / "odd.csv", index=False)
     upload(app.open(), tmp_path / "odd.csv").type_formula("`<b>y</b>` ~ .")
+    app.pick("x", names[1])
     drawn = app.page.locator('[data-chart="model"]').text_content()
     assert names[0] in drawn
     assert names[1] in drawn

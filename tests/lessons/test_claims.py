@@ -30,7 +30,8 @@ class Slide:
     def traces(self, key, stage, mode):
         (figure,) = (chart.figure for card in self.cards for chart in charts(card) if chart.key == key)
         found = [t for t in figure["data"] if (t["meta"], t["mode"], t.get("fill")) == (stage, *mode)]
-        return [np.array([trace["x"], trace["y"]], dtype=float) for trace in found]
+        drawn = ((t["layer"].xs, t["layer"].ys) if "layer" in t else (t["x"], t["y"]) for t in found)
+        return [np.array(coordinates, dtype=float) for coordinates in drawn]
 
     def points(self, key="model"):
         return self.traces(key, "points", ("markers", None))

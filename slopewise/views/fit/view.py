@@ -9,7 +9,7 @@ from slopewise.views.fit.groups import group_cards
 from slopewise.views.fit.pictures import model_card
 from slopewise.views.fit.residuals import residual_cards
 from slopewise.views.fit.words import WORDS, words_card
-from slopewise.views.kit.blocks import Card, Later, View
+from slopewise.views.kit.blocks import Card, Group, Later, View
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.findings import FINDINGS, findings_card
 from slopewise.views.kit.marked import exclusion_card, with_all_rows
@@ -49,7 +49,9 @@ def slides(cards: Sequence[Card | Later]) -> list[Slide]:
     model, verdict, *rest = cards
     assert isinstance(model, Card)
     with_line = revealed(model, "points", "line")
-    return [[revealed(model, "points")], [with_line], [model], [replace(with_line, hint=""), verdict], *in_pairs(rest)]
+    # Beside the verdict, the card is too narrow for its controls.
+    bare = replace(with_line, hint="", blocks=[block for block in with_line.blocks if not isinstance(block, Group)])
+    return [[revealed(model, "points")], [with_line], [model], [bare, verdict], *in_pairs(rest)]
 
 
 VIEW = View(
