@@ -34,8 +34,9 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
     spread = with_unit(number(error, 2), unit)
     unseen = f"{nouns} that it has not seen{comparison.folds.wording.source}"
     misses = f"On {unseen}, its {error_name(fit)} is {own}, against {others} for {names[other]}."
-    if outdone := [place for place in comparison.close if comparison.describes_groups_better(preferred, place)]:
-        aic = [entry.scores["aic"] for entry in comparison.entries]
+    aic = [entry.scores["aic"] for entry in comparison.entries]
+    outdone = [place for place in comparison.close if comparison.describes_groups_better(preferred, place)]
+    if outdone and not any(aic[place] < aic[preferred] - CLOSE_AIC for place in comparison.close):
         rival = min(outdone, key=aic.__getitem__)
         lead = f"Its AIC is {number(aic[rival] - aic[preferred], 2)} below that of {names[rival]}"
         return (

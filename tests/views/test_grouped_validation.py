@@ -43,3 +43,18 @@ def test_a_split_by_range_says_why_it_is_disabled():
 def test_compare_tells_models_apart_by_their_grouping():
     user = Visitor(data="sleepstudy", cluster="Subject", view="compare", pin="Reaction ~ Days;se=classical")
     assert ["grouped by Subject" in name for name in models(user)] == [False, True]
+
+
+def test_a_mixed_models_neighbours_have_other_random_terms():
+    user = Visitor(**MIXED, view="compare")
+    assert models(user)[1:3] == ["Reaction ~ Days + (1 | Subject)", "Reaction ~ Days"]
+    assert ["B inside A", "2", "42.1"] in [list(map(str, row[:3])) for row in user.listing("likelihood-ratios").rows]
+
+
+@pytest.mark.parametrize("view", ["select", "overfitting"])
+def test_a_mixed_model_is_offered_clustered_errors(view):
+    user = Visitor(**MIXED, view=view)
+    (refusal,) = (block for block in user.blocks if isinstance(block, Notice) and "without random terms" in block.text)
+    user.do(("link", refusal.buttons[0].href))
+    assert user.screen.context.model.cluster == "Subject"
+    assert "each Subject are held out together" in texts(user)

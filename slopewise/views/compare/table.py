@@ -65,11 +65,11 @@ def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
         blocks.append(Notice(note))
     if any(entry.fit.searched for entry in comparison.entries):
         blocks.append(Notice(SEARCHED, "concern"))
-    reasons = [
-        f"{name}: {reason}"
-        for name, entry in zip(MODEL_LETTERS, comparison.entries, strict=False)
-        for reason in dict.fromkeys(entry.unfair.values())
-    ]
+    names_by_reason: dict[str, list[str]] = {}
+    for name, entry in zip(MODEL_LETTERS, comparison.entries, strict=False):
+        for reason in dict.fromkeys(entry.unfair.values()):
+            names_by_reason.setdefault(reason, []).append(name)
+    reasons = [f"{', '.join(names)}: {reason}" for reason, names in names_by_reason.items()]
     if notes := " ".join(filter(None, [*reasons, scale_note(comparison), *grouping_notes(comparison)])):
         blocks.append(Text(notes, "quiet"))
     tests = [*_f_tests(comparison), *_likelihood_ratios(comparison)]
