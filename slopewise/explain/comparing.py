@@ -36,7 +36,8 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
     misses = f"On {unseen}, its {error_name(fit)} is {own}, against {others} for {names[other]}."
     aic = [entry.scores["aic"] for entry in comparison.entries]
     outdone = [place for place in comparison.close if comparison.describes_groups_better(preferred, place)]
-    if outdone and not any(aic[place] < aic[preferred] - CLOSE_AIC for place in comparison.close):
+    leads = not any(aic[place] < aic[preferred] - CLOSE_AIC for place in comparison.close)
+    if other in outdone or (outdone and leads):
         rival = min(outdone, key=aic.__getitem__)
         lead = f"Its AIC is {number(aic[rival] - aic[preferred], 2)} below that of {names[rival]}"
         return (

@@ -70,6 +70,11 @@ class Comparison:
             for place, fit in enumerate(fitted)
         ]
 
+    @property
+    def score_keys(self) -> tuple[str, ...]:
+        """Those worth showing. Beside a mixed model, which has no R², the others' would be set against nothing."""
+        return SCORES[2:] if any(entry.fit.formula.random for entry in self.entries) else SCORES
+
     @once
     def fold_count(self) -> int:
         return len(self.folds.pairs(len(self.folds.parts(FOLD_COUNT))))

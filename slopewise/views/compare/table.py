@@ -7,7 +7,7 @@ from slopewise.explain.naming import titled, unit_of
 from slopewise.explain.numbers import degrees_of_freedom, fixed, in_words, integer, number
 from slopewise.numerals import p_value
 from slopewise.state import MAX_PINS
-from slopewise.stats.compare.comparison import SCORES, Comparison
+from slopewise.stats.compare.comparison import Comparison
 from slopewise.stats.compare.likelihood_ratio import LikelihoodRatio
 from slopewise.stats.compare.nesting import NestedPair
 from slopewise.stats.model.protocol import Fit
@@ -46,15 +46,15 @@ def cv_heading(fit: Fit, fold_count: int) -> tuple[str, str]:
 
 def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
     headline, reason = verdict(comparison, [f"model {name}" for name in MODEL_LETTERS])
-    header = [
-        "Model",
-        *map(term, ("R²", "adjusted R²")),
-        explained("sigma", MEANINGS["residual std. error"]),
-        *map(term, ("AIC", "BIC")),
-        explained(*cv_heading(comparison.entries[0].fit, comparison.fold_count)),
-        explained("above the best", _DIFFERENCE),
-        "",
-    ]
+    headings = {
+        "r_squared": term("R²"),
+        "adj_r_squared": term("adjusted R²"),
+        "sigma": explained("sigma", MEANINGS["residual std. error"]),
+        "aic": term("AIC"),
+        "bic": term("BIC"),
+        "cv_rmse": explained(*cv_heading(comparison.entries[0].fit, comparison.fold_count)),
+    }
+    header = ["Model", *(headings[key] for key in comparison.score_keys), explained("above the best", _DIFFERENCE), ""]
     rows = [_row(context, comparison, place, error) for place, error in enumerate(written_errors(comparison))]
     tones = {} if comparison.preferred is None else {comparison.preferred: "best"}
     blocks: list[Block] = [
@@ -67,7 +67,7 @@ def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
         blocks.append(Notice(SEARCHED, "concern"))
     names_by_reason: dict[str, list[str]] = {}
     for name, entry in zip(MODEL_LETTERS, comparison.entries, strict=False):
-        for reason in dict.fromkeys(entry.unfair.values()):
+        for reason in dict.fromkeys(why for key, why in entry.unfair.items() if key in comparison.score_keys):
             names_by_reason.setdefault(reason, []).append(name)
     reasons = [f"{', '.join(names)}: {reason}" for reason, names in names_by_reason.items()]
     if notes := " ".join(filter(None, [*reasons, scale_note(comparison), *grouping_notes(comparison)])):
@@ -80,7 +80,7 @@ def scores_blocks(context: Context, comparison: Comparison) -> list[Block]:
 def _row(context: Context, comparison: Comparison, place: int, cv_error: str) -> list[str]:
     entry, ranked = comparison.entries[place], comparison.contenders("cv_rmse")
     scores, formula = entry.scores, entry.fit.model.formula
-    written: dict[str, str] = {key: fixed(scores[key], 3 if "r_squared" in key else 1) for key in SCORES}
+    written: dict[str, str] = {key: fixed(scores[key], 3 if "r_squared" in key else 1) for key in comparison.score_keys}
     written |= {"sigma": number(scores["sigma"]), "cv_rmse": cv_error}
     cells = [
         quiet(explained(text, entry.unfair[key]))
