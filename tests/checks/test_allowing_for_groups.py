@@ -6,6 +6,9 @@ import pytest
 
 import slopewise as sw
 from benchmarks.grouped_calibration import FAULTS, MODELS, first_findings, study
+from slopewise.checks import curvature, interaction, non_normal, unequal_variance
+from slopewise.checks.core.context import CheckContext
+from slopewise.checks.core.verdict import Concern
 from slopewise.state import State
 from slopewise.stats.diagnostics.design_effect import design_effect
 from slopewise.views.check.tables import formal_tests_card
@@ -71,14 +74,12 @@ def test_sixteen_rats_are_not_176_pieces_of_evidence_for_a_fan():
     assert not [finding.check for finding in found.values() if finding.fixes]
 
 
-@pytest.mark.parametrize("check", ["curvature", "interaction", "unequal_variance", "non_normal"])
-def test_chance_among_a_few_groups_is_no_fault_of_their_many_rows(check):
-    def concerns(**options):
-        tables = (panel("strong", 10, 40, seed).assign(v=lambda d: np.sin(d.g)) for seed in range(20))
-        return sum(findings("y ~ x + t + w + v", data, **options)[check].status == "concern" for data in tables)
-
-    assert concerns() >= 3
-    assert concerns(cluster="g") <= 1
+def test_chance_among_a_few_groups_is_no_fault_of_their_many_rows():
+    tables = [panel("strong", 10, 40, seed).assign(v=lambda d: np.sin(d.g)) for seed in range(20)]
+    fits = [sw.fit("y ~ x + t + w + v", data, cluster="g") for data in tables]
+    for check in (curvature.CHECK, interaction.CHECK, unequal_variance.CHECK, non_normal.CHECK):
+        assert sum(isinstance(check(CheckContext(fit.refit(cluster=""))), Concern) for fit in fits) >= 3
+        assert sum(isinstance(check(CheckContext(fit)), Concern) for fit in fits) <= 1
 
 
 def test_a_far_group_is_named_as_a_group():

@@ -92,7 +92,7 @@ def predictor_card(context: Context) -> Card:
         panels.append(panel("added", "Added variable", "Look for lone points", figure))
         tools += [coefficient] if len(index_by_name) > 1 else []
     held = ", with the other predictors held at typical values" * (len(picker.options) > 1)
-    hint = f"Blue is the model{held}. Other lines follow the points"
+    hint = f"Blue is the model{held}. {'Dark' if fit.formula.random else 'Other'} lines follow the points"
     if context.state.present:
         # A second line of it would leave the plots too little of a slide.
         hint = f"Blue is the model{', with the rest held typical' * bool(held)}"
