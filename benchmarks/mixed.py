@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import permutations
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -14,6 +15,8 @@ import numpy as np
 import pandas as pd
 
 import slopewise as sw
+from slopewise.workspace import Workspace
+from tests.views.visitor import Visitor
 
 MODELS = [
     ("lme4/sleepstudy", "Reaction ~ Days + (Days | Subject)"),
@@ -113,3 +116,18 @@ def speed() -> Iterator[str]:
         for formula in TIMED:
             ours = _seconds(partial(lambda formula: sw.fit(formula, table).tidy(), formula))
             yield f"{formula}: {ours * 1e3:.0f} ms, {_in_r('speed', file, formula) / ours:.0f}x faster than lme4"
+
+
+def clicks() -> Iterator[str]:
+    """The server's CPU time for a whole view of a million rows. The terms change order, so that no fit is cached."""
+    workspace = Workspace({"grouped": grouped(1_000_000).eval("w = x * z")})
+    for view, orders in zip(("fit", "compare"), np.split(np.array(list(permutations("xzw"))), 2), strict=True):
+        times: dict[str, list[float]] = {random: [] for random in ("", "+ (1 | g)", "+ (x | g)")}
+        for order in orders:
+            for random, own in times.items():
+                start = time.process_time()
+                assert Visitor(workspace, data="grouped", view=view, formula=f"y ~ {'+'.join(order)}{random}").blocks
+                own.append(time.process_time() - start)
+        plain = median(times.pop(""))
+        ratios = (f"{random[2:]} {median(own) / plain:.1f}x" for random, own in times.items())
+        yield f"{view}: plain {plain * 1e3:.0f} ms; {'; '.join(ratios)}"

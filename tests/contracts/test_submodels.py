@@ -11,6 +11,7 @@ from slopewise.stats.selection.scope import Scope, forks
 RNG = np.random.default_rng(0)
 DATA = pd.DataFrame({"x": RNG.normal(size=60), "z": RNG.normal(size=60), "g": list("abc") * 20})
 DATA = DATA.assign(y=9 + DATA["x"] + RNG.normal(size=60), w=RNG.uniform(0.5, 2, 60), twice=2 * DATA["x"])
+GROUPED = DATA.assign(h=np.arange(60) % 7, k=np.arange(60) // 8, four=np.arange(60) // 4).eval("y = y + h / 2 + k % 3")
 PARTS = np.split(np.arange(60), 3)
 MODELS = [
     ("y ~ x * g + z", None),
@@ -19,6 +20,7 @@ MODELS = [
     ("y ~ 0 + g + x + z", None),
     ("y ~ x + twice + z", None),
 ]
+RANDOM = ["(1 | h)", "(x | h)", "(1 | h) + (1 | k)", "(1 | k) + (1 | four)"]
 
 
 @pytest.fixture(params=SUBMODELS)
@@ -35,9 +37,26 @@ def refitted(scope, mask, weights):
     return fit.deviance, fit.rank, ((test["y"] - fit.predict(test)["fit"]) ** 2 * test.get(weights, 1)).sum()
 
 
-@pytest.mark.parametrize(("formula", "weights"), MODELS)
-def test_every_score_is_that_of_refitting(entry, formula, weights):
-    scope = Scope(sw.fit(formula, DATA, weights=weights))
+def suited(fits):
+    return [(entry, fit) for entry in SUBMODELS for fit in fits if entry.suits(fit.model, fit.frame)]
+
+
+@pytest.mark.parametrize(
+    ("entry", "fit"),
+    suited([sw.fit(f"log(y) ~ x + z + {random}", GROUPED, weights="w") for random in RANDOM]),
+)
+def test_a_mixed_models_scores_are_those_of_refitting(entry, fit):
+    first, second, test = entry.of(fit).divided(PARTS)
+    found = first.joined([second]).score([[0, 1, 2], [0, 2]], test)
+    for scores, formula in zip(np.transpose(found), [fit.formula.text, fit.formula.with_terms("z")], strict=True):
+        trained, rows = fit.refit(np.arange(40), formula=formula), GROUPED[40:]
+        errors = ((rows.y - trained.predict(rows).fit) ** 2 * rows.w).sum()
+        np.testing.assert_allclose(scores, [trained.deviance, trained.rank, errors], rtol=1e-4)
+
+
+@pytest.mark.parametrize(("entry", "fit"), suited([sw.fit(formula, DATA, weights=w) for formula, w in MODELS]))
+def test_every_score_is_that_of_refitting(entry, fit):
+    scope, weights = Scope(fit), fit.model.weights
     first, second, test = entry.of(scope.fit).divided(PARTS)
     training, tree = first.joined([second]), list(forks(scope))
     assert (training.nobs, test.nobs) == (40, 20)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class ByRefitting:
         return True
 
     @classmethod
-    def of(cls, fit: Fit) -> ByRefitting:
+    def of(cls, fit: Fit) -> Self:
         return cls(fit, fit.frame, (ALL_ROWS,))
 
     @property
@@ -49,21 +49,21 @@ class ByRefitting:
     def bytes_a_part(self) -> int:
         return 0
 
-    def divided(self, parts: Sequence[np.ndarray]) -> list[ByRefitting]:
+    def divided(self, parts: Sequence[np.ndarray]) -> list[Self]:
         return [replace(self, parts=(rows,)) for rows in parts]
 
-    def joined(self, others: Sequence[ByRefitting]) -> ByRefitting:
+    def joined(self, others: Sequence[Self]) -> Self:
         return replace(self, parts=tuple(part for each in (self, *others) for part in each.parts))
 
-    def held_for_testing(self) -> ByRefitting:
+    def held_for_testing(self) -> Self:
         return self
 
-    def shuffled(self, parts: Sequence[Rows], count: int, rng: np.random.Generator) -> Iterator[list[ByRefitting]]:
+    def shuffled(self, parts: Sequence[Rows], count: int, rng: np.random.Generator) -> Iterator[list[Self]]:
         folds, y, weights = folds_of(self.fit), self.frame.y, self.frame.weights
         centre, roots = np.average(y, weights=weights), np.ones(len(y)) if weights is None else np.sqrt(weights)
         for _ in range(count):
             frame = replace(self.frame, y=centre + folds.shuffled(y - centre, roots, rng) / roots)
-            yield [ByRefitting(self.fit, frame, (part,)) for part in parts]
+            yield [type(self)(self.fit, frame, (part,)) for part in parts]
 
     def slopes(self, column_sets: Iterable[Iterable[int]]) -> np.ndarray:
         frame, shift, found = self._taken(), self.fit.working.shift, []
@@ -74,15 +74,15 @@ class ByRefitting:
             found.append(slopes)
         return np.array(found)
 
-    def score(self, column_sets: Iterable[Iterable[int]], test: ByRefitting | None) -> SubmodelErrors:
+    def score(self, column_sets: Iterable[Iterable[int]], test: Self | None) -> SubmodelErrors:
         training, tested = self._taken(), test._taken() if test else None
         scores = [self._score(training, self.fit.design.with_constant(columns), tested) for columns in column_sets]
         return SubmodelErrors(*map(np.array, zip(*scores, strict=True)))
 
-    def score_moves(self, scope: Scope, masks: Sequence[int], test: ByRefitting | None) -> SubmodelErrors:
+    def score_moves(self, scope: Scope, masks: Sequence[int], test: Self | None) -> SubmodelErrors:
         return self.score(map(scope.columns, masks), test)
 
-    def score_subsets(self, scope: Scope, tree: Sequence[Fork], test: ByRefitting | None) -> SubmodelErrors:
+    def score_subsets(self, scope: Scope, tree: Sequence[Fork], test: Self | None) -> SubmodelErrors:
         return self.score_moves(scope, tree[-1].masks.tolist() if tree else [0], test)
 
     def search_work(self, scope: Scope, tree: Sequence[Fork] | None, folds: int) -> float:

@@ -9,6 +9,7 @@ from slopewise.errors import Remedy, SlopewiseError
 from slopewise.stats.compare.by_refitting import ByRefitting
 from slopewise.stats.compare.errors import SubmodelErrors
 from slopewise.stats.compare.from_qr import FromQR
+from slopewise.stats.mixed.from_sums import FromSums
 from slopewise.stats.model.frame import ModelFrame
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.spec import ModelSpec
@@ -74,7 +75,7 @@ class Submodels(Protocol):
         """The memory that each result of `divided` holds, besides the numbers of its rows."""
 
 
-SUBMODELS: list[type[Submodels]] = [FromQR, ByRefitting]
+SUBMODELS: list[type[Submodels]] = [FromQR, FromSums, ByRefitting]
 """A model takes the first entry that suits it."""
 
 

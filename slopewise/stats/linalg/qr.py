@@ -112,6 +112,14 @@ class Solution:
             slopes[0] -= self.shift[-1]
         return slopes
 
+    @property
+    def projection(self) -> np.ndarray:
+        """(rank + 1, width + 1). Times a centred row of [1, X, y], it gives the row of Q and, last, its residual."""
+        projection = np.zeros((self.rank + 1, len(self.shift)))
+        projection[:-1, :-1] = self.to_q.T
+        projection[-1] = np.append(-self.slopes, 1)
+        return projection
+
     @once
     def coefficients(self) -> np.ndarray:
         """The estimates for the kept columns, on the uncentred scale."""

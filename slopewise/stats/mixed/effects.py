@@ -12,6 +12,7 @@ from slopewise.stats.mixed.elimination import Uncertainty
 from slopewise.stats.mixed.factors import RandomFactor
 from slopewise.stats.mixed.likelihood import Point
 from slopewise.stats.model.group_tables import RESIDUAL, effects_table, variances_table
+from slopewise.tables.values import Rows
 
 
 class Membership(NamedTuple):
@@ -21,6 +22,10 @@ class Membership(NamedTuple):
     """-1 for a group that the model has not seen."""
     columns: np.ndarray
     """What multiplies the group's effects, (q, k)."""
+
+
+def memberships(factors: Sequence[RandomFactor], rows: Rows) -> list[Membership]:
+    return [Membership(factor.codes[rows], factor.own_columns(rows)) for factor in factors]
 
 
 class GroupShare(NamedTuple):

@@ -91,7 +91,7 @@ class TwoIntercepts:
 
     def __init__(self, first: GroupSums, second: GroupSums, shared: sparse.csr_array, ww: np.ndarray) -> None:
         self._first, self._sizes, self._second = OneFactor(first, ww), first.zz[0, 0], second
-        self.within, self.nested = self._first.within, shared.nnz == shared.shape[0]
+        self.within, self.nested = self._first.within, is_nested(shared)
         dense = not self.nested and shared.nnz > _DENSE_ABOVE * np.prod(shared.shape)
         self._shared = shared.toarray() if dense else shared
         self._transposed = self._shared.T
@@ -100,7 +100,9 @@ class TwoIntercepts:
         """Z₂′Z₁ diag(`by_group`) Z₁′Z₂, or under nesting its diagonal."""
         shared = self._shared
         if self.nested:
-            return np.bincount(shared.indices, by_group * shared.data**2, shared.shape[1])
+            return np.bincount(
+                shared.indices, by_group.repeat(np.diff(shared.indptr)) * shared.data**2, shared.shape[1]
+            )
         return (self._transposed @ (sparse.diags_array(by_group) @ shared)) + np.zeros(2 * shared.shape[1:])
 
     def at(self, roots: Sequence[np.ndarray]) -> Eliminated:
@@ -131,6 +133,10 @@ class TwoIntercepts:
             [information, np.full((1, 1), np.vdot(inverse, zz))],
             uncertainty,
         )
+
+
+def is_nested(shared: sparse.csr_array) -> bool:
+    return bool(np.diff(shared.indptr).max() <= 1)
 
 
 def cholesky_rows(stack: np.ndarray) -> np.ndarray:

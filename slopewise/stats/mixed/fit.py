@@ -12,11 +12,11 @@ import pandas as pd
 from slopewise.once import once, read_only
 from slopewise.stats.linalg.row_blocks import LIGHT_BLOCK_ROWS, map_row_blocks
 from slopewise.stats.mixed import refusals
-from slopewise.stats.mixed.effects import GroupEffects, Membership
+from slopewise.stats.mixed.effects import GroupEffects, Membership, memberships
 from slopewise.stats.mixed.influence import FixedEffectChanges, RowInfluence, row_influence
 from slopewise.stats.mixed.likelihood import SINGULAR_BELOW, Likelihood
 from slopewise.stats.mixed.satterthwaite import Satterthwaite
-from slopewise.stats.mixed.sums import column_factor, elimination_of, group_sums, whitener
+from slopewise.stats.mixed.sums import column_factor, elimination_of, group_sums, on_basis, shared_weights, whitener
 from slopewise.stats.model.contrast import Contrast
 from slopewise.stats.model.covariance import CLASSICAL
 from slopewise.stats.model.estimate import Estimate, studentised
@@ -27,15 +27,17 @@ from slopewise.stats.model.spec import ModelSpec
 from slopewise.stats.model.working_fit import FitFrame, WorkingFit
 from slopewise.stats.predict.prediction import NewRows
 from slopewise.tables.magnitudes import norms
-from slopewise.tables.values import Rows
 
 
 class MixedFit(WorkingFit):
-    """Fitted by REML. The protocol says what each member means."""
+    """Fitted by REML. The protocol says what each member means.
+
+    `pooled` is least squares on the fixed part alone, and `optimum` the best point of the restricted likelihood.
+    """
 
     def __init__(self, model: ModelSpec, frame: ModelFrame, fit_frame: FitFrame) -> None:
         refusals.require_supported(model, frame)
-        self._pooled = pooled = Estimate(model, frame)
+        self.pooled = pooled = Estimate(model, frame)
         super().__init__(pooled, fit_frame)
         refusals.require_noise(pooled)
         whitenings, sums, self._column_factors = [], [], []
@@ -43,21 +45,21 @@ class MixedFit(WorkingFit):
             self._column_factors.append(triangle := column_factor(factor, frame.weights))
             refusals.require_distinct_columns(self.formula, factor, triangle)
             whitenings.append(whitener(factor, triangle))
-            sums.append(group_sums(pooled, factor, whitenings[-1]))
+            sums.append(on_basis(group_sums(pooled, factor, whitenings[-1]), pooled.solution))
             refusals.require_estimable(self.formula, factor, sums[-1])
-        elimination = elimination_of(pooled, sums, whitenings)
+        self.whitenings, elimination = whitenings, elimination_of(sums, shared_weights(frame, whitenings))
         refusals.require_noise(pooled, elimination)
         free = [np.tril(factor.term_of[:, None] == factor.term_of) for factor in frame.random]
-        self._point = Likelihood(elimination, free, self.nobs, restricted=True).maximum()
-        self._effects = GroupEffects(frame.random, whitenings, self._point, np.sqrt(pooled.rss))
+        self.optimum = Likelihood(elimination, free, self.nobs, restricted=True).maximum()
+        self._effects = GroupEffects(frame.random, whitenings, self.optimum, np.sqrt(pooled.rss))
         self.sigma = self._effects.sigma
 
     @once
     def working(self) -> Estimate:
-        satterthwaite = Satterthwaite(self._point)
+        satterthwaite = Satterthwaite(self.optimum)
         covariance = replace(
             CLASSICAL,
-            root=lambda _: self.sigma * self._point.cov_root,
+            root=lambda _: self.sigma * self.optimum.cov_root,
             df=lambda _, contrasts: satterthwaite.df(contrasts),
             joint=lambda fit, contrasts: (1, satterthwaite.joint_df(contrasts, fit.solution.factor)),
             allows_grouping=True,
@@ -65,13 +67,10 @@ class MixedFit(WorkingFit):
         )
         return Estimate(self.model, replace(self.frame, y=self.frame.y - self._group_shifts), covariance)
 
-    def _members(self, rows: Rows) -> list[Membership]:
-        return [Membership(factor.codes[rows], factor.own_columns(rows)) for factor in self.frame.random]
-
     @once
     def _group_shifts(self) -> np.ndarray:
         def work(blocks: list[slice]) -> np.ndarray:
-            return np.concatenate([self._effects.shift(self._members(block)) for block in blocks])
+            return np.concatenate([self._effects.shift(memberships(self.frame.random, block)) for block in blocks])
 
         return np.concatenate(map_row_blocks(self.nobs, work, LIGHT_BLOCK_ROWS))
 
@@ -83,7 +82,7 @@ class MixedFit(WorkingFit):
 
     @property
     def total_ss(self) -> float:
-        return self._pooled.total_ss
+        return self.pooled.total_ss
 
     @property
     def exact(self) -> bool:
@@ -113,7 +112,7 @@ class MixedFit(WorkingFit):
         explained = float(fixed @ fixed) / (self.nobs - 1)
         total = explained + sum(between) + residual
         # The solver's columns are Q, so the restricted likelihood lacks the determinant of R.
-        of_columns = 2 * float(np.log(np.abs(self._pooled.solution.factor.diagonal())).sum())
+        of_columns = 2 * float(np.log(np.abs(self.pooled.solution.factor.diagonal())).sum())
         return {
             "marginal_r_squared": explained / total,
             "conditional_r_squared": 1 - residual / total,
@@ -123,19 +122,19 @@ class MixedFit(WorkingFit):
             "p_value": overall.p_value,
             "df": overall.df,
             **self._ml_scores,
-            "reml_criterion": self._in_own_scale(self._point.deviance, self._point.df) + of_columns,
+            "reml_criterion": self._in_own_scale(self.optimum.deviance, self.optimum.df) + of_columns,
             "deviance": self.deviance,
             "df_residual": self.df_residual,
             "nobs": self.nobs,
         }
 
     def _in_own_scale(self, deviance: float, df: int) -> float:
-        return deviance + df * float(np.log(self._pooled.rss)) - self._pooled.log_weights
+        return deviance + df * float(np.log(self.pooled.rss)) - self.pooled.log_weights
 
     @once
     def _ml_scores(self) -> dict[str, float]:
         """From a refit by ML: restricted likelihoods do not compare between sets of predictors."""
-        best = replace(self._point.likelihood, restricted=False).maximum()
+        best = replace(self.optimum.likelihood, restricted=False).maximum()
         deviance, count = self._in_own_scale(best.deviance, best.df), self.rank + len(best.theta) + 1
         bic = deviance + count * float(np.log(self.nobs))
         return {"log_lik": -deviance / 2, "aic": deviance + 2 * count, "bic": bic}
@@ -163,7 +162,7 @@ class MixedFit(WorkingFit):
 
     @property
     def singular(self) -> bool:
-        return any(np.linalg.svdvals(root).min() < SINGULAR_BELOW for root in self._point.roots)
+        return any(np.linalg.svdvals(root).min() < SINGULAR_BELOW for root in self.optimum.roots)
 
     def variances(self) -> pd.DataFrame:
         return self._effects.variances([variance / sum(self._mean_variances) for variance in self._mean_variances])
@@ -213,7 +212,7 @@ class MixedFit(WorkingFit):
 
     @once
     def _influence(self) -> RowInfluence:
-        return RowInfluence(*map(read_only, row_influence(self.working, self._effects, self._members)))
+        return RowInfluence(*map(read_only, row_influence(self.working, self._effects)))
 
     @property
     def leverage(self) -> np.ndarray:

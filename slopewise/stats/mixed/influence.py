@@ -1,13 +1,12 @@
 """How much single rows weigh in a mixed model."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from slopewise.errors import SlopewiseError
 from slopewise.stats.linalg.row_blocks import map_row_blocks
-from slopewise.stats.mixed.effects import GroupEffects, Membership
+from slopewise.stats.mixed.effects import GroupEffects, memberships
 from slopewise.stats.model.estimate import LEVERAGE_ONE, Estimate
 from slopewise.stats.model.protocol import Fit
 
@@ -19,15 +18,13 @@ class RowInfluence(NamedTuple):
     """The part through the coefficients, which makes Cook's distance (Christensen, Pearson and Johnson, 1992)."""
 
 
-def row_influence(
-    working: Estimate, effects: GroupEffects, members: Callable[[slice], list[Membership]]
-) -> RowInfluence:
+def row_influence(working: Estimate, effects: GroupEffects) -> RowInfluence:
     """At the fitted variances."""
     found, root = np.empty((2, working.nobs)), working.effects_cov_root / effects.sigma
 
     def work(blocks: list[slice]) -> None:
         for block in blocks:
-            share = effects.share(members(block))
+            share = effects.share(memberships(working.frame.random, block))
             whitened = root.T @ (working.solution.to_q.T @ working.centred(block)[:-1] - share.pull.T)
             found[1, block] = np.einsum("ij,ij->j", whitened, whitened)
             found[0, block] = found[1, block] + share.known_variance

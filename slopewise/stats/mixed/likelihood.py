@@ -33,7 +33,9 @@ class Likelihood:
             roots[-1][free] = theta[start : (start := start + free.sum())]
         return Point(self, theta, roots, self.elimination.at(roots))
 
-    def maximum(self) -> Point:
+    def maximum(self, near: Point | None = None) -> Point:
+        """`near` is the maximum on nearly the same rows, where the search then starts."""
+
         # Under asinh a large θ moves by ratios, on which the deviance depends about linearly, and a small one by steps.
         def objective(position: np.ndarray) -> tuple[float, np.ndarray]:
             inside = position.clip(-_LARGEST_ASINH, _LARGEST_ASINH)
@@ -42,15 +44,22 @@ class Likelihood:
             return (point.deviance - first.deviance) / groups + beyond @ beyond, gradient
 
         with one_blas_thread():
-            first = self.at(np.concatenate([np.eye(len(free))[free] for free in self.free]))
+            first = self.at(np.concatenate([np.eye(len(f))[f] for f in self.free]) if near is None else near.theta)
             groups = min(scores.shape[-1] for scores in first.eliminated.scores)
-            found = optimize.minimize(objective, np.arcsinh(first.theta), jac=True, method="BFGS", tol=1e-7)
+            options = {"gtol": 1e-6, "hess_inv0": near and near.inverse_hessian}
+            found = optimize.minimize(objective, np.arcsinh(first.theta), jac=True, method="BFGS", options=options)
             theta = np.sinh(found.x.clip(-_LARGEST_ASINH, _LARGEST_ASINH))
-            return self.at(np.where(np.abs(theta) < SINGULAR_BELOW / 10, 0, theta))
+            best = self.at(np.where(np.abs(theta) < SINGULAR_BELOW / 10, 0, theta))
+        if found.success and np.linalg.cond(found.hess_inv) < 1e8:
+            best.inverse_hessian = (found.hess_inv + found.hess_inv.T) / 2
+        return best
 
 
 class Point:
     """The best coefficients and σ for one θ. The coefficients are those of Q, for the least-squares residuals."""
+
+    inverse_hessian: np.ndarray | None = None
+    """As the search that ended here had come to see it."""
 
     def __init__(self, likelihood: Likelihood, theta: np.ndarray, roots: list[np.ndarray], found: Eliminated) -> None:
         self.likelihood, self.theta, self.roots, self.eliminated = likelihood, theta, roots, found
@@ -79,6 +88,12 @@ class Point:
                 by_covariance -= of_coefficients @ of_coefficients.T
             parts.append((2 * by_covariance @ root)[free])
         return np.concatenate(parts)
+
+    @property
+    def rss(self) -> float:
+        """Of the conditional residuals: the penalised sum, less the penalty on the effects."""
+        pairs = zip(self.pulls, self.eliminated.scores, strict=True)
+        return self.penalised_rss - sum(float(np.vdot(self.residual @ a, self.residual @ b)) for a, b in pairs)
 
     @once
     def pulls(self) -> list[np.ndarray]:

@@ -142,18 +142,10 @@ class Estimate:
             else 1.0
         )
 
-    @property
-    def projection(self) -> np.ndarray:
-        """(rank + 1, width + 1). Times a centred row, it gives the row's orthonormal coordinates and its residual."""
-        projection = np.zeros((self.solution.rank + 1, len(self.shift)))
-        projection[:-1, :-1] = self.solution.to_q.T
-        projection[-1] = np.append(-self.solution.slopes, 1)
-        return projection
-
     @once
     def _row_results(self) -> _RowResults:
         fitted, residuals, leverage = (np.empty(self.nobs) for _ in range(3))
-        projection = self.projection
+        projection = self.solution.projection
 
         def work(blocks: list[slice]) -> None:
             for block in blocks:
