@@ -22,6 +22,9 @@ def cases(n: int) -> Iterator[tuple[str, str, pd.DataFrame]]:
     yield "needs a log, 1 predictor", "y ~ x1", data.assign(y=np.exp(0.4 * data.x1 + 0.5 * noise))
     yield "needs a log, 10 predictors", f"y ~ {ten}", data.assign(y=np.exp(0.1 * total + 0.3 * noise))
     yield "curve and outliers, 2 and a group", "y ~ x1 + x2 + g", data.assign(y=0.2 * data.x1**2 + data.x2 + spoilt)
+    school = rng.integers(2000, size=n)
+    grouped = data.assign(y=total + noise + rng.normal(size=2000)[school], school=school)
+    yield "2,000 groups, 10 predictors", f"y ~ {ten}", grouped
     days = pd.Timestamp(2000, 1, 1) + pd.to_timedelta(rng.permutation(n), unit="min")
     yield "unsorted dates, 1 predictor", "y ~ x1", data.assign(y=data.x1 + noise, date=days)
 

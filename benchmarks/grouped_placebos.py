@@ -45,7 +45,7 @@ OTHER_GROUPED = [
     Grouped("nlme/RatPupWeight", "weight ~ sex + Lsize", "Litter"),
     Grouped("nlme/Dialyzer", "rate ~ pressure", "Subject"),
     Grouped("nlme/Soybean", "log(weight) ~ Time", "Plot"),
-    Grouped("datasets/CO2", "uptake ~ log(conc)", "Plant"),
+    Grouped("datasets/Theoph", "conc ~ Time", "Subject"),
     Grouped("datasets/Loblolly", "height ~ age", "Seed"),
     Grouped("MASS/Sitka", "size ~ Time + treat", "tree"),
     Grouped("geepack/dietox", "Weight ~ Time", "Pig"),

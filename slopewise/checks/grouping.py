@@ -155,7 +155,7 @@ def _random_intercept(fit: Fit, candidate: Candidate) -> list[Fix]:
     changes = {"formula": fit.formula.with_random([*fit.formula.random, *added]), "cluster": "", "se": ""}
     if not _attempt(fit, **changes):
         return []
-    effect = f"A mixed model, which also estimates how much one {name} differs from another."
+    effect = "A mixed model, which also measures how much the groups differ."
     return [Fix("Add a random intercept", changes, effect, f"A random intercept for {name} allows for it.")]
 
 

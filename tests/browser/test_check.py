@@ -35,7 +35,7 @@ def test_the_plots_do_not_wait_for_the_findings(app):
         app.page.wait_for_timeout(20)
     for route in held:
         route.continue_()
-    assert "2 things to look at" in app.settle().text("#findings")
+    assert "3 things to look at" in app.settle().text("#findings")
     assert app.page.locator('[data-chart="model"] .main-svg').first.bounding_box() == before
 
 
@@ -47,6 +47,15 @@ def test_outliers_can_be_marked_and_left_out(app):
     assert app.text("#rows-used") == "141 of 143"
 
 
+def test_grouped_rows_are_shown_and_then_handled(app):
+    app.open(data="sleepstudy")
+    assert "Rows with the same Subject are alike" in app.text("#findings")
+    app.follow("Show me", "#findings")
+    assert app.page.locator('#checks [data-chart="by-group"] .main-svg').first.is_visible()
+    assert app.follow("Group by Subject", "#checks").address["cluster"] == "Subject"
+    assert "Rows are grouped by Subject" in app.text("#checks")
+
+
 def test_a_quiet_model_is_not_called_sound(app):
     app.open(data="anscombe", where="set == '1'")
     assert "No concern found" in app.text("#findings")
@@ -55,7 +64,7 @@ def test_a_quiet_model_is_not_called_sound(app):
 
 def test_the_check_view_lists_every_check_with_its_tables(app):
     app.open(data="mtcars", formula="mpg ~ wt + hp", view="check")
-    assert app.page.locator("#checks .status").count() == 11
+    assert app.page.locator("#checks .status").count() == 12
     assert app.page.locator("#view .js-plotly-plot").count() == 8
     assert app.table("#anova")[0] == ["wt", "1", "252.6", "37.6", "< 0.001"]
     assert app.table("#gvif")[0] == ["wt", "1", "1.77", "1.33", "1.33"]

@@ -190,3 +190,13 @@ def test_handled_is_said_everywhere(bundled, capsys):
     assert not main(["fit", "sleepstudy", "Reaction ~ Days", "--cluster", "Subject", "--json"])
     statuses = {each["check"]: each["status"] for each in json.loads(capsys.readouterr().out)["findings"]}
     assert statuses["grouping"] == "handled"
+
+
+def test_slopes_that_differ_by_group_are_a_symptom_of_the_grouping(bundled):
+    fit = sw.fit("Reaction ~ Days + factor(Subject)", bundled("sleepstudy"))
+    assert named(fit, "interaction").folded_under == "grouping"
+
+
+def test_a_column_of_mixed_objects_is_read_as_text():
+    data = pupils().assign(school=lambda data: data.school.astype(object).mask(data.school == 0, "first"))
+    assert named(sw.fit("y ~ x + w", data.assign(notes=[[]] * len(data)))).column == "school"

@@ -127,8 +127,8 @@ def candidates(probe: Probe, order: str | None) -> Iterator[Candidate]:
         if numeric and not taken_as_it_is and (name in slopes or _has_fractions(series, probe.positions[:_GLANCE])):
             continue
         # Only the probe's cells are read, since converting a long column of text takes longer than a fit.
-        cells = series.take(probe.positions)
-        codes, levels = pd.factorize(cells.astype("str") if cells.dtype == object else cells)
+        cells = series.array.take(probe.positions)
+        codes, levels = (cells.astype("str") if series.dtype == object else cells).factorize()
         gaps = np.flatnonzero(codes < 0)
         filled = len(codes) - len(gaps)
         if not FEWEST_GROUPS <= len(levels) < filled or filled < _SMALLEST_KNOWN_SHARE * len(codes):

@@ -43,15 +43,17 @@ class Case:
         if other not in self._shares_left:
             self._shares_left[other] = 1.0
             for mended in self._mended(other.scope) if other.scope else ():
-                self._shares_left[other] = min(self._shares_left[other], other.share_left_in(mended))
+                # What cannot be judged among whole groups had no evidence but the rows' likeness.
+                left = other.share_left_in(mended, if_unknown=0 if self.concern.inflates_evidence else 1)
+                self._shares_left[other] = min(self._shares_left[other], left)
                 if not self._shares_left[other]:
                     break
         return self._shares_left[other]
 
-    def share_left_in(self, context: CheckContext) -> float:
+    def share_left_in(self, context: CheckContext, if_unknown: float) -> float:
         verdict = self.check(context)
         if isinstance(verdict, Quiet):
-            return float(verdict.status == "unknown" and not context.fit.exact)
+            return if_unknown if verdict.status == "unknown" and not context.fit.exact else 0.0
         if self.check.reads != "sample" or min(verdict.gain, self.concern.gain) <= 0:
             return 1.0
         return (verdict.gain / context.fit.nobs) / (self.concern.gain / self.context.fit.nobs)

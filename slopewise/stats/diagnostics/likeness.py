@@ -37,7 +37,8 @@ def intraclass(codes: np.ndarray, values: np.ndarray) -> Likeness:
     shared = sizes > 1
     if np.count_nonzero(shared) < 2:
         return NO_LIKENESS
-    codes, values, sizes = codes[shared[codes]], values[shared[codes]], sizes[shared]
+    if not shared.all():
+        codes, values, sizes = codes[shared[codes]], values[shared[codes]], sizes[shared]
     n, count, centred = len(codes), len(sizes), values - values.mean()
     between = float((np.bincount(codes, centred, len(shared))[shared] ** 2 / sizes).sum())
     if not between > 0:

@@ -20,8 +20,9 @@ def by_group(context: Context, finding: Finding) -> list[Block]:
     if not is_about_groups(finding) or not finding.column:
         return []
     fit, name = context.fit, finding.column
-    category = as_category(fit.frame.column(name)).without_unused()
-    if not any(name in column_names(node) for node in fit.design.levels):
+    category = as_category(fit.frame.column(name), most_levels=None).without_unused()
+    with_own_means = (*fit.design.levels, *(node for term in fit.formula.random for node in term.group))
+    if name not in column_names(*with_own_means):
         figure = group_means_plot(fit, context.rows, name, category)
         return [panel("by-group", _TITLE, "Look for strips that lie wholly above or below 0", figure)]
     numbers = (each for each in fit.formula.predictors if fit.table.kind(each) in ("number", "date"))
