@@ -10,7 +10,7 @@ def fresh_fit(address, formula):
     """`formula` is the one on the page, for an address that leaves it out."""
     state = State.from_address(address)
     table = sw.prepare(sw.load(state.data or "mpg").reset_index(drop=True), *state.steps)
-    options = {"where": state.get("where") or None, "weights": state.get("weights") or None, "se": state.get("se")}
+    options = {key: state.get(key) or None for key in ("where", "weights", "cluster", "se")}
     # Rows are numbered from 1 in the table as loaded, or in the last summary. The index counts them from 0.
     kept = table.drop(index=[row - 1 for row in state.row_ids("exclude")], errors="ignore")
     return sw.fit(state.formula or formula, kept, **options), len(table)

@@ -54,7 +54,7 @@ def assert_agrees(user):
         tidy, rows = fit.tidy(), user.listing("coefficients").rows
         assert shown.tidy()["term"].tolist() == tidy["term"].tolist()
         for row, t in zip(rows, tidy["statistic"], strict=True):
-            assert not abs(t) < 1e4 or float(row[4].replace("−", "-").replace(",", "")) == pytest.approx(t, abs=0.051)
+            assert not abs(t) < 1e4 or float(row[-2].replace("−", "-").replace(",", "")) == pytest.approx(t, abs=0.051)
 
 
 @pytest.mark.parametrize("data", catalogue())
