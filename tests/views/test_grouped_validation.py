@@ -58,3 +58,9 @@ def test_a_mixed_model_is_offered_clustered_errors(view):
     user.do(("link", refusal.buttons[0].href))
     assert user.screen.context.model.cluster == "Subject"
     assert "each Subject are held out together" in texts(user)
+
+
+def test_plain_and_mixed_pairs_each_get_their_own_test():
+    user = Visitor(**MIXED, view="compare", pin=["Reaction ~ 1", "Reaction ~ Days"])
+    assert [row[0] for row in user.listing("f-tests").rows] == ["A inside B"]
+    assert [row[0] for row in user.listing("likelihood-ratios").rows] == ["A inside C", "B inside C"]

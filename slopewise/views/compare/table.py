@@ -127,15 +127,15 @@ def _likelihood_ratios(comparison: Comparison) -> list[Block]:
 
 
 def _f_tests(comparison: Comparison) -> list[Block]:
+    tests = {_pair_name(pair): pair.test for pair in comparison.nested if not isinstance(pair.test, LikelihoodRatio)}
     rows = [
         [
-            _pair_name(pair),
-            join(*map(degrees_of_freedom, (pair.test.df, pair.test.df_denominator)), between=" and "),
-            number(pair.test.statistic),
-            p_value(pair.test.p_value),
+            name,
+            join(*map(degrees_of_freedom, (test.df, test.df_denominator)), between=" and "),
+            number(test.statistic),
+            p_value(test.p_value),
         ]
-        for pair in comparison.nested
-        if not isinstance(pair.test, LikelihoodRatio)
+        for name, test in tests.items()
     ]
     if not rows:
         return []
@@ -145,6 +145,6 @@ def _f_tests(comparison: Comparison) -> list[Block]:
         len({entry.fit.model.covariance.name for entry in comparison.entries}) > 1
     )
     robust = f" (Wald, with {' or '.join(robust_kinds)}{mixed})" if robust_kinds else ""
-    notes = untested_notes({row[0]: pair.test for row, pair in zip(rows, comparison.nested, strict=True)})
+    notes = untested_notes(tests)
     listing = Listing(["Nested pair", "Degrees of freedom", explained("F", _F_TEST), "p"], rows, id="f-tests")
     return [Disclosure(f"F tests for nested models{robust}", [listing, *notes])]
