@@ -9,6 +9,7 @@ from slopewise.figures.theme import ACCENT, FAINT, Figure, Style
 
 MOST_NAMED = 30
 MOST_DRAWN = 2000
+_LONGEST_NAME = 18
 
 
 def caterpillar(effects: pd.DataFrame, group: str, title: str) -> Figure:
@@ -25,11 +26,11 @@ def caterpillar(effects: pd.DataFrame, group: str, title: str) -> Figure:
         marks["marker"]["size"] = 8
         marks["error_y"] |= {"thickness": 1.5, "width": 0}
         plot = figure([level_line(0, x, y), marks], x, y)
-        if count * x.tick_characters > 36:
-            plot["layout"]["xaxis"]["tickangle"] = -90
-            plot["layout"]["margin"]["b"] = 36 + 7 * min(x.tick_characters, 12)
+        if count * x.tick_characters > 44:
+            plot["layout"]["xaxis"] |= {"tickangle": -60, "ticktext": [inert(name, _LONGEST_NAME) for name in names]}
+            plot["layout"]["margin"]["b"] = 40 + 5.5 * min(x.tick_characters, _LONGEST_NAME)
         return plot
-    x = Axis.around(f"{group}, in order of effect", [1, count], pad=0.02)
+    x = Axis.around(f"{group}, in order of effect", [1, count], pad=0.04)
     hover = {"text": list(map(inert, names)), "hovertemplate": f"%{{text}}{y.hover('y')}<extra></extra>"}
     ends = labels([1, count], middle[[0, -1]].tolist(), [names[0], names[-1]], x, y)
     through = line(ranks + 1, middle, x, y, ACCENT) | hover | {"hoverinfo": "all"}

@@ -7,13 +7,15 @@ import numpy as np
 from slopewise.figures.frame import Axis
 from slopewise.figures.marks import line
 from slopewise.figures.scene import Scene
-from slopewise.figures.theme import POINT, Trace, faded
+from slopewise.figures.theme import INK, POINT, Trace, faded
 from slopewise.stats.model.grouping import Grouping
 from slopewise.stats.model.profile import CategoryPredictor, NumberPredictor, Setting
 from slopewise.stats.predict.prediction import means_at
 
 MOST_LINES = 60
 _STEPS = 24
+# A thin line is lost in a dense cloud of its own colour.
+_MOST_ROWS_FOR_COLOUR = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,17 +33,20 @@ def group_lines(scene: Scene, x: Axis, y: Axis) -> list[Trace]:
     if not (grouping and scene.fit.formula.random and (paths := _paths(scene, grouping))):
         return []
     heights = np.split(_heights(scene, grouping, paths), np.cumsum([len(path.along) for path in paths[:-1]], dtype=int))
+    reach = 0.3 / max(len(scene.colour_values), 1) if x.ticks else 0.012 * (x.high - x.low)
     by_colour: dict[int, list[np.ndarray]] = {}
     for path, ys in zip(paths, heights, strict=True):
         xs = (
             scene.along_x(path.along) if isinstance(scene.x, NumberPredictor) else path.along + scene.dodge(path.colour)
         )
         if np.ptp(path.along) == 0:
-            xs, ys = xs[0] + 0.012 * (x.high - x.low) * np.array([-1, 1]), ys[[0, 0]]
+            xs, ys = xs[0] + reach * np.array([-1, 1]), ys[[0, 0]]
         by_colour.setdefault(path.colour, []).append(np.array([[*xs, np.nan], [*ys, np.nan]]))
     colours = [style.colour for style in scene.groups.styles] if scene.groups else [POINT]
-    joined = {colours[colour]: np.concatenate(pieces, axis=1) for colour, pieces in by_colour.items()}
-    return [line(xs, ys, x, y, faded(colour, 0.45), width=1) for colour, (xs, ys) in joined.items()]
+    if scene.fit.nobs > _MOST_ROWS_FOR_COLOUR:
+        colours = [INK] * len(colours)
+    joined = [(colours[colour], np.concatenate(pieces, axis=1)) for colour, pieces in by_colour.items()]
+    return [line(xs, ys, x, y, faded(colour, 0.45), width=1) for colour, (xs, ys) in joined]
 
 
 def _drawn_groups(scene: Scene, grouping: Grouping) -> np.ndarray:

@@ -14,7 +14,7 @@ from slopewise.formula.tree import Name, Node, column_names
 from slopewise.once import once
 from slopewise.stats.model.profile import CategoryPredictor, NumberPredictor, Predictor, Setting
 from slopewise.stats.model.protocol import Fit
-from slopewise.stats.predict.holding import Held, held_means
+from slopewise.stats.predict.holding import Held, held_means, held_shifts
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.values import ALL_ROWS, Category, Numbers, Rows, as_category
 
@@ -145,14 +145,19 @@ class Scene:
         """What the model expects of each point as it is drawn, on the model's scale."""
         return held_means(self.fit, self.moved_to)
 
-    @property
+    @once
     def own_means(self) -> np.ndarray:
         """The same, with the effects of each point's groups. A residual is measured from here."""
-        return self.means + (self.fit.fitted - self.fit.population_means) if self.fit.formula.random else self.means
+        return self.means + held_shifts(self.fit, self.moved_to) if self.fit.formula.random else self.means
 
     @once
     def ys(self) -> np.ndarray:
-        return self.along_y(self.fit.adjusted_response(self.means)) if self.moved_to else self.observed
+        if not self.moved_to:
+            return self.observed
+        fit = self.fit
+        # `adjusted_response` keeps each row's own group effects, but a random slope's part moves with its predictor.
+        means = self.own_means - (fit.fitted - fit.population_means) if fit.formula.random else self.means
+        return self.along_y(fit.adjusted_response(means))
 
     @property
     def _slot(self) -> float:

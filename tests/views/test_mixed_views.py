@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 import pytest
 
 from slopewise.export.downloads import DOWNLOADS
+from slopewise.figures.scene import NO_COLOUR, Scene
 from slopewise.figures.theme import Look, styled
 from slopewise.state import State
 from slopewise.views import VIEWS
@@ -125,6 +126,12 @@ def test_residuals_are_drawn_to_the_groups_own_line():
     user = visit(SLEEP, where="Days < 4", segments=1)
     strokes = next(trace for trace in chart(user, "model")["data"] if trace.get("meta") == "residuals")
     np.testing.assert_allclose(np.sort(strokes["y"][1::3]), np.sort(user.screen.context.fit.fitted), atol=0.01)
+
+
+def test_adjusted_points_move_along_their_groups_own_slope():
+    fit = visit({"data": "crossed", "formula": "y ~ x + age + (x | person)"}).screen.context.fit
+    scene = Scene.of(fit, "age", NO_COLOUR).adjusted({"x": 2.0})
+    np.testing.assert_allclose(scene.ys, fit.predict(crossed().assign(x=2.0))["fit"] + fit.residuals)
 
 
 def test_the_variances_and_the_words_are_lme4s():

@@ -9,7 +9,7 @@ from slopewise.formula.tree import Node, column_names
 from slopewise.stats.linalg.row_blocks import map_row_blocks
 from slopewise.stats.model.design import CodedTerm, Design, Part
 from slopewise.stats.model.protocol import Fit
-from slopewise.stats.predict.prediction import new_rows
+from slopewise.stats.predict.prediction import new_rows, with_groups
 from slopewise.tables.values import ALL_ROWS, Value
 
 Held = Mapping[str, float | str]
@@ -31,6 +31,20 @@ def held_means(fit: Fit, held: Held) -> np.ndarray:
 
     map_row_blocks(fit.nobs, work)
     return means
+
+
+def held_shifts(fit: Fit, held: Held) -> np.ndarray:
+    """What each row's groups would add to that, (n,). It changes only where a held predictor has a random slope."""
+    sloped = column_names(*(variable for factor in fit.frame.random for variable in factor.values))
+    if held.keys().isdisjoint(sloped):
+        return fit.fitted - fit.population_means
+    predictors = fit.profile.predictors
+    columns = {
+        name: predictors[name].at(held[name], fit.nobs) if name in held else fit.frame.column(name)
+        for name in (*predictors, *sloped)
+    }
+    rows = with_groups(fit, new_rows(fit, lambda name, _: columns[name], fit.nobs), columns)
+    return fit.group_shifts(replace(rows, groups={f.grouping.name: f.grouping.category for f in fit.frame.random}))
 
 
 def _varying_values(fit: Fit, held: Held) -> dict[Node, Value]:

@@ -88,6 +88,7 @@ def _criteria(fit: Fit) -> list[Stat]:
     """AIC and BIC on the response's own scale, which differ from R's by the Jacobian of a transform."""
     scale_note = f"Here that is {fit.response_transform.own}, while R gives it for {fit.formula.response}."
     note = why_no_criteria(fit) or scale_note * fit.response_transform.transformed
+    note += " For a mixed model it is from a fit by maximum likelihood, not REML." * bool(fit.formula.random)
     named = {key.upper(): value for key, value in fit.criteria().items()}
     return [Stat(name, fixed(value, 1), f"{MEANINGS[name]} {note}".strip()) for name, value in named.items()]
 
@@ -99,7 +100,7 @@ def equation_card(context: Context, width: int = 8) -> Card:
     rows = [[strong(equation.group), code(equation.text)][not grouped :] for equation in found]
     blocks: list[Block] = [Listing([], rows, id="equations")]
     if more:
-        blocks.append(Text(f"These are the first {len(found)} groups. The coefficients give the rest.", "quiet"))
+        blocks.append(Text(f"These are the first {len(found)} equations. The coefficients give the rest.", "quiet"))
     hint = "One for each group" if grouped else ""
     if context.fit.formula.random:
         hint = "For the population. Each group adds its own effects"

@@ -17,7 +17,7 @@ _PLOTS_A_PAGE = 2
 
 
 def group_cards(context: Context) -> list[Card]:
-    return [_effects_card(context), _variances_card(context)] if context.fit.formula.random else []
+    return [_variances_card(context), _effects_card(context)] if context.fit.formula.random else []
 
 
 def _variances_card(context: Context) -> Card:
@@ -42,7 +42,7 @@ def _variances_card(context: Context) -> Card:
         note = note or f"The intercepts are at {at} = 0."
         has_intercepts = any(random.intercept for random in fit.formula.random)
         blocks.append(Text(quiet(f"{note * has_intercepts} The share is an average over the rows."), "quiet"))
-    return Card("How the groups differ", blocks, "What the predictors leave unexplained", 5, id="groups-differ")
+    return Card("How the groups differ", blocks, "What the predictors leave unexplained", 7, id="groups-differ")
 
 
 def _effects_card(context: Context) -> Card:
@@ -55,9 +55,9 @@ def _effects_card(context: Context) -> Card:
         title = titled("Intercept", residual_unit(fit)) if name == INTERCEPT else f"Slope on {name}"
         alt = f"{title} of each {group}, less the average, with its 95% interval"
         charts.append(Chart(f"group-effects-{place}", caterpillar(effects, group, title), alt))
-    notes = ["Each is a departure from the average group, and is drawn towards 0 the less its own rows say."]
+    notes = ["Each is a departure from the average group. The less a group’s own rows say, the nearer to 0 it is held."]
     if any(len(effects) > MOST_DRAWN for _, effects in shown):
         notes.append(f"{MOST_DRAWN:,} groups are drawn, evenly spaced in that order. Export has them all.")
     blocks: list[Block] = [Group("columns", charts), Text(" ".join(notes), "quiet")]
     blocks += [Group("toolbar", paging)] if paging else []
-    return Card("Each group's effect", blocks, "Bars: 95% intervals", 7, id="group-effects")
+    return Card("Each group's effect", blocks, "Bars: 95% intervals", 12, id="group-effects")

@@ -29,6 +29,7 @@ def cards(context: Context) -> list[Card | Later]:
             lambda: residual_cards(context.fit, rows, scene),
         ],
     )
+    groups = group_cards(context)
     return [
         *model,
         FINDINGS,
@@ -36,8 +37,8 @@ def cards(context: Context) -> list[Card | Later]:
         *residuals,
         coefficients_card(context, 7),
         WORDS,
-        *group_cards(context),
-        equation_card(context, 7),
+        *groups,
+        equation_card(context, 12 if groups else 7),
         statistics_card(context, 12),
     ]
 

@@ -26,7 +26,8 @@ MEANINGS = {
     "AIC": "Misfit plus a penalty of 2 for each parameter. Lower is better, but only between models "
     "of the same response on the same rows. It is on the response's own scale, so it compares across transforms.",
     "BIC": "Like AIC, with a heavier penalty that grows with the number of rows.",
-    "Estimate": "The coefficient that makes the sum of squared residuals smallest.",
+    "Estimate": "The coefficient that makes the sum of squared residuals smallest. "
+    "In a mixed model, it is that of the average group, and allows for which rows belong together.",
     "Std. error": "How much the estimate would vary from one sample like this to another.",
     "95% interval": "The values of the coefficient that fit these data well. "
     "Intervals made this way cover the true value in 95% of samples, if the model is right.",

@@ -47,7 +47,7 @@ def whose(forecast: Forecast) -> tuple[str, str]:
 
 def group_note(forecast: Forecast) -> str:
     known, new = whose(forecast)
-    sentences = [f"This is for {known}, with what its own rows show."] * bool(known)
+    sentences = [f"This is for {known}, as its own rows show it to be."] * bool(known)
     if new:
         noun = forecast.fit.table.noun(1)
         sentences.append(f"For {new}, it takes the average, and the interval for one {noun} adds how groups differ.")

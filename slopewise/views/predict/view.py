@@ -159,10 +159,8 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
     plot = forecast_plot(scene, settings, min(ends.values()), max(ends.values()), context.rows)
     moved = "adjusted to match" if scene.moved_to else "raw"
     notes = [f"The other predictors are held at the values above, and the points are {moved}."] if scene.held else []
-    if fit.formula.random:
-        notes.append(
-            f"Drawn for {', and '.join(filter(None, whose(forecast_at(fit, settings))))}, among every group's points."
-        )
+    whom = ", and ".join(filter(None, whose(forecast_at(fit, settings)))) if fit.formula.random else ""
+    notes += [f"Drawn for {whom}, among every group's points."] * bool(whom)
     notes += scene_notes(scene, context.rows, held=False)
     blocks: list[Block] = [
         Chart("forecast", plot, f"{scene.y_title} forecast over {along.name}", "tall"),
@@ -174,8 +172,9 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
     bands = [forecast_at(fit, {**settings, **track.settings, along.name: ends["to"]}).prediction for track in tracks]
     values = [end[0] for band in bands for end in (band.fit, band.lower, band.upper)]
     written = batched(alike(values, np.fmin.reduce(list(map(_width, bands))) / 4), 3, strict=True)
+    unlabelled = whom[:1].upper() + whom[1:] or f"All {table.noun()}"
     rows = [
-        [track.label or f"All {table.noun()}", point, "" if fit.exact or np.isnan(point.value) else interval(*limits)]
+        [track.label or unlabelled, point, "" if fit.exact or np.isnan(point.value) else interval(*limits)]
         for track, (point, *limits) in zip(tracks, written, strict=True)
     ]
     header = [

@@ -1,5 +1,6 @@
 """The bar above every view: the model's headline numbers, and what a reader must know about it."""
 
+from slopewise.counting import listed
 from slopewise.explain.naming import residual_unit
 from slopewise.explain.numbers import fixed, number, with_unit
 from slopewise.state import MAX_PINS
@@ -32,7 +33,9 @@ def headline(context: Context) -> list[Block]:
         ),
     ]
     if grouping := fit.frame.grouping:
-        stats.insert(1, Stat(f"{grouping.name} groups", f"{grouping.count:,}", MEANINGS["groups"], id="groups"))
+        both = [factor.grouping for factor in reversed(fit.frame.random)] or [grouping]
+        names, counts = listed([each.name for each in both]), listed([f"{each.count:,}" for each in both])
+        stats.insert(1, Stat(f"{names} groups", counts, MEANINGS["groups"], id="groups"))
     return [Stats(stats), Buttons([_pin_button(context)])]
 
 

@@ -192,7 +192,8 @@ def effects(context: Context, picks: Picks | None) -> list[Block]:
 def _effects_wording(context: Context, interacting: bool) -> str:
     profile = context.fit.profile
     if profile.numbers and profile.categories and len(profile.predictors) == 2:
-        return "Each group has its own slope." if interacting else "One slope shared by every group."
+        group = profile.categories[0].name if context.fit.frame.grouping else "group"
+        return f"Each {group} has its own slope." if interacting else f"One slope shared by every {group}."
     return "Each predictor's part depends on the others." if interacting else "Each predictor adds its own part."
 
 
