@@ -9,7 +9,7 @@ from slopewise.explain.naming import residual_unit, unquoted
 from slopewise.explain.numbers import alike, number, percent, with_unit
 from slopewise.explain.phrases import Sentence, Stressed
 from slopewise.formula.tree import column_names, unwrap
-from slopewise.stats.model.design import INTERCEPT
+from slopewise.stats.model.design import INTERCEPT, CodedTerm, Design
 from slopewise.stats.model.protocol import Fit
 
 _MOST_SLOPES = 3
@@ -57,24 +57,33 @@ def _levels(fit: Fit, rows: list[Any]) -> Sentence:
     return (f"The standard deviation{of} is {between}, and a further {within}.",)
 
 
+def _coding(fit: Fit, label: str, name: str) -> tuple[Design, CodedTerm]:
+    """The columns of the random term that has this slope, and the slope's own term among them."""
+    designs = next(factor.designs for factor in fit.frame.random if factor.grouping.name == label)
+    return next((d, term) for d in designs for term in d.terms if name in (d.names[c] for c in term.columns))
+
+
+def effect_called(fit: Fit, label: str, name: str) -> str:
+    """Without an intercept, a level's effect is no difference from a baseline."""
+    if name == INTERCEPT:
+        return "intercept"
+    starts = {part.first_level for part in _coding(fit, label, name)[1].parts}
+    return f"{'slope on' if None in starts else 'effect of' if 0 in starts else 'difference for'} {unquoted(name)}"
+
+
 def _slope(fit: Fit, row: Any) -> Sentence:
-    """A range of slopes is given only where one coefficient is the whole of the average slope."""
-    group, term = group_called(fit, row.group), unquoted(row.term)
-    own = next((coded for coded in fit.design.terms if row.term in fit.design.names[_columns(coded.columns)]), None)
-    is_level = bool(own and any(variable in fit.design.levels for variable in own.term))
-    subject = f"The {'difference for' if is_level else 'slope on'} {term}"
+    """A range of slopes is given only where one coefficient means what the effect does, and is all of the slope."""
+    group, subject = group_called(fit, row.group), f"The {effect_called(fit, row.group, row.term)}"
     if fit.response_transform.transformed:
         subject += f", in {unquoted(str(unwrap(fit.formula.response)))},"
     if not row.std_dev:
         return (f"{subject} is estimated to be the same for every {group}.",)
     opening = f"{subject} varies from one {group} to another"
     estimates = dict(zip((fit.design.names[column] for column in fit.estimated), fit.coefficients, strict=True))
-    sharing = [t for t in fit.formula.terms if own and set(column_names(*t)) & set(column_names(*own.term))]
-    if row.term not in estimates or len(sharing) != 1:
+    own = _coding(fit, row.group, row.term)[1]
+    designs = (fit.design, *(design for factor in fit.frame.random for design in factor.designs))
+    sharing = (t for d in designs for t in d.terms if set(column_names(*t.term)) & set(column_names(*own.term)))
+    if row.term not in estimates or any(term.parts != own.parts for term in sharing):
         return f"{opening}, with a standard deviation of ", Stressed(number(row.std_dev)), "."
     low, high = alike(estimates[row.term] + _NORMAL_95 * row.std_dev * np.array([-1, 1]), row.std_dev)
     return f"{opening}: the model puts 95% of them ", Stressed(f"between {low} and {high}"), "."
-
-
-def _columns(columns: range) -> slice:
-    return slice(columns.start, columns.stop)

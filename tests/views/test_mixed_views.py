@@ -147,9 +147,16 @@ def test_the_variances_and_the_words_are_lme4s():
     assert {stat.label: str(stat.value) for stat in bar.stats}["marginal R²"] == "0.279"
 
 
-def test_no_range_of_slopes_is_given_where_the_average_slope_depends_on_more():
-    said = text_of(visit({"data": "crossed", "formula": "y ~ x * age + (x | person)"}))
-    assert "The slope on x varies from one person to another, with a standard deviation of" in said
+@pytest.mark.parametrize(
+    ("right", "opening"),
+    [
+        ("x * age + (x | person)", "The slope on x varies from one person to another, with a standard deviation"),
+        ("half + (0 + half | person)", "The effect of halfodd varies from one person to another, with a standard"),
+        ("half + (half | person)", "The difference for halfodd varies from one person to another: the model puts"),
+    ],
+)
+def test_a_range_is_given_only_where_one_coefficient_is_the_average_effect(right, opening):
+    assert opening in text_of(visit({"data": "crossed", "formula": f"y ~ {right}"}))
 
 
 def test_thousands_of_groups_are_drawn_with_their_extremes():

@@ -2,15 +2,17 @@
 
 import math
 
-from slopewise.explain.groups import group_called, share_text
+from slopewise.counting import listed
+from slopewise.explain.groups import effect_called, group_called, share_text
 from slopewise.explain.naming import residual_unit, titled
 from slopewise.explain.numbers import fixed, integer, number
 from slopewise.figures.group_effects import MOST_DRAWN, caterpillar
 from slopewise.numerals import Number
 from slopewise.stats.model.design import INTERCEPT
+from slopewise.tables.values import Category
 from slopewise.views.kit.blocks import Block, Card, Chart, Group, Listing, Stat, Stats, Text
 from slopewise.views.kit.context import Context
-from slopewise.views.kit.inline import code, quiet
+from slopewise.views.kit.inline import code
 from slopewise.views.kit.meanings import MEANINGS, term
 
 _PLOTS_A_PAGE = 2
@@ -36,12 +38,11 @@ def _variances_card(context: Context) -> Card:
     stats = [Stat(label, share_text(fit.share_between), MEANINGS[label], id="share-between")]
     stats += [Stat(f"{group_called(fit, name)} groups", integer(count)) for name, count in counts.items()]
     blocks: list[Block] = [Stats(stats), Listing(header, rows, text_columns=2, id="variances")]
-    if slopes := list(dict.fromkeys(str(v) for random in fit.formula.random for v in random.variables)):
-        at = " and ".join(slopes[:3])
-        note = f"The intercepts are at {at} = 0, or at a category's baseline." * bool(fit.design.levels)
-        note = note or f"The intercepts are at {at} = 0."
-        has_intercepts = any(random.intercept for random in fit.formula.random)
-        blocks.append(Text(quiet(f"{note * has_intercepts} The share is an average over the rows."), "quiet"))
+    sloped = {node: value for factor in fit.frame.random for node, value in factor.values.items()}
+    if sloped:
+        origin = [f"{n} = {v.levels[0] if isinstance(v, Category) else 0}" for n, v in sloped.items()]
+        at = f"The intercepts are at {listed(origin)}. " * (INTERCEPT in set(table.term))
+        blocks.append(Text(f"{at}The share is an average over the rows.", "quiet"))
     return Card("How the groups differ", blocks, "What the predictors leave unexplained", 7, id="groups-differ")
 
 
@@ -52,7 +53,8 @@ def _effects_card(context: Context) -> Card:
     charts: list[Block] = []
     for place, ((label, name), effects) in enumerate(shown):
         group = group_called(fit, str(label))
-        title = titled("Intercept", residual_unit(fit)) if name == INTERCEPT else f"Slope on {name}"
+        called = effect_called(fit, str(label), str(name))
+        title = titled(called[0].upper() + called[1:], residual_unit(fit) * (name == INTERCEPT))
         alt = f"{title} of each {group}, less the average, with its 95% interval"
         charts.append(Chart(f"group-effects-{place}", caterpillar(effects, group, title), alt))
     notes = ["Each is a departure from the average group. The less a group’s own rows say, the nearer to 0 it is held."]
