@@ -16,6 +16,7 @@ import numpy as np
 from slopewise.once import once
 from slopewise.pacing import checkpoint
 from slopewise.stats.linalg.qr import reduce_rows, svd
+from slopewise.stats.linalg.row_blocks import one_blas_thread
 from slopewise.stats.model.contrast import Contrast
 from slopewise.stats.model.group_blocks import Batch, GroupBlocks, group_blocks
 from slopewise.tables.magnitudes import norms
@@ -46,6 +47,7 @@ class Clusters:
         """Whether part of each contrast, of length 1, is one group's alone, so that no other shows how it varies."""
         return np.square(units @ self.unseen.T).sum(axis=1) > _UNSEEN_SHARE
 
+    @one_blas_thread()
     def df(self, contrasts: np.ndarray) -> np.ndarray:
         """NaN for a contrast that rests on one group."""
         lengths = norms(contrasts)
@@ -118,6 +120,7 @@ class Clusters:
             self._tests[key] = self._hotelling(directions)
         return self._tests[key]
 
+    @one_blas_thread()
     def _hotelling(self, directions: np.ndarray) -> tuple[float, float]:
         q = len(directions)
         if q >= self.count or self.rests_on_one_group(directions).any():
