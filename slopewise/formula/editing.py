@@ -40,7 +40,7 @@ def repicked(formula: Formula, picks: Picks) -> str:
 
 
 def slope_form(variables: Sequence[Node]) -> Node:
-    """What takes a random slope, of a column with these variables. Under a curve or steps it is the column itself."""
+    """What takes a random slope, of a column with these variables. Under a curve it is the column itself."""
     first, *others = variables
     is_one_slope = not (others or makes_levels(first) or basis_shape(first) in ("curve", "steps"))
     return first if is_one_slope else Name(column_names(first)[0])

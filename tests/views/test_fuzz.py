@@ -10,6 +10,7 @@ from slopewise.state import State
 from slopewise.views import VIEWS
 from slopewise.views.kit.blocks import Notice, flatten
 from slopewise.views.shell.edits import EDITS, edited
+from slopewise.views.shell.grouped import GROUPING_EDITS
 from slopewise.views.shell.screen import open_screen
 from slopewise.workspace import Workspace
 from tests.outcomes import Outcomes
@@ -96,7 +97,13 @@ TAKEN = {
     "add-summary": ("", None, "step", "summarise(sum_mpg = sum(mpg), by = c(cyl))"),
     "add-top": ("", None, "step", "top(cyl, 5)"),
     "pin": ("", None, "pin", "mpg ~ poly(wt, 2) + cyl;se=classical"),
+    "grouped-by": ("", "carb", "formula", "mpg ~ wt + (1 | carb) + (1 | gear)"),
+    "grouped-as": ("", "errors", "cluster", "cyl"),
+    "group-slopes": ("", [], "formula", "mpg ~ wt + (1 | cyl) + (1 | gear)"),
+    "and-by": ("", "am", "formula", "mpg ~ wt + (1 | cyl) + (1 | am)"),
+    "nesting": ("", "nested", "formula", "mpg ~ wt + (1 | cyl/gear)"),
 }
+STARTS = dict.fromkeys(GROUPING_EDITS, START | {"formula": "mpg ~ wt + (1 | cyl) + (1 | gear)"})
 SYNTAX_REFUSALS = (
     "has no meaning here",
     "is never closed",
@@ -119,7 +126,7 @@ REFUSALS = {
 @pytest.mark.parametrize("kind", EDITS)
 def test_a_sensible_value_of_a_control_is_taken(kind):
     column, value, key, expected = TAKEN[kind]
-    assert edited(WORKSPACE, State.of(START), f"{kind}:{column}", value).get(key) == expected
+    assert edited(WORKSPACE, State.of(STARTS.get(kind, START)), f"{kind}:{column}", value).get(key) == expected
 
 
 @pytest.mark.parametrize("kind", EDITS)
@@ -136,7 +143,7 @@ def test_any_value_of_a_control_is_taken_or_refused(kind):
     @example(usual_column, usual_value)
     def edit(column, value):
         with outcomes.attempt():
-            assert edited(WORKSPACE, State.of(START), f"{kind}:{column}", value).data == "mtcars"
+            assert edited(WORKSPACE, State.of(STARTS.get(kind, START)), f"{kind}:{column}", value).data == "mtcars"
 
     edit()
     assert outcomes.taken

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from slopewise.formula.terms import Formula, Term, read_formula, term_label
 from slopewise.formula.tree import column_names
 from slopewise.state import Setting, State
 from slopewise.tables.table import Table
-from slopewise.tables.values import Category, Value, as_category
+from slopewise.tables.values import Category, as_category
 from slopewise.views.kit.blocks import Block, Choice, Dropdown, Group, Several, Text
 from slopewise.views.kit.context import Context
 from slopewise.views.kit.inline import join, link
@@ -58,10 +59,13 @@ def _picker(context: Context, key: str, label: str, column: str, barred: tuple[s
 
 
 def _slopes(context: Context, picks: GroupPicks) -> list[Block]:
-    fit = context.fit
-    assert fit.frame.grouping is not None
-    groups = fit.frame.grouping.category
-    possible = context.remember("slopes", lambda: list(_possible_slopes(fit.formula, fit.frame.column, groups)), 0)
+    key = context.dataset.key
+
+    def varies(name: str) -> bool:
+        work = partial(_varies_within, context.table, picks.column, name)
+        return context.workspace.remember((key, "varies within", picks.column, name), work, lambda _: 0, key)
+
+    possible = _possible_slopes(context.fit.formula, context.table, varies)
     options = {label: label for label in map(term_label, (*possible, *picks.slopes))}
     ticked = list(map(term_label, picks.slopes))
     return [Several("group-slopes", "Slopes that differ", options, ticked, ticks=True)] if len(options) > 1 else []
@@ -81,16 +85,17 @@ def _second(context: Context, picks: GroupPicks) -> list[Block]:
     return [*blocks, choice, Text(meanings[nesting], "quiet")]
 
 
-def _possible_slopes(formula: Formula, column: Callable[[str], Value], groups: Category) -> Iterator[Term]:
+def _possible_slopes(formula: Formula, table: Table, varies: Callable[[str], bool]) -> Iterator[Term]:
     """Of the predictors that vary within a group, with numbers first."""
     names = formula.predictors[:_MOST_SLOPES_OFFERED]
-    for name in sorted(names, key=lambda name: isinstance(column(name), Category)):
+    for name in sorted(names, key=lambda name: table.kind(name) == "category"):
         own = [variable for variable in formula.variables if column_names(variable) == (name,)]
-        if own and _varies_within(column(name), groups):
+        if own and varies(name):
             yield (slope_form(own),)
 
 
-def _varies_within(value: Value, groups: Category) -> bool:
+def _varies_within(table: Table, group: str, name: str) -> bool:
+    value, groups = table.column(name), as_category(table.column(group))
     known = ~(value.missing | groups.missing)
     cells, codes = (value.codes if isinstance(value, Category) else value.values)[known], groups.codes[known]
     one_of_each = np.zeros(len(groups.levels), cells.dtype)
@@ -128,7 +133,7 @@ def _way(picks: GroupPicks, formula: Formula, table: Table, value: Any) -> Group
         raise SlopewiseError(
             f"Slopes can differ in one grouping only. First set “And by” to None, from {picks.second}."
         )
-    for slope in _possible_slopes(formula, table.column, as_category(table.column(picks.column))):
+    for slope in _possible_slopes(formula, table, partial(_varies_within, table, picks.column)):
         return replace(picks, slopes=picks.slopes or (slope,))
     raise SlopewiseError(
         f"No predictor varies within a {picks.column}, so a group has no slope of its own. Add one that does."
@@ -136,7 +141,7 @@ def _way(picks: GroupPicks, formula: Formula, table: Table, value: Any) -> Group
 
 
 def _ticked(picks: GroupPicks, formula: Formula, table: Table, value: Any) -> GroupPicks:
-    known = (*picks.slopes, *_possible_slopes(formula, table.column, as_category(table.column(picks.column))))
+    known = (*picks.slopes, *_possible_slopes(formula, table, partial(_varies_within, table, picks.column)))
     ticked = value if isinstance(value, list) else []
     return replace(picks, slopes=tuple(dict.fromkeys(slope for slope in known if term_label(slope) in ticked)))
 
