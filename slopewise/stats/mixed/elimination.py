@@ -62,7 +62,7 @@ class OneFactor:
 
     def __init__(self, sums: GroupSums, ww: np.ndarray) -> None:
         self._size = len(sums.zz)
-        self._reduced = cholesky_rows(np.concatenate(sums, axis=1))
+        self._reduced = cholesky_rows(np.concatenate(sums, axis=1), _SPANNED_BELOW)
         self.within = ww - _gram(self._reduced[:, self._size :])
 
     def at(self, roots: Sequence[np.ndarray]) -> Eliminated:
@@ -139,13 +139,13 @@ def is_nested(shared: sparse.csr_array) -> bool:
     return bool(np.diff(shared.indptr).max() <= 1)
 
 
-def cholesky_rows(stack: np.ndarray) -> np.ndarray:
+def cholesky_rows(stack: np.ndarray, spanned_below: float = 0) -> np.ndarray:
     """Turn each group's [A B], (q, q + k, G), into [R R′⁻¹B] in place, where R′R = A.
 
-    A column that the earlier ones span gets a row of zeros.
+    A column that the earlier ones span, but for this share of its square, gets a row of zeros.
     """
     size = len(stack)
-    floors = _SPANNED_BELOW * stack[range(size), range(size)]
+    floors = spanned_below * stack[range(size), range(size)]
     for row, floor in enumerate(floors):
         pivot = stack[row, row]
         stack[row] /= np.sqrt(np.where(pivot > floor, pivot, np.inf))

@@ -39,7 +39,13 @@ class Likelihood:
         # Under asinh a large θ moves by ratios, on which the deviance depends about linearly, and a small one by steps.
         def objective(position: np.ndarray) -> tuple[float, np.ndarray]:
             inside = position.clip(-_LARGEST_ASINH, _LARGEST_ASINH)
-            point, beyond = self.at(np.sinh(inside)), position - inside
+            beyond = position - inside
+            try:
+                with np.errstate(divide="raise", invalid="raise"):
+                    point = self.at(np.sinh(inside))
+            except np.linalg.LinAlgError, FloatingPointError:
+                # A trial step went so far that rounding swamps the noise. This sends the search back.
+                return 1 + position @ position, 2 * position
             gradient = np.where(beyond, 2 * beyond, point.gradient(point.variance) * np.cosh(inside) / groups)
             return (point.deviance - first.deviance) / groups + beyond @ beyond, gradient
 
