@@ -101,15 +101,15 @@ def grouped(rows: int, groups: int = 2000) -> pd.DataFrame:
 
 def _seconds(work: Callable[[], object]) -> float:
     def once() -> float:
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        return time.perf_counter() - start
+        return time.process_time() - start
 
     return median(once() for _ in range(5))
 
 
 def speed() -> Iterator[str]:
-    """Our time includes the errors and their degrees of freedom, and lme4's is for the fit alone."""
+    """CPU time. Ours includes the errors and their degrees of freedom, and lme4's is for the fit alone."""
     table = grouped(100_000)
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(file := Path(folder, "grouped.csv"), index=False)

@@ -12,7 +12,8 @@ agreement <- function(file, formula) {
 
 speed <- function(file, formula) {
   d <- read.csv(file, stringsAsFactors = TRUE)
-  median(replicate(3, system.time(lme4::lmer(as.formula(formula), d))[["elapsed"]]))
+  lme4::lmer(Reaction ~ (1 | Subject), lme4::sleepstudy)
+  sum(system.time(lme4::lmer(as.formula(formula), d))[1:2])
 }
 
 results <- if (arguments[1] == "speed") speed(arguments[2], arguments[3]) else

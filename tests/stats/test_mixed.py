@@ -123,6 +123,11 @@ def test_a_balanced_design_gives_the_analysis_of_variances_estimates(ratio):
     np.testing.assert_allclose(fit.variances().variance, [y.mean(axis=1).var(ddof=1) - within / 5, within], rtol=1e-5)
 
 
+def test_a_step_too_far_does_not_look_like_the_best_fit():
+    best = sw.fit("y ~ x + (x | g)", DATA).optimum
+    assert best.deviance < best.likelihood.at(np.array([4e5, 4e5, 0])).deviance < np.inf
+
+
 def test_groups_that_do_not_differ_give_a_singular_fit_which_is_least_squares():
     flat = DATA.assign(y=DATA.y - DATA.groupby("g").y.transform("mean"))
     fit, plain = sw.fit("y ~ z + (1 | g)", flat), sw.fit("y ~ z", flat)
