@@ -3,6 +3,7 @@
 import json
 import subprocess
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from statistics import median
@@ -11,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 import slopewise as sw
-from benchmarks.page import open_at, rest, tab, typical, visit
-from benchmarks.servers import serving
 from benchmarks.tables import FOLDER, fresh_formulas, saved, standard, wide
+from slopewise.state import State
+from slopewise.views.shell.visit import arrive
+from slopewise.workspace import Workspace
 
 _GROUPS = 2000
 _TIMED_R = """
@@ -61,23 +63,24 @@ def beside_clubsandwich(rows: int, groups: int) -> str:
     return f"{rows:,} rows, {groups:,} groups: {ours * 1e3:.0f} ms; clubSandwich {theirs:.1f} s, {theirs / ours:.0f}x"
 
 
-def beside_a_plain_click() -> str:
-    path = saved("schools.parquet", lambda: _in_schools(standard(1_000_000), _GROUPS))
-    times: dict[str, list[float]] = {"": [], "school": []}
-    with serving("Slopewise", path) as server, tab() as (page, _):
-        open_at(page, server.url)
-        for turn, formulas in enumerate(islice(fresh_formulas(), 16)):
-            cluster = "school" * (turn // 2 % 2)
-            visit(page, formula=formulas[turn % 2], x="x1", cluster=cluster)
-            rest(page)
-            times[cluster].append(page.evaluate("toggle()"))
-            rest(page)
-    plain, grouped = map(typical, times.values())
-    return f"a million rows, {_GROUPS:,} groups: {grouped:.0f} ms a click, {grouped / plain:.1f}x a plain one"
+def beside_a_plain_click() -> Iterator[str]:
+    """The server's share of a click. Drawing costs the same with either, so the whole click has a lower ratio."""
+    workspace = Workspace({"schools": _in_schools(standard(1_000_000), _GROUPS)})
+    times: dict[tuple[int, str], list[float]] = defaultdict(list)
+    for turn, formulas in enumerate(islice(fresh_formulas(), 10)):
+        for place, formula in enumerate(formulas):
+            cluster = "school" * (turn % 2)
+            address = State.of({"data": "schools", "formula": formula, "x": "x1", "cluster": cluster}).address
+            start = time.process_time()
+            arrive(workspace, address, None)
+            times[place, cluster].append(time.process_time() - start)
+    for place, model in enumerate(("additive", "interaction")):
+        plain, grouped = median(times[place, ""]), median(times[place, "school"])
+        yield f"a million rows, {model}: {grouped * 1e3:.0f} ms of CPU a click, {grouped / plain:.1f}x a plain one"
 
 
 def speed() -> Iterator[str]:
-    yield beside_a_plain_click()
+    yield from beside_a_plain_click()
     yield beside_clubsandwich(100_000, _GROUPS)
 
 
