@@ -116,7 +116,8 @@ def anova_card(context: Context) -> Card:
     if context.state.searched:
         header[-1] = join(header[-1], " (optimistic)")
     hint = "Each term after the others" + (f", by Wald tests with {fit.model.covariance.name} errors" if robust else "")
-    return Card("Type II ANOVA", [Listing(header, rows, tones=tones, id="anova"), *untested_notes(tests)], hint, 6)
+    notes = untested_notes({label: test.why_untested for label, test in tests.items()})
+    return Card("Type II ANOVA", [Listing(header, rows, tones=tones, id="anova"), *notes], hint, 6)
 
 
 @card_with_id("inflation")

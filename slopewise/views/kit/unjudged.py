@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from slopewise.counting import elided
-from slopewise.stats.model.inference import FTest
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.summary import without_errors
 from slopewise.views.kit.blocks import Block, Text
@@ -11,12 +10,12 @@ from slopewise.views.kit.blocks import Block, Text
 _MOST_NAMED = 4
 
 
-def untested_notes(tests: Mapping[str, FTest]) -> list[Block]:
-    """One sentence for each reason. The keys name the tests."""
+def untested_notes(reasons: Mapping[str, str]) -> list[Block]:
+    """One sentence for each reason. The keys name the tests, and a test that was made has no reason."""
     by_reason: dict[str, list[str]] = {}
-    for name, test in tests.items():
-        if test.why_untested:
-            by_reason.setdefault(test.why_untested, []).append(name)
+    for name, reason in reasons.items():
+        if reason:
+            by_reason.setdefault(reason, []).append(name)
     return [
         Text(f"There is no test of {elided(names, _MOST_NAMED)}, because {reason}.", "quiet")
         for reason, names in by_reason.items()
