@@ -28,7 +28,7 @@ def test_json(capsys):
     assert main(["fit", "mariokart", "total_pr ~ wheels + cond", "--where", "total_pr < 80", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert result["tidy"][1]["estimate"] == pytest.approx(7.23284)
-    assert (result["glance"]["nobs"], len(result["findings"])) == (141, 11)
+    assert (result["glance"]["nobs"], len(result["findings"])) == (141, 12)
 
 
 @pytest.mark.parametrize(

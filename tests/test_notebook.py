@@ -118,7 +118,7 @@ def test_a_fit_and_its_findings_display_with_names_as_text(bundled):
     findings = sw.check(fit)
     assert isinstance(findings, list)
     assert "-5.34447" in fit._repr_html_()
-    assert findings._repr_html_().count("<tr>") == 12
+    assert findings._repr_html_().count("<tr>") == 13
     for html in (fit._repr_html_(), findings._repr_html_()):
         assert "<b>wt" not in html
 

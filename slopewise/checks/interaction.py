@@ -42,7 +42,8 @@ def examine(context: CheckContext) -> Verdict:
     columns = {name: matrix[[c for term in context.main_terms[name] for c in term.columns]] for name in names}
     tried = []
     for first, second in pairs:
-        if len(columns[first]) * len(columns[second]) <= _MOST_COLUMNS:
+        narrow = len(columns[first]) * len(columns[second]) <= _MOST_COLUMNS
+        if narrow and not _singles_out_a_group(context.groups, np.vstack([columns[first], columns[second]])):
             products = (columns[first][:, None] * columns[second]).reshape(-1, sample.nobs)
             tried += additions(context, (first, second), products)
     if not tried:
@@ -56,6 +57,17 @@ def examine(context: CheckContext) -> Verdict:
         return nothing_seen(context, "No missing interaction stands out.", message)
     best, gain = found
     return Concern(gain, lambda: _describe(context, best.about, best.misfit))
+
+
+def _singles_out_a_group(groups: np.ndarray | None, columns: np.ndarray) -> bool:
+    """Whether two predictors of whole groups make a few cells, one with a lone group: its error cannot be judged."""
+    if groups is None:
+        return False
+    firsts = np.unique(groups, return_index=True)[1]
+    if not np.array_equal(columns[:, firsts[groups]], columns):
+        return False
+    counts = np.unique(columns[:, firsts], axis=1, return_counts=True)[1]
+    return bool(2 * len(counts) <= len(firsts) and counts.min() == 1)
 
 
 def _describe(context: CheckContext, names: tuple[str, ...], misfit: float) -> FindingText:

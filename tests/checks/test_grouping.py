@@ -200,3 +200,10 @@ def test_slopes_that_differ_by_group_are_a_symptom_of_the_grouping(bundled):
 def test_a_column_of_mixed_objects_is_read_as_text():
     data = pupils().assign(school=lambda data: data.school.astype(object).mask(data.school == 0, "first"))
     assert named(sw.fit("y ~ x + w", data.assign(notes=[[]] * len(data)))).column == "school"
+
+
+def test_no_interaction_is_offered_that_would_rest_on_one_group():
+    rats = real("body_weight")
+    fit = sw.fit("weight ~ Time + factor(Diet) + heavy", rats.assign(heavy=rats.Rat.isin([1, 2, 3, 12, 13, 15]) * 1.0))
+    assert sw.check(fit)[0].check == "grouping"
+    assert named(fit.refit(cluster="Rat"), "interaction").status != "concern"

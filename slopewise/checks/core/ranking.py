@@ -13,6 +13,8 @@ from slopewise.tables.values import ALL_ROWS
 _WORST_ROWS = 20
 # Where a fix leaves less than this share of a concern, what was seen was mostly a symptom.
 _SYMPTOM_BELOW = 0.15
+# Not an interaction, whose cells can stand in for the groups themselves.
+_MIMICS_OF_GROUPS = ("curvature", "outliers")
 
 
 class Case:
@@ -108,12 +110,12 @@ def _rank_against_shapes(order: list[Case], outliers: Case) -> None:
 def _rank_grouping(order: list[Case], grouping: Case) -> None:
     """Like rows overstate the evidence for other faults, so they come before all that need any, with one exception.
 
-    A wrong shape of the mean, or a few wild rows, can itself make groups look alike. If the greatest fault is one of
+    A missed curve, or a few wild rows, can itself make groups look alike. If the greatest fault is one of
     those, and still shows once the groups are allowed for, it keeps its place.
     """
     order.remove(grouping)
     place = sum(case.concern.gain == np.inf for case in order)
     for greatest in order[place : place + 1]:
-        can_mimic = greatest.check.rivals or greatest.check.reads == "extremes"
+        can_mimic = greatest.check.name in _MIMICS_OF_GROUPS
         place += can_mimic and not grouping.accounts_for(greatest)
     order.insert(place, grouping)
