@@ -145,6 +145,6 @@ def _f_tests(comparison: Comparison) -> list[Block]:
         len({entry.fit.model.covariance.name for entry in comparison.entries}) > 1
     )
     robust = f" (Wald, with {' or '.join(robust_kinds)}{mixed})" if robust_kinds else ""
-    notes = untested_notes(tests)
+    notes = untested_notes({name: test.why_untested for name, test in tests.items()})
     listing = Listing(["Nested pair", "Degrees of freedom", explained("F", _F_TEST), "p"], rows, id="f-tests")
     return [Disclosure(f"F tests for nested models{robust}", [listing, *notes])]
