@@ -106,7 +106,7 @@ def test_a_new_basis_and_a_new_covariance_need_only_be_listed(monkeypatch, caplo
         blocks = list(flatten([*screen.rail, *(block for card in cards for block in (*card.tools, *card.blocks))]))
         assert cards, view.key
         offered += [block for block in blocks if isinstance(block, Choice | Dropdown) and block.key == "se"]
-    assert offered and all(control.options["HC0"] == WHITE.label and control.value == "HC0" for control in offered)
+    assert offered and all(control.meanings["HC0"] == WHITE.label and control.value == "HC0" for control in offered)
 
     # The words.
     weight = sw.explain(fit)[0]
