@@ -120,7 +120,7 @@ class Dots:
         """Which pixels take each symbol and diameter. Large dots have shapes, and lone ones are never tiny."""
         if size >= _SHAPED_SIZE:
             styles = tops.astype(np.uint8)
-            for index in np.unique(styles):
+            for index in np.unique(styles).tolist():
                 yield styles == index, self.styles[index].symbol, size
             return
         reach = max(round(_LONE_REACH * scale), 1)

@@ -72,7 +72,7 @@ def random_factors(formula: Formula, slopes: Mapping[Node, Value], values: Mappi
 
 def combinations(values: Sequence[Value]) -> Category:
     """A level for each combination that occurs, named as by R's `:`. A gap in any value is a gap."""
-    first, *others = map(as_category, values)
+    first, *others = (as_category(value, most_levels=None) for value in values)
     for other in others:
         size, known = len(other.levels), ~(first.missing | other.missing)
         codes = np.full(len(known), -1, dtype=np.int32)
