@@ -146,3 +146,6 @@ def test_the_limit_on_blas_is_lifted_by_the_last_thread_out_though_another_set_i
             other.submit(first.__exit__, None, None, None).result()
             assert blas_threads() == {1}
         assert blas_threads() == {2}
+        # Neither thread keeps the right to set the next limit to itself.
+        assert other.submit(one_blas_thread()(blas_threads)).result() == {1}
+        assert one_blas_thread()(blas_threads)() == {1}

@@ -95,7 +95,7 @@ class RepeatedHoldout:
         """By rung."""
         pickers = [rung.columns for rung in self.trial.rungs]
         errors = [self._rmse(fold.squared_errors(pickers), split.test) for split, fold in self._folds.items()]
-        return Spread.of(np.array(errors or [[np.nan] * len(pickers)]))
+        return Spread.of(np.array(errors) if errors else np.full((1, len(pickers)), np.nan))
 
     def learning_curve(self, rung: int) -> LearningCurve:
         """Each split keeps its test rows, and trains on ever more of its own. The last step is `test_error`."""

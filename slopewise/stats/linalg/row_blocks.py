@@ -114,3 +114,4 @@ def one_blas_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limit.close()
+                OpenBLASController.clear_controlling_thread()
