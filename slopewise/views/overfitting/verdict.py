@@ -62,7 +62,8 @@ def _second_opinions(experiment: Experiment) -> list[str]:
         if trial.as_good_as_best(rung, trial.validation_error):
             return ["Inside the training range, cross-validation finds none clearly better."]
         return [f"Inside the training range, cross-validation prefers {experiment.rung_name(inside)}."]
-    best, test, said = trial.best_by(experiment.judged), trial.test_error, []
+    best, test = trial.best_by(experiment.judged), trial.test_error
+    said: list[str] = []
     if trial.as_good_as_best(rung, experiment.judged):
         if test[rung] > _STRIKING * test[lowest := trial.best_by(test)] + trial.top.negligible:
             rival = experiment.rung_name(lowest)
