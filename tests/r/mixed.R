@@ -3,7 +3,7 @@ source("tests/r/common.R")
 library(lmerTest)
 
 mixed <- function(data, formula, weights = "") {
-  d <- if (data == "oats") read.csv("tests/r/oats.csv", stringsAsFactors = TRUE) else bundled(data)
+  d <- if (data == "oats") read.csv("tests/checks/grouped/oats.csv", stringsAsFactors = TRUE) else bundled(data)
   d <- d[complete.cases(d[all.vars(as.formula(formula))]), ]
   d$.w <- if (nzchar(weights)) d[[weights]] else 1
   control <- lmerControl(optimizer = "bobyqa", optCtrl = list(rhobeg = 0.1, rhoend = 1e-10, maxfun = 1e5))

@@ -7,6 +7,8 @@ import pytest
 import slopewise as sw
 from tests.reference import FOLDER, assert_close, results
 
+OATS = FOLDER.parent / "checks" / "grouped" / "oats.csv"
+
 CASES = results("mixed")
 
 
@@ -17,7 +19,7 @@ def case(request):
 
 @pytest.fixture(scope="module")
 def fit(case, bundled):
-    data = pd.read_csv(FOLDER / "oats.csv") if case["data"] == "oats" else bundled(case["data"])
+    data = pd.read_csv(OATS) if case["data"] == "oats" else bundled(case["data"])
     return sw.fit(case["formula"], data, weights=case["weights"])
 
 
