@@ -79,6 +79,12 @@ class Category:
         rows[self.codes] = np.arange(len(self.codes))
         return rows[:-1]
 
+    @once
+    def rows_by_level(self) -> np.ndarray:
+        """The rows, with each level's together and in order. It takes no gaps."""
+        # NumPy sorts 16-bit numbers by radix, which is several times quicker.
+        return np.argsort(self.codes.astype(np.min_scalar_type(len(self.levels))), kind="stable")
+
     def recode(self, levels: Sequence[str]) -> Category:
         """The same rows under another list of levels. A level that the list lacks becomes a gap."""
         if tuple(levels) == self.levels:
@@ -92,6 +98,8 @@ class Category:
         return Category(self.codes, tuple(labels)).recode(list(dict.fromkeys(labels)))
 
     def without_unused(self) -> Category:
+        if self.counts.all():
+            return self
         return self.recode([level for level, count in zip(self.levels, self.counts, strict=True) if count])
 
 

@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 
 import slopewise as sw
+from slopewise.stats.model.contrast import Contrast
 from slopewise.stats.predict.forecast import forecast_at
 from tests.reference import assert_close, results
 
@@ -102,3 +104,10 @@ def test_both_calls_read_cells_alike(bundled):
     assert_close(sw.predict(fit, texts)[["fit", "pred_low", "pred_high"]], plain)
     with pytest.raises(sw.SlopewiseError, match='row 2: wt is "big", which is not a number'):
         fit.predict(texts.assign(wt=["3", "big"]))
+
+
+@pytest.mark.parametrize("level", [0.5, 0.95, 0.999])
+def test_many_rows_with_their_own_degrees_of_freedom_get_the_margins_of_a_few(level):
+    df = np.append(np.exp(np.random.default_rng(0).uniform(-1, 12, 30_000)), [np.nan, np.inf, 1])
+    margins = Contrast(np.zeros(len(df)), np.ones(len(df)), df).margin(level)
+    np.testing.assert_allclose(margins, special.stdtrit(df, (1 + level) / 2), rtol=1e-7)

@@ -1,7 +1,10 @@
 """Folds of rows that come in groups: of whole groups where that can be done, and otherwise within each."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
+from slopewise.once import read_only
 from slopewise.stats.compare.by_row import ByRow, rows_by_part
 from slopewise.stats.compare.splits import Wording
 from slopewise.stats.model.frame import ModelFrame
@@ -14,6 +17,8 @@ FEWEST_GROUPS = 4
 WHOLE_UP_TO = 50
 """A sample takes about this many rows of a larger group, since a few whole ones would be little evidence."""
 _BLOCK_ROWS = 16_384
+_PARTS: WeakKeyDictionary[Category, dict[tuple[type, int], tuple[np.ndarray, ...]]] = WeakKeyDictionary()
+"""Every model in a comparison asks for the same parts of the same groups."""
 
 
 class _Grouped(ByRow):
@@ -24,7 +29,10 @@ class _Grouped(ByRow):
         self._groups = (frame.grouping if rows is ALL_ROWS else frame.grouping.take(rows)).category
 
     def parts(self, count: int) -> tuple[np.ndarray, ...]:
-        return tuple(self._dealt(count, np.random.default_rng(0)))
+        known, key = _PARTS.setdefault(self._groups, {}), (type(self), count)
+        if key not in known:
+            known[key] = tuple(map(read_only, self._dealt(count, np.random.default_rng(0))))
+        return known[key]
 
 
 class ByGroup(_Grouped):
@@ -127,7 +135,7 @@ class WithinGroups(_Grouped):
         codes, weights = self._groups.codes, roots**2
         means = (np.bincount(codes, weights * response) / np.bincount(codes, weights))[codes]
         partner = np.empty(self._nobs, dtype=np.intp)
-        partner[self._by_group(np.arange(self._nobs))] = self._by_group(rng.permutation(self._nobs))
+        partner[self._groups.rows_by_level] = self._by_group(rng.permutation(self._nobs))
         return means * roots + ((response - means) * roots)[partner]
 
     def holdout(self, share: float, seed: int) -> np.ndarray:

@@ -66,10 +66,7 @@ class FromQR:
         fit = self.fit
 
         def on(rows: np.ndarray) -> FromQR:
-            factor = reduce_rows(
-                len(rows), len(fit.working.shift), lambda out, block: fit.working.fill_weighted(out, rows[block])
-            )
-            return FromQR(fit, QRFactor(factor, fit.working.shift), len(rows), (rows,))
+            return FromQR(fit, QRFactor(fit.working.factor_of(rows), fit.working.shift), len(rows), (rows,))
 
         return together(fit.nobs, [partial(on, rows) for rows in parts])
 

@@ -25,11 +25,7 @@ def likelihood_ratio(small: Fit, large: Fit) -> LikelihoodRatio:
 
 def parameter_count(fit: Fit) -> int:
     """The coefficients, and the variances and correlations of any random terms."""
-    if not fit.formula.random:
-        return fit.rank
-    glance = fit.glance()
-    # AIC charges 2 for each of them, and for the residual variance.
-    return round(glance["aic"] / 2 + glance["log_lik"]) - 1
+    return fit.rank + sum(int(factor.free.sum()) for factor in fit.frame.random)
 
 
 def random_terms_inside(small: Fit, large: Fit) -> bool:

@@ -10,7 +10,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.formula.bases import basis_shape
 from slopewise.formula.functions import TRANSFORMS
 from slopewise.formula.random_terms import RandomTerm
-from slopewise.formula.terms import Formula, Term
+from slopewise.formula.terms import Term
 from slopewise.formula.tree import Call, Name, Node, column_names, quote_name, unwrap
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.magnitudes import is_safe_to_square
@@ -48,11 +48,8 @@ def _identity(fit: Fit) -> tuple:
 
 
 def _proposals(fit: Fit) -> Iterator[str]:
-    formula, terms = fit.formula, fit.formula.terms
-
-    written = formula.with_terms
-
-    yield from _other_random_terms(formula)
+    formula, terms, written = fit.formula, fit.formula.terms, fit.formula.with_terms
+    yield from _other_random_terms(fit)
     if any(len(term) > 1 for term in terms):
         yield written((variable,) for variable in formula.variables)
     elif crossed := _products(fit):
@@ -85,13 +82,15 @@ def _proposals(fit: Fit) -> Iterator[str]:
         yield written([*terms, quote_name(name)])
 
 
-def _other_random_terms(formula: Formula) -> Iterator[str]:
+def _other_random_terms(fit: Fit) -> Iterator[str]:
     """Without the random slopes or, where there are none, with one. Then without each random term."""
-    random = formula.random
+    formula, random = fit.formula, fit.formula.random
+    # A category of k levels would bring k(k + 1) / 2 variances and correlations to every fold.
+    slopes = tuple(term.term for term in fit.design.terms if len(term.columns) == 1)[:1]
     if any(term.slopes for term in random):
         yield formula.with_random(RandomTerm(term.group) for term in random)
-    elif len(random) == 1 and formula.terms:
-        yield formula.with_random([replace(random[0], slopes=formula.terms[:1])])
+    elif len(random) == 1 and slopes:
+        yield formula.with_random([replace(random[0], slopes=slopes)])
     for term in random:
         yield formula.with_random(other for other in random if other != term)
 
@@ -116,9 +115,8 @@ def _untransformed(variable: Node) -> Name | None:
 
 def spare_columns(fit: Fit) -> Iterator[str]:
     """Columns that can all join the model at once, at little cost in rows, and with two rows for each coefficient."""
-    used = {*fit.formula.columns, *column_names(fit.formula.response), fit.model.weights}
     # As a term, the grouping would change the question from new groups to the same ones.
-    used |= {fit.model.cluster, *fit.formula.columns}
+    used = {*fit.formula.columns, *column_names(fit.formula.response), fit.model.weights, fit.model.cluster}
     complete, room = np.ones(fit.nobs, dtype=bool), fit.nobs // 2 - fit.design.width
     joined: list[Value] = [Numbers(fit.frame.y), *(v for v in fit.frame.values.values() if isinstance(v, Category))]
     for name in fit.table.names:

@@ -67,7 +67,8 @@ class CrossValidation:
         """The same model on folds that it shares with others. Where those are its own, nothing is worked out again."""
         other = CrossValidation(self.fit, self._fit_frame, folds=folds)
         same = (other.wording, other.pairs) == (self.wording, self.pairs)
-        return self if same and all(map(np.array_equal, other.parts, self.parts, strict=True)) else other
+        pairs = zip(other.parts, self.parts, strict=True)
+        return self if same and all(a is b or np.array_equal(a, b) for a, b in pairs) else other
 
     @once
     def weights(self) -> np.ndarray:

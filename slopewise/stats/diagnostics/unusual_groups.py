@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import linalg
 
 from slopewise.stats.diagnostics.group_terms import between_columns
 from slopewise.stats.model.grouping import Grouping
@@ -31,7 +32,7 @@ class Effects:
 
 def standardised_effects(fit: Fit, sample: Fit | None = None) -> list[Effects]:
     """Those that vary, among enough groups. A `sample` of the rows can tell which columns are constant in a group."""
-    table, spreads, found = fit.group_effects(), fit.variances(), []
+    table, spreads, found = fit.group_effects(), fit.variances().iloc[:-1], []
     in_sample = {factor.grouping.name: factor.grouping for factor in (sample or fit).frame.random}
     for factor in fit.frame.random:
         grouping = factor.grouping
@@ -52,6 +53,8 @@ def standardised_effects(fit: Fit, sample: Fit | None = None) -> list[Effects]:
 
 def _std_residuals(columns: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, int]:
     """A predictor that is constant within groups takes up some of each group's effect, as leverage does of a row's."""
-    basis, df = np.linalg.qr(columns)[0], len(values) - columns.shape[1]
+    # Without an intercept, a category's columns already span the constant.
+    basis = linalg.orth(columns / np.abs(columns).max(axis=0).clip(np.finfo(float).tiny), _ROUNDING)
+    df = len(values) - basis.shape[1]
     residuals, free = values - basis @ (values @ basis), 1 - (basis**2).sum(axis=1)
     return residuals / np.sqrt(residuals @ residuals / df * np.where(free > _ROUNDING, free, np.nan)), df

@@ -1,6 +1,7 @@
 """The groups' estimated effects, and what they add to any row's prediction and to its uncertainty."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,8 @@ class GroupEffects:
     ) -> None:
         self._factors, self._whitenings, self._point = factors, whitenings, point
         self.sigma = float(scale * np.sqrt(point.variance))
-        self.modes = [scale * t @ (point.residual @ pull) for t, pull in zip(whitenings, point.pulls, strict=True)]
+        self.whitened_modes = [scale * point.residual @ pull for pull in point.pulls]
+        self.modes = [t @ modes for t, modes in zip(whitenings, self.whitened_modes, strict=True)]
         """The conditional modes, or BLUPs: (q, G) for each factor."""
         self.roots = [self.sigma * t @ root for t, root in zip(whitenings, point.roots, strict=True)]
         """A root of the effects' covariance: (q, q) for each factor."""
@@ -62,7 +64,7 @@ class GroupEffects:
             np.einsum("ik,ik->k", columns, modes.take(codes, axis=1)) * (codes >= 0)
             for (codes, columns), modes in zip(members, self.modes, strict=True)
         ]
-        return np.sum(parts, axis=0)
+        return reduce(np.add, parts)
 
     def share(self, members: Sequence[Membership]) -> GroupShare:
         """From Henderson's (1975) variance of the errors of prediction."""
@@ -77,7 +79,7 @@ class GroupEffects:
         if len(members) == 2 and len(seen[0][0]):
             shared = self._uncertainty.shared([member.codes.clip(0) for member in members])
             known_variance.append(2 * shared * seen[0][0] * seen[1][0])
-        return GroupShare(*(np.sum(parts, axis=0) for parts in (pull, known_variance, new_variance)))
+        return GroupShare(*(reduce(np.add, parts) for parts in (pull, known_variance, new_variance)))
 
     def variances(self, shares: Sequence[float]) -> pd.DataFrame:
         """`shares` has one for each factor, and then the residuals'."""

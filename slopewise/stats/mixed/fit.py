@@ -49,7 +49,7 @@ class MixedFit(WorkingFit):
             refusals.require_estimable(self.formula, factor, sums[-1])
         self.whitenings, elimination = whitenings, elimination_of(sums, shared_weights(frame, whitenings))
         refusals.require_noise(pooled, elimination)
-        free = [np.tril(factor.term_of[:, None] == factor.term_of) for factor in frame.random]
+        free = [factor.free for factor in frame.random]
         self.optimum = Likelihood(elimination, free, self.nobs, restricted=True).maximum()
         self._effects = GroupEffects(frame.random, whitenings, self.optimum, np.sqrt(pooled.rss))
         self.sigma = self._effects.sigma

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from slopewise.stats.compare.by_refitting import ByRefitting
 from slopewise.stats.compare.errors import SubmodelErrors
-from slopewise.stats.linalg.qr import QRFactor, merge, reduce_rows
+from slopewise.stats.linalg.qr import QRFactor, merge
 from slopewise.stats.linalg.row_blocks import map_row_blocks, together
 from slopewise.stats.mixed.effects import GroupEffects, memberships
 from slopewise.stats.mixed.sums import elimination_of, group_sums, on_basis, shared_weights
@@ -28,6 +28,17 @@ class _Reduced(NamedTuple):
     factor: np.ndarray
     sums: list[np.ndarray]
     shared: sparse.csr_array | None
+
+    def squared_errors(self, slopes: np.ndarray, modes: Sequence[np.ndarray]) -> float:
+        """‖e − Zb‖² = e′e − 2b′Z′e + b′Z′Zb, on the model's scale, for e = y − Xβ and whitened effects b."""
+        residual = np.append(-slopes, 1)
+        total = np.square(self.factor @ residual).sum()
+        for sums, b in zip(self.sums, modes, strict=True):
+            zz, ze = sums[:, : len(b)], residual @ sums[:, len(b) :]
+            total += np.vdot(b, np.einsum("ijg,jg->ig", zz, b) - 2 * ze)
+        if self.shared is not None:
+            total += 2 * modes[0][0] @ (self.shared @ modes[1][0])
+        return max(float(total), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +62,8 @@ class FromSums(ByRefitting):
         pooled, pairs = self.fit.pooled, list(zip(self.frame.random, self.fit.whitenings, strict=True))
 
         def on(rows: np.ndarray) -> FromSums:
-            factor = reduce_rows(len(rows), len(pooled.shift), lambda out, some: pooled.fill_weighted(out, rows[some]))
             sums = [group_sums(pooled, *pair, rows) for pair in pairs]
-            reduced = _Reduced(factor, sums, shared_weights(self.frame, self.fit.whitenings, rows))
+            reduced = _Reduced(pooled.factor_of(rows), sums, shared_weights(self.frame, self.fit.whitenings, rows))
             return replace(self, parts=(rows,), reduced=(reduced,))
 
         return together(self.fit.nobs, [partial(on, rows) for rows in parts])
@@ -84,15 +94,18 @@ class FromSums(ByRefitting):
         point, scale = likelihood.maximum(None if fit.singular else fit.optimum), np.sqrt(solution.rss)
         slopes = solution.slopes - scale * solution.to_q @ point.residual[:-1]
         effects = GroupEffects(self.frame.random, fit.whitenings, point, scale)
-        held_out = sum(self._errors_on(rows, slopes, effects) for rows in test.parts) if test else 0
-        return solution.rss * point.rss, solution.rank, held_out
+        return solution.rss * point.rss, solution.rank, test._held_out(slopes, effects) if test else 0
+
+    def _held_out(self, slopes: np.ndarray, effects: GroupEffects) -> float:
+        """In the response's own units, to which a curved one has to be taken back row by row."""
+        if self.fit.response_transform.curved or not self.reduced:
+            return sum(self._errors_on(rows, slopes, effects) for rows in self.parts)
+        squares = sum(part.squared_errors(slopes, effects.whitened_modes) for part in self.reduced)
+        return squares * self.fit.pooled.stretch**2
 
     def _errors_on(self, part: Rows, slopes: np.ndarray, effects: GroupEffects) -> float:
-        fit, weights, positions = (
-            self.fit,
-            self.frame.weights,
-            np.arange(self.fit.nobs) if isinstance(part, slice) else part,
-        )
+        fit, weights = self.fit, self.frame.weights
+        positions = np.arange(fit.nobs) if isinstance(part, slice) else part
 
         def on(rows: np.ndarray) -> float:
             means = slopes @ fit.pooled.centred(rows)[:-1] + effects.shift(memberships(self.frame.random, rows))

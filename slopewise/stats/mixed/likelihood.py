@@ -52,7 +52,9 @@ class Likelihood:
         with one_blas_thread():
             first = self.at(np.concatenate([np.eye(len(f))[f] for f in self.free]) if near is None else near.theta)
             groups = min(scores.shape[-1] for scores in first.eliminated.scores)
-            options = {"gtol": 1e-6, "hess_inv0": near and near.inverse_hessian}
+            # Below this slope, a step would gain less than the deviance's rounding, and its line search would flounder.
+            flat = 4 * np.sqrt(np.finfo(float).eps * abs(first.deviance) / groups)
+            options = {"gtol": max(flat, 1e-6), "hess_inv0": near and near.inverse_hessian}
             found = optimize.minimize(objective, np.arcsinh(first.theta), jac=True, method="BFGS", options=options)
             theta = np.sinh(found.x.clip(-_LARGEST_ASINH, _LARGEST_ASINH))
             best = self.at(np.where(np.abs(theta) < SINGULAR_BELOW / 10, 0, theta))

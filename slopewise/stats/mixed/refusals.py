@@ -16,23 +16,24 @@ from slopewise.stats.model.estimate import Estimate
 from slopewise.stats.model.frame import ModelFrame
 from slopewise.stats.model.spec import ModelSpec
 
+MOST_EFFECTS = 20
+"""In each group. Their variances and correlations grow with its square, and the work with its fourth power."""
 _NOTHING_LEFT = 1e-10
 
 
 def require_supported(model: ModelSpec, frame: ModelFrame) -> None:
     formula, factors = frame.design.formula, frame.random
-    plain = Remedy("Remove the random terms", {"formula": formula.with_random([])})
     if model.cluster:
         raise SlopewiseError(
             f"Clustering by {model.cluster} and a random term are two ways to allow for groups, and a model takes "
             "only one. Remove the other.",
-            remedies=[Remedy("Remove the clustering", {"cluster": "", "se": ""}), plain],
+            remedies=[Remedy("Remove the clustering", {"cluster": "", "se": ""}), _plain(formula)],
         )
     if model.covariance is not CLASSICAL:
         raise SlopewiseError(
             f"A mixed model has standard errors of its own, and cannot take {model.covariance.name} ones. "
             "Use its own, or remove the random terms.",
-            remedies=[Remedy("Use the model's own standard errors", {"se": ""}), plain],
+            remedies=[Remedy("Use the model's own standard errors", {"se": ""}), _plain(formula)],
         )
     for factor in factors:
         _require_groups(formula, factor)
@@ -68,6 +69,10 @@ def _require_groups(formula: Formula, factor: RandomFactor) -> None:
             "estimate the noise from.",
             formula,
             factor,
+        )
+    if size > MOST_EFFECTS:
+        raise _too_many_slopes(
+            f"Each {name} would have {size} effects, and the limit is {MOST_EFFECTS}.", formula, factor
         )
 
 
@@ -118,7 +123,7 @@ def require_estimable(formula: Formula, factor: RandomFactor, sums: GroupSums) -
             ],
         )
     # Λ is identified only if no symmetric A gives ZAZ′ = 0 in every group: Σ Z′Z ⊗ Z′Z has to be regular on those.
-    pairs = np.argwhere(np.tril(factor.term_of[:, None] == factor.term_of))
+    pairs = np.argwhere(factor.free)
     products = np.tensordot(sums.zz, sums.zz, (2, 2))
     (i, j), (k, m) = pairs.T[:, :, None], pairs.T[:, None]
     values = np.linalg.eigvalsh(products[i, k, j, m] + products[i, m, j, k])
@@ -142,7 +147,7 @@ def require_noise(pooled: Estimate, elimination: Elimination | None = None) -> N
         raise SlopewiseError(
             "The predictors alone fit every row exactly, so nothing is left for the groups to explain. "
             "Remove the random terms.",
-            remedies=[Remedy("Remove the random terms", {"formula": formula.with_random([])})],
+            remedies=[_plain(formula)],
         )
     if elimination is None:
         return
@@ -156,6 +161,10 @@ def require_noise(pooled: Estimate, elimination: Elimination | None = None) -> N
             factor,
             *_clustering(formula),
         )
+
+
+def _plain(formula: Formula) -> Remedy:
+    return Remedy("Remove the random terms", {"formula": formula.with_random([])})
 
 
 def _clustering(formula: Formula) -> list[Remedy]:

@@ -6,6 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+_KNOTS = 20_000
+
+
+def t_quantiles(df: np.ndarray | float, probability: float) -> np.ndarray:
+    """Each is slow. They are nearly linear in 1 / df, so many are interpolated, to about eight digits."""
+    if np.size(df) <= _KNOTS or not np.any(df >= 1):
+        return stdtrit(df, probability)
+    inverse = 1 / np.maximum(df, 1)
+    knots = np.linspace(np.nanmin(inverse), np.nanmax(inverse), _KNOTS)
+    with np.errstate(divide="ignore"):
+        quantiles = np.interp(inverse, knots, stdtrit(1 / knots, probability))
+    return stdtrit(df, probability, out=quantiles, where=df < 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
@@ -23,7 +36,7 @@ class Contrast:
 
     def margin(self, level: float = 0.95) -> np.ndarray:
         """Half the width of each Wald interval. NaN without degrees of freedom."""
-        return stdtrit(self.df, (1 + level) / 2) * self.std_error
+        return t_quantiles(self.df, (1 + level) / 2) * self.std_error
 
     def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         margin = self.margin(level)

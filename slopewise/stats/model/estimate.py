@@ -80,6 +80,10 @@ class Estimate:
         if self._root_weights is not None:
             out *= self._root_weights[rows]
 
+    def factor_of(self, rows: np.ndarray) -> np.ndarray:
+        """R of those weighted columns, on some of the used rows."""
+        return reduce_rows(len(rows), len(self.shift), lambda out, block: self.fill_weighted(out, rows[block]))
+
     def centred(self, rows: Rows) -> np.ndarray:
         """k used rows of [1, X − shift, y − shift], unweighted, as (width + 1, k)."""
         out = np.empty((len(self.shift), len(self.frame.y[rows])))

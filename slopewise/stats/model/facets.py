@@ -11,10 +11,11 @@ from slopewise.formula.tree import column_names
 from slopewise.stats.model.design import code_terms
 from slopewise.stats.model.fit import fit_frame
 from slopewise.stats.model.frame import build_frame
+from slopewise.stats.model.grouping import as_groups
 from slopewise.stats.model.protocol import Fit
 from slopewise.stats.model.relearning import with_bases
 from slopewise.stats.model.spec import HeldRows
-from slopewise.tables.values import Category, as_category
+from slopewise.tables.values import Category
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,7 @@ def _mixed_on_rows(pooled: Fit, rows: np.ndarray) -> Fit:
     for factor in frame.random:
         constant += [node for node, value in factor.values.items() if isinstance(value, Category) and _one_level(value)]
         for node in factor.terms[0].group:
-            if all(_one_level(as_category(frame.column(name))) for name in column_names(node)):
+            if all(_one_level(as_groups(frame.column(name))) for name in column_names(node)):
                 constant.append(node)
     formula = read_formula(pooled.formula.without(constant)) if constant else pooled.formula
     rebuilt = build_frame(pooled.table, replace(pooled.model, formula=formula.text, within=HeldRows(frame.positions)))

@@ -56,10 +56,7 @@ def group_blocks(fit: Estimate, groups: Category) -> GroupBlocks:
     rank, sizes = fit.solution.rank, groups.counts
     sides = np.minimum(sizes, rank).astype(float)
     expect(f"Clustered errors for {len(sizes):,} groups", work=0.3 * fit.nobs * rank**2 + 100 * (sides**2).sum())
-    # One product gives each row's orthonormal coordinates and, last, its residual.
-    projection = np.zeros((rank + 1, len(fit.shift)))
-    projection[:-1, :-1] = fit.solution.to_q.T
-    projection[-1] = np.append(-fit.solution.slopes, 1)
+    projection = fit.solution.projection
 
     def projected(rows: np.ndarray) -> np.ndarray:
         """[Q, e] for (g, m) rows, as (g, rank + 1, m)."""
@@ -99,9 +96,7 @@ def _inflation(values: np.ndarray) -> np.ndarray:
 
 def _rows_by_size(groups: Category) -> Iterator[np.ndarray]:
     """The rows of about a block's worth of groups of one size, as (g, m)."""
-    sizes = groups.counts
-    # NumPy sorts 16-bit numbers by radix, which is several times quicker.
-    order = np.argsort(groups.codes.astype(np.min_scalar_type(len(sizes))), kind="stable")
+    sizes, order = groups.counts, groups.rows_by_level
     starts = sizes.cumsum() - sizes
     for size in np.unique(sizes[sizes > 0]).tolist():
         firsts, step = starts[sizes == size], max(1, BLOCK_ROWS // size)

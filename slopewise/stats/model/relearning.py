@@ -7,10 +7,11 @@ import numpy as np
 
 from slopewise.formula.bases.definition import Learnt
 from slopewise.formula.tree import Node, walk
+from slopewise.stats.mixed.factors import RandomFactor
 from slopewise.stats.model.design import Design, code_terms
 from slopewise.stats.model.frame import ModelFrame
 from slopewise.tables.evaluate import Evaluator
-from slopewise.tables.values import as_category
+from slopewise.tables.values import Category, Value, as_category
 
 
 def shaped_by_learning(design: Design) -> list[Node]:
@@ -47,10 +48,19 @@ def open_ended(learnt: Mapping[Node, Learnt]) -> dict[Node, Learnt]:
 
 
 def with_bases(frame: ModelFrame, bases: Mapping[Node, Learnt]) -> ModelFrame:
-    design, values = frame.design, dict(frame.values)
-    evaluator = Evaluator(lambda name, _: frame.column(name), {**design.learnt, **bases}, releveling=False)
-    for variable in design.formula.variables:
-        if any(node in bases for node in walk(variable)):
-            value = evaluator.value(variable)
-            values[variable] = as_category(value) if variable in design.levels else value
-    return replace(frame, design=code_terms(design.formula, values, evaluator.learnt), values=values)
+    """A random slope takes them too, or new rows would meet its effects on another scale."""
+    formula = frame.design.formula
+    evaluator = Evaluator(lambda name, _: frame.column(name), {**frame.design.learnt, **bases}, releveling=False)
+
+    def afresh(variable: Node, old: Value) -> Value:
+        if not any(node in bases for node in walk(variable)):
+            return old
+        value = evaluator.value(variable)
+        return as_category(value) if isinstance(old, Category) else value
+
+    values = {variable: afresh(variable, old) for variable, old in frame.values.items()}
+    random = tuple(
+        RandomFactor.of(formula, f.terms, f.grouping, {node: afresh(node, old) for node, old in f.values.items()})
+        for f in frame.random
+    )
+    return replace(frame, design=code_terms(formula, values, evaluator.learnt), values=values, random=random)

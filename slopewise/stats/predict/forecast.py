@@ -5,18 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
+from scipy.special import roots_hermitenorm
 
 from slopewise.formula.bases.poly import OrthogonalPolynomial
 from slopewise.formula.tree import column_names, number_text, quote_name
 from slopewise.once import once
+from slopewise.pacing import checkpoint
 from slopewise.stats.linalg.row_blocks import map_row_blocks
 from slopewise.stats.model.profile import Setting
 from slopewise.stats.model.protocol import Fit
-from slopewise.stats.predict.prediction import Band, NewRows, band, typical_weight
+from slopewise.stats.predict.prediction import Band, LinearPredictors, NewRows, typical_weight
 from slopewise.tables.problems import Problem
 from slopewise.tables.values import Numbers, Value, has_distinct
 
 _SMEARING_POINTS = 16
+_HERMITE_POINTS = 8
 _LEEWAY = 1 + 1e-6
 
 
@@ -31,8 +34,12 @@ class Forecast:
     level: float = 0.95
 
     @once
+    def _linear(self) -> LinearPredictors:
+        return LinearPredictors.at(self.fit, self.rows)
+
+    @once
     def _mean_band(self) -> Band:
-        return band(self.fit, self.rows, "confidence", self.level)
+        return self._linear.band("confidence", self.level)
 
     @once
     def confidence(self) -> Band:
@@ -40,19 +47,30 @@ class Forecast:
 
     @once
     def prediction(self) -> Band:
-        return band(self.fit, self.rows, "prediction", self.level, self.weights).in_own_units(self.fit)
+        return self._linear.band("prediction", self.level, self.weights).in_own_units(self.fit)
 
     @once
     def mean(self) -> np.ndarray:
-        """Under a curved transform the prediction is a median. Duan's (1983) smearing averages over the residuals."""
-        if not self.fit.predicts_median:
+        """Under a curved transform the prediction is a median. Duan's (1983) smearing averages over the residuals.
+
+        For a new group, it averages over that group's normal effect too.
+        """
+        fit, between = self.fit, self._linear.between
+        if not fit.predicts_median:
             return self.confidence.fit
+        points, shares = _quadrature(fit.weighted_residuals)
+        if fit.frame.random:
+            # The groups' effects take up some of the noise, which leaves the residuals narrower than it is.
+            points = points * fit.sigma * np.sqrt(fit.nobs / fit.deviance)
+        effects, chances = roots_hermitenorm(_HERMITE_POINTS if between.any() else 1)
+        mean = np.zeros(len(between))
         with np.errstate(all="ignore"):
-            middle, spread = self._mean_band.fit, 1 / np.sqrt(self.weights)
-            points = zip(*_quadrature(self.fit.weighted_residuals), strict=True)
-            mean = np.sum(
-                [share * self.fit.response_transform.to_own(middle + spread * point) for point, share in points], axis=0
-            )
+            spread = 1 / np.sqrt(self.weights)
+            for effect, chance in zip(effects, chances / chances.sum(), strict=True):
+                checkpoint()
+                middle = self._mean_band.fit + effect * np.sqrt(between)
+                for point, share in zip(points, shares, strict=True):
+                    mean += chance * share * fit.response_transform.to_own(middle + spread * point)
         return np.where(np.isfinite(mean), mean, np.nan)
 
     @once
@@ -62,9 +80,8 @@ class Forecast:
 
         def work(blocks: list[slice]) -> None:
             for block in blocks:
-                leverage[block] = ((self.fit.model_rows(self.rows, block) @ self.fit.working.solution.to_q) ** 2).sum(
-                    axis=1
-                )
+                of_q = self.fit.model_rows(self.rows, block) @ self.fit.working.solution.to_q
+                leverage[block] = np.einsum("ij,ij->i", of_q, of_q)
 
         map_row_blocks(len(leverage), work)
         return leverage * self._unit_weight

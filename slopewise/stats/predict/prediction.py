@@ -139,38 +139,49 @@ def typical_weight(fit: Fit) -> float:
 
 
 def band(fit: Fit, new: NewRows, interval: str, level: float = 0.95, weights: np.ndarray | float = 1.0) -> Band:
-    """Predictions on the model's scale, and NaN where there is none. `weights` are those of the new rows.
+    """Predictions on the model's scale, and NaN where there is none. `weights` are those of the new rows."""
+    return LinearPredictors.at(fit, new).band(interval, level, weights)
 
-    A row in a known group gets that group's mean. Any other gets the population's, and only its prediction interval
-    allows for how groups differ.
-    """
-    if interval not in INTERVALS:
-        raise SlopewiseError(f'The interval is "confidence" or "prediction", not "{interval}".')
-    if not 0 < level < 1:
-        raise SlopewiseError(f"The level is between 0 and 1, such as 0.95, not {level}.")
-    eta = _contrasts_at(fit, new, with_new_groups=interval == "prediction")
-    if interval == "prediction":
-        eta = fit.working.cov_kind.for_new_rows(fit.working, eta, weights)
-        lower, upper = fit.family.prediction_interval(eta, fit.sigma**2, weights, level)
-    else:
-        lower, upper = map(fit.family.link.inverse, eta.interval(level))
-    return Band(fit.family.link.inverse(eta.estimate), lower, upper)
+
+@dataclass(frozen=True, eq=False)
+class LinearPredictors:
+    """A row in a known group has that group's. Any other has the population's."""
+
+    fit: Fit
+    eta: Contrast
+    between: np.ndarray
+    """The variance of the effects of each row's groups, where they are new. Only a prediction interval adds it."""
+
+    @classmethod
+    def at(cls, fit: Fit, new: NewRows) -> LinearPredictors:
+        def where_estimable(block: slice) -> tuple[Contrast, np.ndarray]:
+            rows = fit.model_rows(new, block)
+            rows[~fit.estimable(rows)] = np.nan
+            eta, between = fit.in_groups(new, block, rows)
+            return eta, np.broadcast_to(between, len(rows))
+
+        etas, between = zip(*_by_block(new, where_estimable), strict=True)
+        return cls(fit, Contrast.joined(etas), np.concatenate(between))
+
+    def band(self, interval: str, level: float, weights: np.ndarray | float = 1.0) -> Band:
+        fit, eta = self.fit, self.eta
+        if interval not in INTERVALS:
+            raise SlopewiseError(f'The interval is "confidence" or "prediction", not "{interval}".')
+        if not 0 < level < 1:
+            raise SlopewiseError(f"The level is between 0 and 1, such as 0.95, not {level}.")
+        if interval == "prediction":
+            eta = replace(eta, std_error=np.hypot(eta.std_error, np.sqrt(self.between)))
+            eta = fit.working.cov_kind.for_new_rows(fit.working, eta, weights)
+            lower, upper = fit.family.prediction_interval(eta, fit.sigma**2, weights, level)
+        else:
+            lower, upper = map(fit.family.link.inverse, eta.interval(level))
+        return Band(fit.family.link.inverse(eta.estimate), lower, upper)
 
 
 def means_at(fit: Fit, new: NewRows) -> np.ndarray:
     """Predictions alone, on the model's scale. An aliased coefficient counts as 0, as in R's `predict`."""
     etas = _by_block(new, lambda rows: fit.linear_predictor(fit.model_rows(new, rows)) + fit.group_shifts(new, rows))
     return fit.family.link.inverse(np.concatenate(etas))
-
-
-def _contrasts_at(fit: Fit, new: NewRows, with_new_groups: bool) -> Contrast:
-    def where_estimable(block: slice) -> Contrast:
-        rows = fit.model_rows(new, block)
-        rows[~fit.estimable(rows)] = np.nan
-        eta, between = fit.in_groups(new, block, rows)
-        return replace(eta, std_error=np.hypot(eta.std_error, np.sqrt(between))) if with_new_groups else eta
-
-    return Contrast.joined(_by_block(new, where_estimable))
 
 
 def _by_block[T](new: NewRows, compute: Callable[[slice], T]) -> list[T]:

@@ -136,7 +136,7 @@ def _read_terms(fit: Fit, texts: Iterable[str], argument: str) -> list[Term]:
     written = (quote_name(text) if text in fit.table.names else text for text in texts)
     formulas = [read_formula(f"{fit.formula.response} ~ {text}", fit.table.usable) for text in written]
     for part in (part for formula in formulas for part in formula.beside):
-        raise SlopewiseError(f"A search does not choose {part}. Put it in the formula, and every model will have it.")
+        raise SlopewiseError(f"A search does not choose {part}. Set mixed models side by side in Compare.")
     return [term for formula in formulas for term in formula.terms]
 
 
