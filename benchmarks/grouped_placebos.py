@@ -154,6 +154,7 @@ def study(cases: list[Grouped], runs: int, seed: int) -> None:
             fits = list(advised(with_placebo(case, data, rng)))
             lost = np.isnan(placebo_p_value(fits[-1]))
             counts.update(before=int(significant(fits[0])), after=int(significant(fits[-1])), lost=int(lost))
+            counts.update(told=int(significant(fits[0].refit(cluster=case.group))))
             clusters[fits[-1].model.cluster or "nothing"] += 1
         pooled.update(counts)
         print(f"{case.table}: {_rates(counts, runs)}; grouped by {dict(clusters)}", flush=True)
@@ -161,8 +162,11 @@ def study(cases: list[Grouped], runs: int, seed: int) -> None:
 
 
 def _rates(counts: Counter[str], runs: int) -> str:
-    before, after = counts["before"] / runs, counts["after"] / runs
-    return f"{before:.1%} significant at first, {after:.1%} after the advice ({counts['lost']} lost)"
+    before, after, told = (counts[name] / runs for name in ("before", "after", "told"))
+    return (
+        f"{before:.1%} significant at first, {after:.1%} after the advice ({counts['lost']} lost), "
+        f"{told:.1%} if just clustered on the true groups"
+    )
 
 
 def false_alarms(formulas: dict[str, str]) -> None:

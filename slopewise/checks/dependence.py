@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from slopewise.checks.core.context import CheckContext
-from slopewise.checks.core.finding import Fix
+from slopewise.checks.core.group_fixes import clustering
 from slopewise.checks.core.group_search import MANY_GROUPS
 from slopewise.checks.core.series import (
     ROW_ORDER,
@@ -67,7 +67,9 @@ def examine(context: CheckContext) -> Verdict:
             return Quiet("handled", _streaks_title(series), message)
         # Counted once a series, so that a wrong shape, which has a fix, comes first if it is as plain.
         return Concern(
-            _gain(series.count, series.correlation, series.pairs), lambda: _describe_series(fit, series, name)
+            _gain(series.count, series.correlation, series.pairs),
+            lambda: _describe_series(fit, series, name),
+            groups=series.column if series.count >= MANY_GROUPS else "",
         )
     rows = _stretches(times)
     correlation, count, tied = _lag_correlation(times[rows], fit.weighted_residuals[rows])
@@ -145,8 +147,7 @@ def _streaks(series: Series, order: str) -> str:
 def _describe_series(fit: Fit, series: Series, order: str) -> FindingText:
     name, fixes = series.column, []
     if series.count >= MANY_GROUPS and not allowed_grouping(fit):
-        effect = f"Intervals then count each {name} once."
-        fixes = [Fix(f"Group by {name}", {"cluster": name, "se": ""}, effect, "Clustered errors allow for it.")]
+        fixes = [clustering(fit, name, f"Intervals then count each {name} once.")]
     return FindingText(
         _streaks_title(series),
         _streaks(series, order),

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from slopewise.checks.core.context import CheckContext
-from slopewise.checks.core.groups import group_name
+from slopewise.checks.core.groups import KEEP_THE_GROUP, group_name
 from slopewise.checks.core.leaving_out import LeavingOut
 from slopewise.checks.core.verdict import FEWEST_SPARE_ROWS, Check, Concern, FindingText, Quiet, Verdict, unknown
 from slopewise.checks.core.wording import amount, pair
@@ -56,8 +56,7 @@ def _describe(fit: Fit, effects: Effects, group: int, without: LeavingOut) -> Fi
         f"{seen}.",
         f"It widens the spread between groups, and moves the coefficient of {coefficient} from {without_it} to "
         f"{with_it}.",
-        "Check it at the source, and look for what sets it apart.",
-        lambda: without.fixes("it"),
+        f"Check it at the source, and look for what sets it apart. {KEEP_THE_GROUP}",
     )
 
 

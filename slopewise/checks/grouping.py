@@ -1,12 +1,26 @@
 """Do the rows come in groups, such as pupils in schools, whose residuals are alike?"""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from slopewise.checks.core.candidates import Candidate, Probe, candidates, known_groups
 from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.finding import Fix
+from slopewise.checks.core.group_fixes import (
+    NOTABLE_WIDENING,
+    Widening,
+    as_factor,
+    attempt,
+    clustering,
+    mixed_model,
+    most_widened,
+    own_means,
+)
 from slopewise.checks.core.group_search import (
     MANY_GROUPS,
+    SMALLEST_EFFECT,
     Suspect,
     coarser_than,
     crossed_with,
@@ -15,17 +29,14 @@ from slopewise.checks.core.group_search import (
 )
 from slopewise.checks.core.series import allowed_grouping, lies_within, times_of, within_series
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Quiet, Verdict, nothing_seen
-from slopewise.checks.core.wording import change
+from slopewise.checks.core.wording import sentence
 from slopewise.counting import counted
-from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import fixed, number
-from slopewise.formula.random_terms import RandomTerm
-from slopewise.formula.tree import Name, column_names
+from slopewise.formula.tree import column_names
 from slopewise.stats.model.protocol import Fit
 
-_NOTABLE_WIDENING = 1.1
-_FEW_COLUMNS = 4
 _SMALLEST_HINTED = 0.1
+_FEW_DF_WIDENING = 1.2
 
 
 def examine(context: CheckContext) -> Verdict:
@@ -36,18 +47,20 @@ def examine(context: CheckContext) -> Verdict:
         modelled = {known.name, *(name for term in fit.formula.random for name in column_names(*term.group))}
         others = [each for each in tried if each.name not in modelled]
         if coarser := coarser_than(known, others):
-            return Concern(0, lambda: _describe_coarser(fit, coarser, known.name), inflates_evidence=True)
-        return _handled(fit, known, crossed_with(known, others))
+            return _concern(coarser, lambda: _describe_coarser(fit, coarser, known.name))
+        crossed = crossed_with(known, others)
+        if crossed and (widened := _estimated(fit, crossed)) and widened.factor**2 >= SMALLEST_EFFECT:
+            return _concern(crossed, lambda: _describe_crossed(fit, crossed, known.name, widened))
+        return _handled(fit, known, crossed)
     found = suspects(tried, times_of(fit, order) if order else None)
     named = next((suspect for suspect in found if suspect.name == fit.model.cluster), None)
     if worst := named or most_harmful([suspect for suspect in found if suspect.can_cluster]):
         series = within_series(fit, times_of(fit, order)) if order else None
-        return Concern(
-            0,
+        return _concern(
+            worst,
             lambda: _describe(fit, worst, order),
             allowing=lambda context: context.trial(cluster=worst.name),
             explains=("dependence",) if series and lies_within(fit, series.column, worst.name) else (),
-            inflates_evidence=True,
         )
     labels = [each for each in found if each.candidate.values is None and each.correlation >= _SMALLEST_HINTED]
     if few := [suspect for suspect in labels if _is_handful(suspect.candidate)]:
@@ -56,6 +69,10 @@ def examine(context: CheckContext) -> Verdict:
     if not tried:
         message = "No column puts the rows in groups. Groups that the table does not record cannot be seen."
     return nothing_seen(context, "No groups of like rows stand out.", message)
+
+
+def _concern(suspect: Suspect, describe: Callable[[], FindingText], **details: Any) -> Concern:
+    return Concern(0, describe, inflates_evidence=True, groups=suspect.name, **details)
 
 
 def _is_handful(candidate: Candidate) -> bool:
@@ -73,25 +90,47 @@ def _describe(fit: Fit, suspect: Suspect, order: str | None) -> FindingText:
         )
     else:
         seen = f"Its {groups} each have their own level, but the rows of one still pull a slope the same way."
-    return _with_remedies(fit, suspect, f"Rows with the same {name} are alike.", seen)
+    if fit.model.cluster == name:
+        seen += f" The model has these groups, but its {fit.model.covariance.name} errors ignore them."
+    return _with_remedies(fit, suspect, f"{_sharing(fit, name)} are alike.", seen)
 
 
 def _describe_coarser(fit: Fit, suspect: Suspect, known: str) -> FindingText:
     name, groups = suspect.name, counted(len(suspect.candidate.sizes), "group")
     seen = f"The model allows for {known}, but those groups lie within {groups} of {name}, and are alike there."
-    return _with_remedies(fit, suspect, f"Rows with the same {name} are alike too.", seen)
+    return _with_remedies(fit, suspect, f"{_sharing(fit, name)} are alike too.", seen)
+
+
+def _describe_crossed(fit: Fit, suspect: Suspect, known: str, widened: Widening) -> FindingText:
+    name, groups = suspect.name, counted(len(suspect.candidate.sizes), "group")
+    clustered = fit if fit.model.cluster else None
+    return FindingText(
+        f"{_sharing(fit, name)} are alike too.",
+        f"The model allows for {known}, but not for the {groups} of {name}, which cut across it.",
+        _too_narrow(widened),
+        f"To judge {widened.name}, group by {name} instead.",
+        lambda: mixed_model(fit, name, clustered) or (own_means(fit, name) if suspect.candidate.probe.whole else []),
+        name,
+    )
+
+
+def _too_narrow(widened: Widening) -> str:
+    # Few degrees of freedom widen it by more than the standard error that the fix quotes.
+    why = ", as few groups bear on it" * bool(widened.factor > _FEW_DF_WIDENING * widened.after / widened.before)
+    return f"The interval for {widened.name} should be about {number(widened.factor, 2)} times as wide{why}."
+
+
+def _sharing(fit: Fit, name: str) -> str:
+    return f"{sentence(fit.table.noun())} with the same {name}"
 
 
 def _with_remedies(fit: Fit, suspect: Suspect, title: str, seen: str) -> FindingText:
     name, candidate = suspect.name, suspect.candidate
-    clustering = {"cluster": name, "se": ""}
     # A long table's widening is estimated from the correlations, since a second fit would cost as much as every check.
-    clustered = _attempt(fit, **clustering) if candidate.probe.whole else None
-    widened = _widened(fit, clustered, name) if clustered else _estimated(fit, suspect)
+    clustered = attempt(fit, cluster=name, se="") if candidate.probe.whole else None
+    widened = most_widened(fit, clustered, name) if clustered else _estimated(fit, suspect)
     if widened:
-        term, before, after, factor = widened
-        harm = f"The interval for {term} should be about {number(factor, 2)} times as wide."
-        effect = f"Standard error of {term} {change(before, after)}{'' if clustered else ', roughly'}."
+        harm, effect = _too_narrow(widened), f"{widened}{'' if clustered else ', roughly'}."
     elif candidate.is_term:
         harm, effect = "Errors that take each row as fresh evidence cannot be trusted.", "The estimates stay."
     else:
@@ -103,63 +142,30 @@ def _with_remedies(fit: Fit, suspect: Suspect, title: str, seen: str) -> Finding
         harm += " So few groups can show only a large difference between them."
 
     def fixes() -> list[Fix]:
-        fix = Fix(f"Group by {name}", clustering, effect, "Clustered errors allow for it.")
         can_cluster = clustered or not (candidate.probe.whole or fit.formula.random)
-        return [fix] * bool(can_cluster) + _random_intercept(fit, candidate)
+        can_mix = not candidate.is_term and (clustered or fit.formula.random)
+        mixed = mixed_model(fit, name, clustered) if can_mix else []
+        return [clustering(fit, name, effect)] * bool(can_cluster) + mixed
 
     return FindingText(title, seen, harm, f"Summarise by {name}, so that each group is one row.", fixes, name)
 
 
-def _attempt(fit: Fit, **changes: str) -> Fit | None:
-    try:
-        return fit.refit(None, **changes)
-    except SlopewiseError:
-        return None
-
-
-def _widened(fit: Fit, other: Fit, group: str) -> tuple[str, float, float, float] | None:
-    """The coefficient whose interval widens most, its standard errors, and the ratio of the widths."""
-    if other.design.names != fit.design.names:
-        return None
-    before, after = fit.coefficient_columns(), other.coefficient_columns()
-    factors = (after["conf_high"] - after["conf_low"]) / (before["conf_high"] - before["conf_low"])
-    ratios = np.nan_to_num(after["std_error"] / before["std_error"])
-    terms = [term for term in fit.design.terms if group not in column_names(*term.term)]
-    # A factor with many levels, such as the year, is seldom what the model is for.
-    narrow = [term for term in terms if len(term.columns) <= _FEW_COLUMNS]
-    places = [column - fit.design.columns.start for term in narrow or terms for column in term.columns]
-    place = max(places, key=ratios.__getitem__, default=None)
-    if place is None or not ratios[place] >= _NOTABLE_WIDENING or not np.isfinite(factors[place]):
-        return None
-    name = fit.design.names[place + fit.design.columns.start]
-    return name, before["std_error"][place], after["std_error"][place], factors[place]
-
-
-def _estimated(fit: Fit, suspect: Suspect) -> tuple[str, float, float, float] | None:
+def _estimated(fit: Fit, suspect: Suspect) -> Widening | None:
+    """From the design effects, for the coefficient that suffers most. They add to what the model allows for already."""
     if not suspect.effects:
         return None
-    factors = np.sqrt(np.maximum(np.concatenate(suspect.effects), 0))
-    place, factor = np.concatenate(suspect.candidate.probe.terms)[factors.argmax()], float(factors.max())
-    error = fit.classical_errors[place]
-    return (
-        (fit.design.names[fit.estimated[place]], error, error * factor, factor) if factor >= _NOTABLE_WIDENING else None
-    )
+    places = np.concatenate(suspect.candidate.probe.terms)
+    classical = fit.classical_errors[places]
+    before = fit.coefficient_columns()["std_error"][fit.estimated[places] - fit.design.columns.start]
+    allowed = (before / classical) ** 2 if allowed_grouping(fit) else 1
+    after = classical * np.sqrt(np.maximum(allowed + np.concatenate(suspect.effects) - 1, 0))
+    factors = np.nan_to_num(after / before, posinf=0)
+    worst = int(factors.argmax())
+    name = fit.design.names[fit.estimated[places[worst]]]
+    return Widening(name, before[worst], after[worst], factors[worst]) if factors[worst] >= NOTABLE_WIDENING else None
 
 
-def _random_intercept(fit: Fit, candidate: Candidate) -> list[Fix]:
-    if candidate.is_term or not (candidate.probe.whole or fit.formula.random):
-        return []
-    name = candidate.name
-    # A mixed model has no clustered errors, so groups that were clustered get an intercept too.
-    added = (RandomTerm((Name(each),)) for each in dict.fromkeys([fit.model.cluster, name]) if each)
-    changes = {"formula": fit.formula.with_random([*fit.formula.random, *added]), "cluster": "", "se": ""}
-    if not _attempt(fit, **changes):
-        return []
-    effect = "A mixed model, which also measures how much the groups differ."
-    return [Fix("Add a random intercept", changes, effect, f"A random intercept for {name} allows for it.")]
-
-
-def _handled(fit: Fit, known: Candidate, crossed: Candidate | None) -> Quiet:
+def _handled(fit: Fit, known: Candidate, crossed: Suspect | None) -> Quiet:
     name, count = known.name, len(known.sizes)
     means = "The random effects" if fit.formula.random else "Clustered errors"
     message = f"{means} allow for like rows within the {count:,} groups of {name}."
@@ -171,14 +177,10 @@ def _handled(fit: Fit, known: Candidate, crossed: Candidate | None) -> Quiet:
         message += " They change no estimate, and AIC and BIC still take each row as fresh evidence."
     if crossed:
         message += (
-            f" Rows with the same {crossed.name} are alike too, so intervals for whatever changes with it may "
-            f"still be too narrow: try {_as_factor(fit, crossed.name)} as a predictor."
+            f" {_sharing(fit, crossed.name)} are alike too, so intervals for whatever changes with it may "
+            f"still be too narrow: try {as_factor(fit, crossed.name)} as a predictor."
         )
     return Quiet("handled", f"Rows are grouped by {name}.", message, column=name if name in fit.table.names else None)
-
-
-def _as_factor(fit: Fit, name: str) -> str:
-    return str(Name(name)) if fit.table.kind(name) == "category" else f"factor({Name(name)})"
 
 
 def _hint(fit: Fit, suspect: Suspect) -> Quiet:
@@ -189,13 +191,8 @@ def _hint(fit: Fit, suspect: Suspect) -> Quiet:
         f"within one. If they are kinds of thing, {name} may be a missing predictor. If they are a sample, such as "
         f"blocks or sites, comparisons within them can be made, but {count} are too few to say much about others."
     )
-    fixes = []
-    formula = f"{fit.formula.text} + {_as_factor(fit, name)}"
-    added = _attempt(fit, formula=formula) if suspect.candidate.probe.whole else None
-    if added and len(added.aliased) == len(fit.aliased):
-        effect = f"Compares rows within each {name}. Residual error {change(fit.sigma, added.sigma)}."
-        fixes.append(Fix(f"Add {name}", {"formula": formula}, effect, f"Add {name} to the model."))
-    return Quiet("unknown", f"Rows with the same {name} may be a group.", message, fixes, name)
+    fixes = own_means(fit, name) if suspect.candidate.probe.whole else []
+    return Quiet("unknown", f"{_sharing(fit, name)} may be a group.", message, fixes, name)
 
 
 CHECK = Check("grouping", "Grouping", examine, "all")

@@ -45,7 +45,8 @@ def examine(context: CheckContext) -> Verdict:
         narrow = len(columns[first]) * len(columns[second]) <= _MOST_COLUMNS
         if narrow and not _singles_out_a_group(context.groups, np.vstack([columns[first], columns[second]])):
             products = (columns[first][:, None] * columns[second]).reshape(-1, sample.nobs)
-            tried += additions(context, (first, second), products)
+            # A product's leverage falls on the few groups that are extreme in both, which chance can line up.
+            tried += additions(context, (first, second), products, jackknife=True)
     if not tried:
         return unknown("The predictors have too many levels, or too few combinations, to try their interactions.")
     found = strongest(context, tried, ALPHA)

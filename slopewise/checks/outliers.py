@@ -4,7 +4,8 @@ import numpy as np
 from scipy.special import betainc, fdtrc, gammaln, stdtrit
 
 from slopewise.checks.core.context import CheckContext
-from slopewise.checks.core.groups import error_df, group_name, within_chance
+from slopewise.checks.core.finding import Fix
+from slopewise.checks.core.groups import KEEP_THE_GROUP, error_df, group_name, strays_among, within_chance
 from slopewise.checks.core.leaving_out import LeavingOut
 from slopewise.checks.core.verdict import Check, Concern, FindingText, Verdict, nothing_seen
 from slopewise.checks.core.wording import amount, named_rows, pair, sentence
@@ -199,17 +200,28 @@ def _describe(context: CheckContext, leaving_out: LeavingOut, moves: bool) -> Fi
         harms.append(f"move{s} the coefficient of {name} from {without} to {with_them}")
     if widening >= SMALLEST_WIDENING:
         by = f"{number(widening, 2)} times" if widening >= 2 else f"by {percent(widening - 1)}"
-        harms.append(f"widen{s} {'the residual error' if moves or fit.frame.grouping else 'the intervals'} {by}")
+        harms.append(f"widen{s} {'the residual error' if moves or context.grouped_by else 'the intervals'} {by}")
     harmless = f"The fit barely moves, but predictions fail for such {fit.table.noun()}."
     harm = f"{they} {' and '.join(harms)}." if harms else harmless
     if sigma == 0:
         harm = f"Without {'it' if one else 'them'}, the model would pass through every row."
+    advice = f"Check {'it' if one else 'them'} at the source, and look for what sets {'it' if one else 'them'} apart."
+    strays = strays_among(context, rows)
+    if len(strays) < count:
+        advice += f" {KEEP_THE_GROUP}"
+
+    def fixes() -> list[Fix]:
+        if len(strays) == count:
+            return leaving_out.fixes()
+        which = named_rows(fit, strays) if len(strays) == 1 else f"the {len(strays):,} that are unlike their groups"
+        return LeavingOut(fit, strays).fixes(which) if len(strays) else []
+
     return FindingText(
         f"{'One' if one else f'{count:,}'} {fit.table.noun(count)} lie{s} far {side} the rest.",
         f"{sentence(_named(fit, rows))} lie{s} {distance} {side} {expected}.",
         harm,
-        f"Check {'it' if one else 'them'} at the source, and look for what sets {'it' if one else 'them'} apart.",
-        leaving_out.fixes,
+        advice,
+        fixes,
     )
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
 
 from slopewise.checks.core.context import CheckContext
 from slopewise.checks.core.finding import Fix
-from slopewise.checks.core.verdict import FEWEST_SPARE_ROWS, Check, Concern, FindingText, Quiet, Verdict, penalised
+from slopewise.checks.core.slopes import Slopes, most_varying, tried_slopes, with_slope
+from slopewise.checks.core.verdict import Check, Concern, FindingText, Quiet, Verdict, penalised
 from slopewise.checks.core.wording import change
 from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import number
@@ -19,66 +18,23 @@ from slopewise.stats.model.design import INTERCEPT, CodedTerm
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import ALL_ROWS
 
-ALPHA = 0.005
-# The groups' own slopes vary this many times as much as noise would make them, so an interval is a fifth too narrow.
-SMALLEST_RATIO = 1.5
 # A variance at its bound is a fact of the fit, with no likelihood to gain. It ranks below any clear fault.
 _SINGULAR_GAIN = 3.0
 _ZERO_SHARE = 1e-3
-_MOST_PREDICTORS = 12
-
-
-class _Slopes(NamedTuple):
-    """An F test of a slope for each group."""
-
-    term: CodedTerm
-    ratio: float
-    gain: float
-    p_value: float
 
 
 def examine(context: CheckContext) -> Verdict:
     fit = context.fit
     if fit.singular:
         return Concern(_SINGULAR_GAIN, lambda: _describe_singular(fit))
-    tried = list(_slopes(context))
-    passing = [each for each in tried if each.p_value < ALPHA / len(tried) and each.ratio >= SMALLEST_RATIO]
-    if passing:
-        best = max(passing, key=lambda each: each.gain)
+    tried = list(tried_slopes(context))
+    if best := most_varying(tried):
         return Concern(penalised(context, best.gain, 2, len(tried)), lambda: _describe_slopes(context, best))
     slopes = ", and no other slope differs much between groups" * bool(tried)
     return Quiet("clear", "The data support the random terms.", f"No variance is estimated as zero{slopes}.")
 
 
-def _slopes(context: CheckContext) -> Iterator[_Slopes]:
-    """For each predictor with one column, that changes within groups and has no random slope."""
-    sample, roots = context.sample, context.root_weights
-    factor, *others = sample.frame.random
-    if others:
-        return
-    codes, matrix, varying = factor.codes, sample.working.centred(ALL_ROWS), column_names(*factor.values)
-
-    def within(values: np.ndarray) -> np.ndarray:
-        return roots * (values - (np.bincount(codes, roots**2 * values) / np.bincount(codes, roots**2))[codes])
-
-    residuals = within(sample.residuals / sample.sigma)
-    for name, (term, *_) in list(context.main_terms.items())[:_MOST_PREDICTORS]:
-        if name in varying or len(term.columns) > 1 or term.columns[0] not in sample.estimated:
-            continue
-        x = within(matrix[term.columns[0]] / sample.column_spreads[term.columns[0]])
-        squares = np.bincount(codes, x**2)
-        sloped = squares > 1e-12 * (roots @ roots)
-        df = int(sloped.sum()) - 1
-        left = sample.df_residual - len(factor.names) * (len(squares) - 1) - df
-        if df > 0 and left >= FEWEST_SPARE_ROWS:
-            explained = (np.bincount(codes, x * residuals)[sloped] ** 2 / squares[sloped]).sum()
-            ratio = float(explained / df / max((residuals @ residuals - explained) / left, 1e-12))
-            # The gain in restricted likelihood from a variance of slopes, were the groups alike in size.
-            gain = (df + left) / 2 * np.log((df * ratio + left) / (df + left)) - df / 2 * np.log(max(ratio, 1e-12))
-            yield _Slopes(term, ratio, float(gain), float(fdtrc(df, left, ratio)))
-
-
-def _describe_slopes(context: CheckContext, slopes: _Slopes) -> FindingText:
+def _describe_slopes(context: CheckContext, slopes: Slopes) -> FindingText:
     label, group = slopes.term.label, context.fit.frame.random[0].grouping.name
     return FindingText(
         f"The slope of {label} differs from one {group} to another.",
@@ -91,16 +47,10 @@ def _describe_slopes(context: CheckContext, slopes: _Slopes) -> FindingText:
 
 
 def _adding_slope(context: CheckContext, term: CodedTerm) -> list[Fix]:
-    formula, sample = context.fit.formula, context.sample
-    first, *others = formula.random
-    together = [replace(first, slopes=(*first.slopes, term.term)), *others]
-    apart = [*formula.random, RandomTerm(first.group, False, (term.term,))]
-    trials = (context.trial(formula=formula.with_random(random)) for random in (together, apart))
-    fits = [trial.fit for trial in trials if trial]
-    if not fits:
+    sample, best = context.sample, with_slope(context, term)
+    if best is None:
         return []
-    # Even a singular fit with the slope has a more honest interval than a fit without it.
-    best, place = min(fits, key=lambda fit: fit.singular), int(np.searchsorted(sample.estimated, term.columns[0]))
+    place = int(np.searchsorted(sample.estimated, term.columns[0]))
     errors = change(sample.classical_errors[place], best.classical_errors[place])
     scope = f" ({sample.nobs:,} sampled rows)" * context.sampled
     effect = f"Standard error of {sample.design.names[term.columns[0]]} {errors}{scope}."

@@ -102,7 +102,7 @@ def test_a_treatment_of_a_few_whole_groups_is_a_concern():
 )
 def test_groups_are_found_however_they_are_spelt_and_sorted(spelt):
     data = pupils().assign(school=lambda data: spelt(data.school)).sample(frac=1, random_state=0)
-    fit = sw.fit("y ~ x + w", data)
+    fit = sw.fit("y ~ w", data)
     first, second = named(fit).fixes
     assert ("Leaves out 1 row with no school" in first.effect) == data.school.hasnans
     assert [named(fit.refit(**fix.changes)).status for fix in (first, second)] == ["handled"] * 2

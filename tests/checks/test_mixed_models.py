@@ -62,14 +62,14 @@ def test_a_slope_that_differs_between_subjects_is_offered():
 @pytest.mark.parametrize(
     ("formula", "along", "said"), [(MODEL, 0, "Its intercept"), ("y ~ x + w + t + (t | g)", 1, "Its slope of t")]
 )
-def test_an_unusual_group_is_named_and_its_fix_does_what_it_says(formula, along, said):
+def test_an_unusual_group_is_named_and_kept(formula, along, said):
     data = panel()
     data["y"] += along * 0.5 * np.sin(data.g) * data.t + 7 * (data.g == 4) * data.t**along
-    fit, finding = first(formula, data)
+    _, finding = first(formula, data)
     assert finding.title == "One group, g 4, is unlike the others."
     assert finding.message.startswith(said)
     assert finding.positions == tuple(np.flatnonzero(data.g == 4))
-    assert finding.fixes[0].effect.endswith(f"→ {fit.refit(**finding.fixes[0].changes).sigma:#.3g}.")
+    assert not finding.fixes
 
 
 def test_in_a_balanced_design_effects_are_studentised_as_the_groups_means_are():

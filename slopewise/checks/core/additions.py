@@ -35,7 +35,12 @@ class Addition:
 
 
 def additions(
-    context: CheckContext, about: tuple[str, ...], columns: np.ndarray, sizes: Sequence[int] | None = None
+    context: CheckContext,
+    about: tuple[str, ...],
+    columns: np.ndarray,
+    sizes: Sequence[int] | None = None,
+    *,
+    jackknife: bool = False,
 ) -> list[Addition]:
     """Test the first `sizes` of these (k, n) columns, or all. Those that the model already spans do not count."""
     fit = context.sample
@@ -63,18 +68,19 @@ def additions(
             misfit = np.sqrt(max(statistic - 1, 0) * df / fit.nobs)
             p_value = grouped = float(fdtrc(df, df_residual, statistic))
             if context.groups is not None and p_value < _LARGEST_ALPHA and misfit >= SMALLEST_MISFIT:
-                grouped = _grouped_p_value(context, context.groups, residualised[new[:df]], residuals)
+                grouped = _grouped_p_value(context, context.groups, residualised[new[:df]], residuals, jackknife)
             found.append(Addition(about, df, float(gain), p_value, float(misfit), grouped))
     return found
 
 
 def _grouped_p_value(
-    context: CheckContext, groups: np.ndarray, residualised: np.ndarray, residuals: np.ndarray
+    context: CheckContext, groups: np.ndarray, residualised: np.ndarray, residuals: np.ndarray, jackknife: bool
 ) -> float:
     added = np.linalg.qr(residualised.T)[0]
     residuals = residuals / residuals.std()
     score = residuals @ added
-    effect = design_effect(groups, np.hstack([context.q, added]), len(score), residuals - added @ score)
+    basis = np.hstack([context.q, added])
+    effect = design_effect(groups, basis, len(score), residuals - added @ score, jackknife=jackknife)
     return effect.p_value(score @ score)
 
 

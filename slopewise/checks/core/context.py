@@ -29,6 +29,8 @@ class CheckContext:
     def __init__(self, fit: Fit, order: str | None = None, *, whole: bool = False) -> None:
         self.fit, self.order = fit, order
         self.sample_rows = ALL_ROWS if whole else _sample_rows(fit)
+        self.grouped_by = fit.frame.grouping.name if fit.frame.grouping else ""
+        """The groups that a fix has to respect: the model's own, until a check finds others."""
         self._trials: dict[tuple, CheckContext | None] = {}
 
     @property

@@ -76,6 +76,7 @@ def _diagnose(context: CheckContext) -> list[Finding]:
     fit = context.fit
     verdicts = {check: check(context) for check in CHECKS if check.suits(fit) and _applies(check, fit.family)}
     cases = [Case(context, check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Concern)]
+    context.grouped_by = next((case.concern.groups for case in cases if case.concern.groups), context.grouped_by)
     findings = [_finding(case, root) for case, root in ranked(cases).items()]
     quiet = [(check, verdict) for check, verdict in verdicts.items() if isinstance(verdict, Quiet)]
     for check, verdict in sorted(quiet, key=lambda entry: ("handled", "unknown", "clear").index(entry[1].status)):

@@ -84,7 +84,7 @@ def robust_errors(context: CheckContext) -> list[Fix]:
     """HC3, where it can be had and would change some standard error by a twentieth or more."""
     fit = context.fit
     # HC3 takes the rows as independent.
-    if fit.frame.grouping or fit.model.covariance.allows_unequal_variance:
+    if context.grouped_by or fit.model.covariance.allows_unequal_variance:
         return []
     if fit.exact or HC3.why_undefined(fit.working):
         return []

@@ -64,8 +64,25 @@ class Suspect:
 def suspects(tried: list[Candidate], times: np.ndarray | None) -> list[Suspect]:
     """The most harmful comes first."""
     alpha = ALPHA / max(len(tried), 1)
-    found = (_as_a_term(each, alpha, times) if each.is_term else _by_means(each, alpha) for each in tried)
-    return sorted(filter(None, found), key=lambda suspect: -suspect.harm)
+    seen = {each: _as_a_term(each, alpha, times) if each.is_term else _by_means(each, alpha) for each in tried}
+    found = [suspect for suspect in seen.values() if suspect]
+    found += [
+        _with_effects(each, max(intraclass(each.codes, each.probe.winsorised).correlation, 0))
+        for each in tried
+        if not seen[each] and any(suspect.can_cluster and _assigns(each, suspect.candidate) for suspect in found)
+    ]
+    return sorted(found, key=lambda suspect: -suspect.harm)
+
+
+def _is_sample(candidate: Candidate) -> bool:
+    return candidate.values is None and candidate.count >= MANY_GROUPS
+
+
+def _assigns(coarser: Candidate, finer: Candidate) -> bool:
+    """Whether a predictor goes by whole coarser groups. It then has only those as evidence, however alike they look."""
+    if coarser.is_term or not _is_sample(coarser) or coarser.count >= finer.count or coarser.is_lopsided:
+        return False
+    return enclosing(finer.codes, coarser.codes) is not None and holds_a_predictor(coarser)
 
 
 def _by_means(candidate: Candidate, alpha: float) -> Suspect | None:
@@ -76,10 +93,14 @@ def _by_means(candidate: Candidate, alpha: float) -> Suspect | None:
     alone = np.count_nonzero(candidate.sizes == 1) / candidate.sizes.sum()
     if effect < SMALLEST_EFFECT or alone > _MOST_ALONE:
         return None
-    # Moulton (1986): a coefficient suffers as far as its predictor, too, is alike within a group.
+    return _with_effects(candidate, likeness.correlation)
+
+
+def _with_effects(candidate: Candidate, correlation: float) -> Suspect:
+    """Moulton (1986): a coefficient suffers as far as its predictor, too, is alike within a group."""
     alike = (pair_correlations(candidate.codes, pulls) for pulls in candidate.probe.pulls)
-    effects = [kish_effect(candidate.others, likeness.correlation * each) for each in alike]
-    return Suspect(candidate, likeness.correlation, effect, effects)
+    effects = [kish_effect(candidate.others, correlation * each) for each in alike]
+    return Suspect(candidate, correlation, float(kish_effect(candidate.others, correlation)), effects)
 
 
 def _as_a_term(candidate: Candidate, alpha: float, times: np.ndarray | None) -> Suspect | None:
@@ -98,7 +119,7 @@ def _as_a_term(candidate: Candidate, alpha: float, times: np.ndarray | None) -> 
 
 
 def most_harmful(found: list[Suspect]) -> Suspect | None:
-    """Of two that are nested, the coarser stands only if it adds to the finer, whose greater number gives power."""
+    """Of two that are nested, the finer stands, as its greater number gives power, unless the coarser is needed."""
     # Of two names for the same groups, the model's own comes first, and then a label.
     found = sorted(found, key=lambda each: (not each.candidate.is_term, each.candidate.values is not None))
     standing = list(found)
@@ -107,10 +128,13 @@ def most_harmful(found: list[Suspect]) -> Suspect | None:
             if finer is coarser or finer not in standing or coarser not in standing:
                 continue
             if enclosing(finer.candidate.codes, coarser.candidate.codes) is not None:
-                is_label = coarser.candidate.values is None and coarser.candidate.count >= MANY_GROUPS
-                adds = beyond(finer.candidate, coarser.candidate)[0].p_value < (_COARSER_ALPHA if is_label else ALPHA)
-                standing.remove(finer if adds else coarser)
+                standing.remove(finer if _is_needed(coarser.candidate, finer.candidate) else coarser)
     return max(standing, key=lambda suspect: suspect.harm, default=None)
+
+
+def _is_needed(coarser: Candidate, finer: Candidate) -> bool:
+    alpha = _COARSER_ALPHA if _is_sample(coarser) else ALPHA
+    return _assigns(coarser, finer) or beyond(finer, coarser)[0].p_value < alpha
 
 
 def beyond(finer: Candidate, coarser: Candidate) -> tuple[Likeness, float]:
@@ -138,17 +162,16 @@ def coarser_than(known: Candidate, tried: list[Candidate]) -> Suspect | None:
     return most_harmful([suspect for suspect in found if suspect.can_cluster])
 
 
-def crossed_with(known: Candidate, tried: list[Candidate]) -> Candidate | None:
+def crossed_with(known: Candidate, tried: list[Candidate]) -> Suspect | None:
     """A grouping that cuts across the known one, as years do states, and shows in what that leaves."""
     residuals = known.probe.winsorised
     left = residuals - (np.bincount(known.codes, residuals) / np.bincount(known.codes))[known.codes]
-    effects = {}
+    found = []
     for candidate in tried:
         if candidate.is_term or candidate.count < MANY_GROUPS or enclosing(candidate.codes, known.codes) is not None:
             continue
         likeness = intraclass(candidate.codes, left)
         if likeness.p_value < ALPHA / len(tried) and not candidate.is_lopsided and not is_quantity(candidate):
-            share = likeness.correlation * left.var() / residuals.var()
-            effects[candidate] = float(kish_effect(candidate.others, share))
-    worst = max(effects, key=effects.__getitem__, default=None)
-    return worst if worst and effects[worst] >= SMALLEST_EFFECT else None
+            found.append(_with_effects(candidate, likeness.correlation * left.var() / residuals.var()))
+    sizeable = [suspect for suspect in found if suspect.mean_effect >= SMALLEST_EFFECT]
+    return max(sizeable, key=lambda suspect: suspect.harm, default=None)

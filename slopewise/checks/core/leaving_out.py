@@ -60,7 +60,7 @@ class LeavingOut:
             return self.deletion.sigma if fit.frame.random else 0.0
         return 0.0 if rest.exact else rest.sigma
 
-    def fixes(self, them: str = "") -> list[Fix]:
+    def fixes(self, which: str = "") -> list[Fix]:
         """A comparison without these rows: by their ids or, for a crowd, by a filter that picks out just them."""
         fit, rows = self.fit, self.rows
         others = np.delete(fit.frame.y, rows)
@@ -87,9 +87,9 @@ class LeavingOut:
         if self.sigma == 0:
             effect = "The rest fit exactly."
         effect += f" {fit.model.covariance.name} would be undefined, so this uses classical errors." * ("se" in changes)
-        them = them or ("it" if len(rows) == 1 else "them")
-        advice = f"Check {them} at the source, and compare the fit without {them}."
-        return [Fix(f"Compare without {them}", changes, effect, advice)]
+        them = "it" if len(rows) == 1 and not which else "them"
+        advice = f"Check {them} at the source, and compare the fit without {which or them}."
+        return [Fix(f"Compare without {which or them}", changes, effect, advice)]
 
 
 def _separating_filter(fit: Fit, rows: np.ndarray) -> str | None:

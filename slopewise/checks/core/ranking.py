@@ -44,7 +44,9 @@ class Case:
         """The share of the other concern that is left once this one has been dealt with."""
         if other not in self._shares_left:
             self._shares_left[other] = 1.0
-            for mended in self._mended(other.scope) if other.scope else ():
+            # Groups change what counts as a fault of the design: overlap with their own means is none.
+            scope = other.scope or (self.context if self.concern.inflates_evidence else None)
+            for mended in self._mended(scope) if scope else ():
                 # What cannot be judged among whole groups had no evidence but the rows' likeness.
                 left = other.share_left_in(mended, if_unknown=0 if self.concern.inflates_evidence else 1)
                 self._shares_left[other] = min(self._shares_left[other], left)

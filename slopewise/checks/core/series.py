@@ -57,7 +57,7 @@ def within_series(fit: Fit, times: np.ndarray) -> Series | None:
             continue
         if not (name in known or name in factors or named_as_id(name) or table.kind(name) == "category"):
             continue
-        probe = _codes(table.column(name).take(positions[tied]))
+        probe = codes_of(table.column(name).take(positions[tied]))
         if np.bincount(probe[probe >= 0]).max(initial=0) == 1 and (series := followed(fit, name, times)):
             return series
     return None
@@ -65,7 +65,7 @@ def within_series(fit: Fit, times: np.ndarray) -> Series | None:
 
 def followed(fit: Fit, name: str, times: np.ndarray) -> Series | None:
     """Each level of a column as a series, or None if one of them has two rows at a time."""
-    codes = _codes(fit.frame.column(name))
+    codes = codes_of(fit.frame.column(name))
     # Sorting is slow, so a long table is judged on some of its series, each whole.
     rows = np.flatnonzero((codes % -(-fit.nobs // _MOST_ROWS) == 0) & (codes >= 0) & np.isfinite(times))
     rows = rows[np.lexsort((times[rows], codes[rows]))]
@@ -85,8 +85,8 @@ def allowed_grouping(fit: Fit) -> str | None:
 
 def lies_within(fit: Fit, finer: str, coarser: str) -> bool:
     """Whether each value of one column goes with a single value of another."""
-    return finer == coarser or enclosing(*(_codes(fit.frame.column(n)) + 1 for n in (finer, coarser))) is not None
+    return finer == coarser or enclosing(*(codes_of(fit.frame.column(n)) + 1 for n in (finer, coarser))) is not None
 
 
-def _codes(column: Value) -> np.ndarray:
+def codes_of(column: Value) -> np.ndarray:
     return column.codes.astype(int) if isinstance(column, Category) else pd.factorize(column.values)[0]

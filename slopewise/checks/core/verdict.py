@@ -45,6 +45,8 @@ class Concern:
     detached: bool = False
     inflates_evidence: bool = False
     """Whether it makes every other fault look surer than it is. That ranks it, in place of its gain."""
+    groups: str = ""
+    """A column within which it found the rows alike. No other concern's fix may then take them as independent."""
 
 
 @dataclass(frozen=True)
