@@ -183,7 +183,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--other-tables", action="store_true", help="tables on which nothing was tuned")
+    parser.add_argument("--other-tables", action="store_true", help="a second set of tables, as a check on tuning")
     parser.add_argument("--only", default="", help="just the grouped tables with this in their name")
     options = parser.parse_args()
     grouped = OTHER_GROUPED if options.other_tables else GROUPED

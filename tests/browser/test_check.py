@@ -49,7 +49,7 @@ def test_outliers_can_be_marked_and_left_out(app):
 
 def test_grouped_rows_are_shown_and_then_handled(app):
     app.open(data="sleepstudy")
-    assert "Rows with the same Subject are alike" in app.text("#findings")
+    assert "Measurements with the same Subject are alike" in app.text("#findings")
     app.follow("Show me", "#findings")
     assert app.page.locator('#checks [data-chart="by-group"] .main-svg').first.is_visible()
     assert app.follow("Group by Subject", "#checks").address["cluster"] == "Subject"
