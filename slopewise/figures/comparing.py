@@ -17,7 +17,7 @@ from slopewise.stats.predict.prediction import band, new_rows
 from slopewise.tables.values import Numbers
 
 # The sixth is grey, because the palette's sixth colour is a second blue.
-STYLES = (*map(style_of, range(5)), Style(COLOURS[-1], SYMBOLS[5]), style_of(6))
+STYLES = (*map(style_of, range(5)), Style(COLOURS[7], SYMBOLS[5]), style_of(6))
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "solid", "longdashdot")
 
 

@@ -18,7 +18,7 @@ from slopewise.stats.predict.holding import Held, held_means, held_shifts
 from slopewise.tables.evaluate import Evaluator
 from slopewise.tables.values import ALL_ROWS, Category, Numbers, Rows, as_category
 
-MAX_COLOURS = 13
+MAX_COLOURS = len(COLOURS)
 MAX_STRIPS = 30
 NO_COLOUR = "(none)"
 _PREDICTORS_A_PLOT = 2
@@ -245,12 +245,12 @@ def _interact(fit: Fit, first: Predictor, second: Predictor) -> bool:
 
 
 def _level_styles(fit: Fit, predictor: CategoryPredictor, shown: list[str]) -> tuple[Style, ...]:
-    """A level's style follows its place in the whole table, unless two would then share a colour needlessly."""
+    """A level's style follows its place in the whole table, unless two would then share a colour."""
     column, levels = fit.table.column(predictor.name), predictor.levels
     if isinstance(column, Category) or (fit.nobs < len(fit.table) and fit.table.group_count(predictor.name)):
         levels = as_category(column).levels
     places = [levels.index(level) for level in shown]
-    distinct = len({place % len(COLOURS) for place in places}) == min(len(places), len(COLOURS))
+    distinct = len({place % len(COLOURS) for place in places}) == len(places)
     return tuple(map(style_of, places if distinct else range(len(places))))
 
 

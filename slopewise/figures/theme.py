@@ -21,8 +21,11 @@ POINT = "#4a5b7d"
 ACCENT = "#3347cc"
 WARNING = "#b45309"
 MARKED = "#d6177a"
-# After Okabe and Ito, darkened where a line would be weak on white.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#b4538f", "#b98600", "#3d9bd1", "#6b4fbb", "#6d6d6d")
+# The first eight follow Okabe and Ito, darkened where a line would be weak on white. The rest differ in lightness too.
+COLOURS = (
+    "#0072b2", "#d55e00", "#009e73", "#b4538f", "#b98600", "#3d9bd1", "#6b4fbb", "#6d6d6d",
+    "#6b3410", "#b3122b", "#6f9e00", "#004d47", "#17206b",
+)  # fmt: skip
 LOW_TO_HIGH = ("#2f9bd0", "#7a52b3", "#d55e00")
 SYMBOLS = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "star")
 FONT = "Inter, system-ui, -apple-system, Segoe UI, sans-serif"
@@ -31,7 +34,8 @@ _DARK = {
     INK: "#eef1f8", MUTED: "#aab4c8", FAINT: "#5a6784", GRID: "#262e40", PAPER: "#171d2b", POINT: "#9fb0d3",
     ACCENT: "#8fa0ff", WARNING: "#f5b04c", MARKED: "#ff6fb5", "#0072b2": "#4aa8e8", "#d55e00": "#f58a3c",
     "#009e73": "#2cc79b", "#b4538f": "#df8fc0", "#b98600": "#e6c04a", "#3d9bd1": "#9ad7f7", "#6b4fbb": "#ab94f0",
-    "#6d6d6d": "#b5b5b5", "#7a52b3": "#ab8ae6",
+    "#6d6d6d": "#b5b5b5", "#7a52b3": "#ab8ae6", "#6b3410": "#a87c55", "#b3122b": "#f2505f", "#6f9e00": "#b5e04a",
+    "#004d47": "#2b8f94", "#17206b": "#6470f5",
 }  # fmt: skip
 _PROJECTED, _PROJECTED_MARKER = 1.6, 1.4
 _PHONE_LABEL = 32

@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 
+import slopewise as sw
+from slopewise.figures.scene import Scene
+from slopewise.figures.theme import Look
 from slopewise.views.kit.blocks import Chart, Control, Text
 from tests.views.visitor import Visitor
 
@@ -116,3 +119,9 @@ def test_a_category_is_offered_no_log():
     visitor = Visitor(data="mtcars", formula="mpg ~ wt + factor(cyl)")
     assert list(visitor.control("form:cyl").options) == ["plain", "factor"]
     assert "log" in visitor.control("form:wt").options
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_no_two_lines_share_a_colour(dark):
+    fit = sw.fit("hwy ~ displ + manufacturer", sw.load("mpg"))
+    assert len({Look(dark).colour(track.style.colour) for track in Scene.of(fit).tracks()}) == 13
