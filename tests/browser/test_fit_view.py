@@ -31,6 +31,13 @@ def test_additive_lines_are_parallel_and_axes_hold_still(app):
     assert app.choose("Effects", "Additive").figure("residuals")["layout"]["yaxis"]["range"] == held
 
 
+def test_another_table_gets_axes_of_its_own(app):
+    own = app.open(data="mtcars").figure("qq")["layout"]["yaxis"]["range"]
+    wider = app.go(data="sleepstudy").figure("qq")["layout"]["yaxis"]["range"]
+    assert wider[0] < own[0]
+    assert app.go(data="mtcars").figure("qq")["layout"]["yaxis"]["range"] == own
+
+
 def test_numbers_and_equations(app):
     app.open()
     assert app.table()[1] == ["displ", "−2.91", "0.22", "−3.34 to −2.48", "−13.4", "< 0.001"]
