@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +10,7 @@ import orjson
 
 from slopewise.errors import SlopewiseError
 from slopewise.export.printed import built, sections
+from slopewise.figures.cloud import as_points
 from slopewise.figures.frame import inert
 from slopewise.figures.layers import Box
 from slopewise.figures.theme import INK, MUTED, Figure, Look, Trace, adapted, with_images
@@ -20,6 +21,7 @@ from slopewise.views.shell.screen import view_of
 
 _SLIDE = {"width": 1280, "height": 720}
 _IN_NOTEBOOK = 900, 450
+_MOST_POINTS_IN_NOTEBOOK = 2000
 _LONGEST_TITLE = 80
 
 
@@ -98,9 +100,19 @@ def plotly_figures(context: Context) -> dict[str, Any]:
 
     cards = (card for section in sections(context).values() for card in section)
     return {
-        picture.chart.key: graph_objects.Figure(picture.figure()).update_layout(template="none")
+        picture.chart.key: graph_objects.Figure(_for_notebook(context, picture)).update_layout(template="none")
         for picture in pictures(context, cards)
     }
+
+
+def _for_notebook(context: Context, picture: Picture) -> Figure:
+    """Nothing redraws an image there, so one that is left fixes the figure's size, lest its dots be stretched."""
+    figure = picture.chart.figure
+    traces = [as_points(trace, context.table, _MOST_POINTS_IN_NOTEBOOK) for trace in figure["data"]]
+    drawn = replace(picture, chart=replace(picture.chart, figure=figure | {"data": traces})).figure()
+    if "images" in drawn["layout"]:
+        drawn["layout"]["width"], drawn["layout"]["height"] = _IN_NOTEBOOK
+    return drawn
 
 
 def figure_json(figures: Any) -> bytes:

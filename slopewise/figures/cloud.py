@@ -106,6 +106,10 @@ def cloud(
         return [image_of(dots), *rings(xs, ys, x, y, rows, size - 2)]
     # One trace for all groups redraws faster, and no group is always on top.
     trace = points(xs, ys, x, y, rows, slice(None))
+    return [_dressed(trace, rows, groups, size, colour), *rings(xs, ys, x, y, rows, size)]
+
+
+def _dressed(trace: Trace, rows: Plotted, groups: Groups | None, size: float, colour: str) -> Trace:
     trace["marker"] = {"color": faded(colour, OPACITY), "size": size, "line": {"width": 0}}
     if groups:
         codes = groups.codes[rows.drawn]
@@ -113,7 +117,21 @@ def cloud(
         trace["marker"]["color"], trace["marker"]["symbol"] = np.array(looks, dtype=object)[codes].T.tolist()
         labels = np.array([*(f" · {inert(label)}" for label in groups.labels), ""], dtype=object)
         trace["text"] = (rows.names + labels[codes]).tolist()
-    return [trace, *rings(xs, ys, x, y, rows, size)]
+    return trace
+
+
+def as_points(trace: Trace, table: Table, most: int) -> Trace:
+    """An image of up to `most` rows as points, which keep their shape and their names with no server to redraw them."""
+    dots = trace.get("layer")
+    if not isinstance(dots, Dots) or len(dots.xs) > most:
+        return trace
+    every = np.arange(len(dots.xs))
+    rows = Plotted(table, dots.positions(every), every, every[:0])
+    groups = None if dots.codes is None else Groups(dots.codes, tuple(dots.labels), tuple(dots.styles[:-1]))
+    drawn = points(dots.xs, dots.ys, dots.x, dots.y, rows, slice(None))
+    drawn["hovertemplate"] = f"<b>%{{text}}</b>{trace.get('hovertemplate', '')}<extra></extra>"
+    kept = {key: value for key, value in trace.items() if key != "layer"}
+    return kept | _dressed(drawn, rows, groups, dots.size_among(len(every)), dots.styles[-1].colour)
 
 
 def image_of(dots: Dots) -> Trace:

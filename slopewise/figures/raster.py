@@ -64,9 +64,12 @@ class Dots:
     def swallows_lines(self) -> bool:
         return len(self.xs) > _CROWD
 
+    def size_among(self, count: int) -> float:
+        return float(max(self.size * min(_FULL_SIZE_ROWS / max(count, 1), 1) ** 0.22, self.smallest))
+
     def png(self, view: Viewport, recolour: Recolour) -> str:
         rows, columns, counts, tops = self._occupied(view)
-        size = max(self.size * min(_FULL_SIZE_ROWS / max(counts.sum(), 1), 1) ** 0.22, self.smallest)
+        size = self.size_among(int(counts.sum()))
         border = int(max(size, _LONE_SIZE) * view.scale) + 2
         stride = view.width + 2 * border
         places = (rows + border) * stride + columns + border

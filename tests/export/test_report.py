@@ -73,6 +73,17 @@ def test_plots_are_plotly_figures_with_titles_and_legends(bundled):
     assert legends["qq"] == []
 
 
+def test_plots_have_named_points_up_to_2000_rows_and_then_an_image_of_a_fixed_size(bundled):
+    cars = bundled("mpg")
+    plots = sw.plots(sw.fit("hwy ~ displ + drv", cars))
+    assert not any(plot.layout.images for plot in plots.values())
+    drawn = next(trace for trace in plots["model"].data if trace.meta == "points")
+    assert (list(drawn.x), list(drawn.y)) == (list(cars.displ), list(cars.hwy))
+    assert (drawn.text[0], len(set(drawn.marker.color))) == ("a4 · front", 3)
+    layout = sw.plots(sw.fit("hwy ~ displ", cars.loc[cars.index.repeat(9)]))["model"].layout
+    assert (len(layout.images), layout.width, layout.height) == (1, 900, 450)
+
+
 @pytest.mark.parametrize("view", [view.key for view in VIEWS if view.tab and view.key != "data"])
 def test_every_chart_of_a_view_can_go_on_a_slide(view):
     settings = {"data": "mpg", "view": view}
