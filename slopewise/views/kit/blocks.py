@@ -138,6 +138,8 @@ class Choice(Control):
     value: str
     meanings: Mapping[str, str] = field(default_factory=dict)
     id: str = ""
+    barred: Mapping[str, str] = field(default_factory=dict)
+    """Single options that are disabled, each with its reason."""
 
 
 @dataclass(frozen=True)

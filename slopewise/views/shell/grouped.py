@@ -1,6 +1,6 @@
 """The rail's controls for grouped rows, and their edits: clustered errors, or random terms in the one formula."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -44,9 +44,13 @@ def grouping_controls(context: Context) -> list[Block]:
     if not column:
         return blocks
     way = "errors" if not picks else "slopes" if picks.slopes else "intercepts"
-    blocks.append(Choice("grouped-as", "Allow for the groups by", _WAYS, way, _MEANINGS, hide_label=True))
+    slopes = _possible_slopes(formula, context.table, partial(_known_to_vary, context, column))
+    reason = "" if way == "slopes" else _why_no_slopes(picks or GroupPicks(column), slopes)
+    barred = {"slopes": reason} if reason else {}
+    label = "Allow for the groups by"
+    blocks.append(Choice("grouped-as", label, _WAYS, way, _MEANINGS, barred=barred, hide_label=True))
     if not (picks and picks.second):
-        blocks.append(Text(_MEANINGS[way], "quiet"))
+        blocks.append(Text(_MEANINGS[way], "quiet meaning"))
     return blocks + ([] if not picks else _slopes(context, picks) if picks.slopes else _second(context, picks))
 
 
@@ -58,17 +62,24 @@ def _picker(context: Context, key: str, label: str, column: str, barred: tuple[s
     return [Group("beside", [picker])] if names else []
 
 
+def _known_to_vary(context: Context, group: str, name: str) -> bool:
+    key, work = context.dataset.key, partial(_varies_within, context.table, group, name)
+    return context.workspace.remember((key, "varies within", group, name), work, lambda _: 0, key)
+
+
+def _why_no_slopes(picks: GroupPicks, possible: Iterable[Term]) -> str:
+    if picks.second:
+        return f"Slopes can differ in one grouping only. First set “And by” to None, from {picks.second}."
+    if not any(possible):
+        return f"No predictor varies within a {picks.column}, so a group has no slope of its own. Add one that does."
+    return ""
+
+
 def _slopes(context: Context, picks: GroupPicks) -> list[Block]:
-    key = context.dataset.key
-
-    def varies(name: str) -> bool:
-        work = partial(_varies_within, context.table, picks.column, name)
-        return context.workspace.remember((key, "varies within", picks.column, name), work, lambda _: 0, key)
-
-    possible = _possible_slopes(context.fit.formula, context.table, varies)
+    possible = _possible_slopes(context.fit.formula, context.table, partial(_known_to_vary, context, picks.column))
     options = {label: label for label in map(term_label, (*possible, *picks.slopes))}
     ticked = list(map(term_label, picks.slopes))
-    return [Several("group-slopes", "Slopes that differ", options, ticked, ticks=True)] if len(options) > 1 else []
+    return [Group("beside", [Several("group-slopes", "Slopes on", options, ticked)])] if len(options) > 1 else []
 
 
 def _second(context: Context, picks: GroupPicks) -> list[Block]:
@@ -82,7 +93,7 @@ def _second(context: Context, picks: GroupPicks) -> list[Block]:
     }
     nesting = "nested" if picks.nested else "crossed"
     choice = Choice("nesting", "The two groupings are", _NESTING, nesting, meanings, hide_label=True)
-    return [*blocks, choice, Text(meanings[nesting], "quiet")]
+    return [*blocks, choice, Text(meanings[nesting], "quiet meaning")]
 
 
 def _possible_slopes(formula: Formula, table: Table, varies: Callable[[str], bool]) -> Iterator[Term]:
@@ -129,15 +140,10 @@ def _column(picks: GroupPicks, _formula: Formula, _table: Table, value: Any) -> 
 def _way(picks: GroupPicks, formula: Formula, table: Table, value: Any) -> GroupPicks | None:
     if value != "slopes":
         return replace(picks, slopes=()) if value == "intercepts" else None
-    if picks.second:
-        raise SlopewiseError(
-            f"Slopes can differ in one grouping only. First set “And by” to None, from {picks.second}."
-        )
-    for slope in _possible_slopes(formula, table, partial(_varies_within, table, picks.column)):
-        return replace(picks, slopes=picks.slopes or (slope,))
-    raise SlopewiseError(
-        f"No predictor varies within a {picks.column}, so a group has no slope of its own. Add one that does."
-    )
+    possible = tuple(_possible_slopes(formula, table, partial(_varies_within, table, picks.column)))
+    if reason := _why_no_slopes(picks, possible):
+        raise SlopewiseError(reason)
+    return replace(picks, slopes=picks.slopes or possible[:1])
 
 
 def _ticked(picks: GroupPicks, formula: Formula, table: Table, value: Any) -> GroupPicks:
