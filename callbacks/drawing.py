@@ -23,7 +23,7 @@ class Drawing:
     def __init__(
         self, screen: Screen, look: Look, old_axes: Mapping[str, list[Any]], refused_text: Mapping[str, str]
     ) -> None:
-        self._old_axes = old_axes
+        self._old_axes, self._data = old_axes, screen.state.data
         self.axes: dict[str, list[Any]] = {}
         render = Renderer(look, self._with_stable_axes, refused_text)
         # A card may have an image of every row to draw.
@@ -51,13 +51,13 @@ class Drawing:
         return changes if changes["operations"] else no_update
 
     def _with_stable_axes(self, chart: Chart) -> Figure:
-        """An axis with the same title only widens, unless the new data would fill too little of it."""
+        """An axis with the same table and title only widens, unless the new data would fill too little of it."""
         layout = dict(chart.figure["layout"])
         for name in ("xaxis", "yaxis"):
             axis = layout.get(name, {})
             if "range" not in axis or "tickvals" in axis or "domain" in axis:
                 continue
-            key, title, (low, high) = f"{chart.key}.{name}", axis["title"]["text"], axis["range"]
+            key, title, (low, high) = f"{self._data}.{chart.key}.{name}", axis["title"]["text"], axis["range"]
             old_title, old_low, old_high = self._old_axes.get(key, (None, low, high))
             widest = min(low, old_low), max(high, old_high)
             if title == old_title and high - low >= _LEAST_SHARE_OF_AXIS * (widest[1] - widest[0]):

@@ -43,15 +43,17 @@ def _with_callback_props(component: Component, key: str, default: object) -> Nod
 def _widget(block: Control) -> Component:
     disabled = bool(block.unavailable)
 
-    def options(labels: Any, titles: Any = None) -> list[Any]:
+    def options(labels: Any, titles: Any = None, barred: Any = ()) -> list[Any]:
         return [
-            {"label": label, "value": value, "disabled": disabled} | ({"title": titles[value]} if titles else {})
+            {"label": label, "value": value, "disabled": disabled or value in barred}
+            | ({"title": titles[value]} if titles and value in titles else {})
             for value, label in labels.items()
         ]
 
     match block:
         case Choice():
-            return dcc.RadioItems(options(block.options, block.meanings), block.value, className="segments")
+            segments = options(block.options, {**block.meanings, **block.barred}, block.barred)
+            return dcc.RadioItems(segments, block.value, className="segments")
         case Several(ticks=True):
             return dcc.Checklist(options(block.options), list(block.value), className="ticks")
         case Switch():

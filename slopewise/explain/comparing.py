@@ -52,7 +52,17 @@ def verdict(comparison: Comparison, names: Sequence[str] = ()) -> tuple[str, str
         why = f"within its standard error of {spread}" if error and abs(gap) <= error else "too small to matter"
         return f"Too close to call: {advice}.", f"{misses} The difference is {why}."
     sure = "predicts best" if gap > CLEAR_FROM * error else "probably predicts best"
-    return f"{names[preferred]} {sure}.", misses
+    return f"{names[preferred]} {sure}.", misses + _ignored_groups(comparison, preferred, names)
+
+
+def _ignored_groups(comparison: Comparison, preferred: int, names: Sequence[str]) -> str:
+    """The best at predicting a new group need not be one whose intervals can be trusted."""
+    groupings = {place: comparison.entries[place].fit.frame.grouping for place in comparison.contenders("cv_rmse")}
+    for place, grouping in groupings.items():
+        if grouping and not groupings[preferred]:
+            ignored = f"But it takes no notice of {grouping.name}, so its intervals may be too narrow."
+            return f" {ignored} Of those that allow for the groups, {names[place]} has the lowest error."
+    return ""
 
 
 def error_name(fit: Fit) -> str:

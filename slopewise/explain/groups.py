@@ -9,6 +9,7 @@ from slopewise.explain.naming import residual_unit, unquoted
 from slopewise.explain.numbers import alike, number, percent, with_unit
 from slopewise.explain.phrases import Sentence, Stressed
 from slopewise.formula.tree import column_names, unwrap
+from slopewise.numerals import Number
 from slopewise.stats.model.design import INTERCEPT, CodedTerm, Design
 from slopewise.stats.model.protocol import Fit
 
@@ -28,6 +29,8 @@ def group_called(fit: Fit, label: str) -> str:
 
 
 def share_text(share: float) -> str:
+    if 0.01 <= share <= 0.99:
+        return Number(share, ".0%")
     return "under 0.1%" if share < 0.001 else "over 99.9%" if share > 0.999 else percent(share, 2 + (share > 0.99))
 
 

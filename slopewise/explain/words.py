@@ -28,12 +28,12 @@ def explain(fit: Fit) -> list[str]:
 
 
 def effect_sentences(fit: Fit) -> list[Sentence]:
-    """The predictors that account for most come first."""
+    """The predictors that account for most come first. Of those that are told, the clusters' own means come last."""
     ranked = sorted(fit.formula.predictors, key=lambda name: -fit.dependence_test(name).sum_sq)
     support = Support(fit)
     told: set[frozenset[str]] = set()
     sentences: list[Sentence] = []
-    for name in ranked[:_MOST_PREDICTORS]:
+    for name in sorted(ranked[:_MOST_PREDICTORS], key=lambda name: name == fit.model.cluster):
         sentences += (LevelEffect if support.groups(name) else NumberEffect)(support, name).sentences(told)
     if rest := len(ranked[_MOST_PREDICTORS:]):
         which = "which accounts" if rest == 1 else "each of which accounts"

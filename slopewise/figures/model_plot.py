@@ -59,12 +59,14 @@ def curve_traces(
 ) -> tuple[list[Trace], list[Trace]]:
     """What goes under the points, and what goes over them."""
     under, over = [], []
+    # A projector thickens the groups' thin lines, and the population's has to stand out from them.
+    width = 3.4 if scene.fit.formula.random else 2.4
     for curve in found:
         track, (middle, lower, upper) = curve.track, vars(curve.band).values()
         if isinstance(scene.x, NumberPredictor):
             if not np.isnan(lower).all():
                 under.append(ribbon(track.at, lower, upper, x, y, track.style.colour))
-            over.append(line(track.at, middle, x, y, track.style.colour, dash=dash))
+            over.append(line(track.at, middle, x, y, track.style.colour, width=width, dash=dash))
         else:
             if len(found) > 1:
                 over.append(line(track.at, middle, x, y, track.style.colour, width=1.2, dash="dot"))

@@ -10,6 +10,8 @@ from slopewise.explain.numbers import NA, fixed, integer, number
 from slopewise.figures.facets import facet_fits, facet_residuals, lacks_coloured_line
 from slopewise.figures.panels import grid_shape
 from slopewise.figures.scene import Scene
+from slopewise.formula.random_terms import RandomTerm
+from slopewise.formula.terms import read_formula
 from slopewise.formula.tree import column_names
 from slopewise.state import State
 from slopewise.stats.model.facets import Facet, fit_facet, within_groups
@@ -36,7 +38,8 @@ def cards(context: Context) -> list[Card]:
     by = context.dropdown("by", "Group by", columns, min(columns, key=lambda name: _grouping_rank(context, name)))
     show = context.choice("show", "Show", {"fit": "Fit", "residuals": "Residuals"}, hide_label=True)
     # The formula that each panel fits, on the rows of all the groups together.
-    pooled = context.refit(formula=within_groups(formula, by.value))
+    own = context.remember(("panel formula", by.value), lambda: _panel_formula(context.fit, by.value), size=0)
+    pooled = context.refit(formula=own)
     groups = context.remember(("groups", by.value), lambda: as_category(pooled.frame.column(by.value)).without_unused())
     if not groups.levels:
         return [Card("Facets", [Group("toolbar", [by]), Text(f"{by.value} is missing in every row that is used.")])]
@@ -60,11 +63,31 @@ def cards(context: Context) -> list[Card]:
     return [Card(title, blocks, hint, tools=[legend(scene)]), _statistics_card(scene, names, facets)]
 
 
+def _panel_formula(fit: Fit, by: str) -> str:
+    """Without the random terms whose groups have one row to a panel, such as each subject on one day."""
+    lone: list[RandomTerm] = []
+    for factor in fit.frame.random:
+        panels = as_category(fit.frame.column(by)).codes.astype(np.int64)
+        cells = (panels * factor.grouping.count + factor.grouping.category.codes)[panels >= 0]
+        lone += factor.terms if len(np.unique(cells)) == len(cells) else ()
+    kept = tuple(term for term in fit.formula.random if term not in lone)
+    return within_groups(read_formula(fit.formula.with_random(kept)) if lone else fit.formula, by)
+
+
 def _grouping_rank(context: Context, name: str) -> tuple[bool, ...]:
-    """The lowest is the default: one that fits on a page, then a category of the model, then another category."""
+    """The lowest is the default: one that fits on a page, then a category of the model, then another category.
+
+    Last comes the model's only number, without which a panel has no line.
+    """
+    profile = context.fit.profile
     count, in_model = context.table.group_count(name), name in context.fit.formula.predictors
-    is_category = context.table.kind(name) == "category"
-    return count > _PANELS_A_PAGE, not is_category, in_model != is_category
+    is_category = context.table.kind(name) == "category" or name in (each.name for each in profile.categories)
+    return (
+        [each.name for each in profile.numbers] == [name],
+        count > _PANELS_A_PAGE,
+        not is_category,
+        in_model != is_category,
+    )
 
 
 def _nothing_to_group_by(context: Context) -> Card:
@@ -154,8 +177,11 @@ def _statistics_card(scene: Scene, names: Sequence[str], facets: Sequence[Facet]
         header, [*rows, row("All together", slice(None), pooled)], tones={len(rows): "quiet"}, id="facets"
     )
     hidden = len(columns) - len(shown)
-    refused = ((name, facet.refusal) for name, facet in zip(names, facets, strict=True) if facet.refusal)
-    refusals = [Text(join(strong(name), " has no fit. ", refusal), "quiet") for name, refusal in refused]
+    refusals = []
+    for reason in dict.fromkeys(facet.refusal for facet in facets if facet.refusal):
+        refused = [name for name, facet in zip(names, facets, strict=True) if facet.refusal == reason]
+        verb = "has" if len(refused) == 1 else "have"
+        refusals.append(Text(join(strong(listed(refused)), f" {verb} no fit. ", reason), "quiet"))
     learnt = [str(node) for node in pooled.design.learnt]
     shared = f"{listed(learnt)} {'is' if len(learnt) == 1 else 'are'} worked out once, from all the groups together."
     return Card(

@@ -91,6 +91,7 @@ def test_the_rail_adds_a_second_grouping():
     assert (user.state.formula, user.control("nesting").value) == (PLOTS["formula"], "nested")
     user = visit({"data": "crossed", "formula": "y ~ x + (1 | person)"}).do(("and-by", "half"))
     assert user.state.formula == "y ~ x + (1 | person) + (1 | half)"
+    assert "one grouping only" in user.control("grouped-as").barred["slopes"]
     assert "one grouping only" in user.do(("grouped-as", "slopes")).said
     assert user.do(("nesting", "nested")).state.formula == "y ~ x + (1 | person/half)"
     assert user.do(("and-by", "(none)")).state.formula == "y ~ x + (1 | person)"
@@ -99,13 +100,20 @@ def test_the_rail_adds_a_second_grouping():
 def test_slopes_are_offered_only_for_what_varies_within_a_group():
     user = visit({"data": "crossed", "formula": "y ~ age + (1 | person)"}).do(("grouped-as", "slopes"))
     assert "No predictor varies within a person" in user.said
-    user.do(("predictors", ["age", "half", "x"])).do(("grouped-as", "slopes"))
+    assert "No predictor varies within a person" in user.control("grouped-as").barred["slopes"]
+    assert not user.do(("predictors", ["age", "half", "x"])).control("grouped-as").barred
+    user.do(("grouped-as", "slopes"))
     assert list(user.control("group-slopes").options) == ["x", "half"]
     assert user.do(("group-slopes", ["x", "half"])).state.formula == "y ~ age + half + x + (x + half | person)"
 
 
 def test_a_mixed_model_takes_no_other_standard_errors():
     assert "mixed model" in visit(SLEEP).control("se").unavailable
+
+
+def test_check_says_why_it_draws_no_cooks_contours():
+    assert "No contours of Cook's distance" in text_of(visit(SLEEP, view="check"))
+    assert "No contours" not in text_of(visit({"data": "sleepstudy"}, view="check"))
 
 
 def test_a_summary_that_removes_the_groups_removes_their_term():

@@ -3,6 +3,7 @@
 import numpy as np
 
 from slopewise.counting import counted
+from slopewise.explain.groups import group_called
 from slopewise.explain.numbers import percent
 from slopewise.figures.diagnostics import (
     MOST_TICKS,
@@ -41,6 +42,8 @@ def overall_card(context: Context) -> Card:
     notes = []
     if unit_leverage_count := int(np.count_nonzero(fit.leverage == 1)):
         notes.append(f"Scale-location leaves out {counted(unit_leverage_count, 'row')} of leverage 1.")
+    if fit.formula.random:
+        notes.append("No contours of Cook's distance: in a mixed model, these two axes do not settle it.")
     leverage = leverage_plot(fit, rows, scene.groups)
     has_cooks_contours = any(trace.get("line", {}).get("dash") == "dot" for trace in leverage["data"])
     leverage_hint = (
@@ -64,7 +67,9 @@ def effects_card(context: Context) -> Card:
     if not found:
         return Card(title, [Text("The groups are too few, or differ too little, to draw.", "quiet")])
     panels = [
-        panel(f"effects-{place}", each.term, f"by {each.grouping.name}", effect_quantiles(each))
+        panel(
+            f"effects-{place}", each.term, f"by {group_called(context.fit, each.grouping.name)}", effect_quantiles(each)
+        )
         for place, each in enumerate(found)
     ]
     hint = "A point a group. Look for a lone one far outside the band, or for a bend"
@@ -103,7 +108,9 @@ def predictor_card(context: Context) -> Card:
 @card_with_id("unused")
 def unused_card(context: Context) -> Card:
     fit, title = context.fit, "Columns that are not in the model"
-    variance_shares = context.remember("unused columns", lambda: unused_columns(fit), size=0)
+    unused = context.remember("unused columns", lambda: unused_columns(fit), size=0)
+    # The finding on grouping draws the groups, and an id is no predictor to add.
+    variance_shares = {name: share for name, share in unused.items() if name != fit.model.cluster}
     if not variance_shares:
         return Card(title, [Text("The model uses every column that varies in these rows.", "quiet")], id="unused")
     # Many levels make a poor first picture, and a poor predictor.

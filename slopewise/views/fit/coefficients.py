@@ -101,7 +101,8 @@ def equation_card(context: Context, width: int = 8) -> Card:
     blocks: list[Block] = [Listing([], rows, id="equations")]
     if more:
         blocks.append(Text(f"These are the first {len(found)} equations. The coefficients give the rest.", "quiet"))
-    hint = "One for each group" if grouped else ""
+    # Once rows are grouped, a "group" is one of theirs.
+    hint = f"One for each {'category' if context.fit.frame.grouping else 'group'}" if grouped else ""
     if context.fit.formula.random:
         hint = "For the population. Each group adds its own effects"
     return Card("Fitted equation", blocks, hint, width, id="equation")

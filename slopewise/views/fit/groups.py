@@ -7,7 +7,6 @@ from slopewise.explain.groups import effect_called, group_called, share_text
 from slopewise.explain.naming import residual_unit, titled
 from slopewise.explain.numbers import fixed, integer, number
 from slopewise.figures.group_effects import MOST_DRAWN, caterpillar
-from slopewise.numerals import Number
 from slopewise.stats.model.design import INTERCEPT
 from slopewise.tables.values import Category
 from slopewise.views.kit.blocks import Block, Card, Chart, Group, Listing, Stat, Stats, Text
@@ -16,6 +15,8 @@ from slopewise.views.kit.inline import code
 from slopewise.views.kit.meanings import MEANINGS, term
 
 _PLOTS_A_PAGE = 2
+_MOST_ROOM_FOR_NAMES = 70
+"""In pixels. More would leave too little of a short chart."""
 
 
 def group_cards(context: Context) -> list[Card]:
@@ -32,7 +33,7 @@ def _variances_card(context: Context) -> Card:
         name = group_called(fit, str(row.group)) if row.term else "Residual"
         cells = [name * is_first, code(row.term) if row.term else "", number(row.std_dev), number(row.variance)]
         cells += ["" if math.isnan(row.correlation) else fixed(row.correlation, 2)] * correlated
-        rows.append([*cells, Number(row.share, ".0%") if is_first else ""])
+        rows.append([*cells, share_text(row.share) if is_first else ""])
     header = ["Between", "Effect", *map(term, ("Std. dev.", "Variance", *["Corr."] * correlated, "Share"))]
     label = fit.statistic_labels["share_between"]
     stats = [Stat(label, share_text(fit.share_between), MEANINGS[label], id="share-between")]
@@ -43,6 +44,10 @@ def _variances_card(context: Context) -> Card:
         origin = [f"{n} = {v.levels[0] if isinstance(v, Category) else 0}" for n, v in sloped.items()]
         at = f"The intercepts are at {listed(origin)}. " * (INTERCEPT in set(table.term))
         blocks.append(Text(f"{at}The share is an average over the rows.", "quiet"))
+    if fit.model.weights:
+        blocks.append(
+            Text("The residual's spread is for a row of weight 1. The shares allow for the weights.", "quiet")
+        )
     return Card("How the groups differ", blocks, "What the predictors leave unexplained", 7, id="groups-differ")
 
 
@@ -56,7 +61,9 @@ def _effects_card(context: Context) -> Card:
         called = effect_called(fit, str(label), str(name))
         title = titled(called[0].upper() + called[1:], residual_unit(fit) * (name == INTERCEPT))
         alt = f"{title} of each {group}, less the average, with its 95% interval"
-        charts.append(Chart(f"group-effects-{place}", caterpillar(effects, group, title), alt))
+        plot = caterpillar(effects, group, title)
+        has_long_names = plot["layout"]["margin"]["b"] > _MOST_ROOM_FOR_NAMES
+        charts.append(Chart(f"group-effects-{place}", plot, alt, "tall" if has_long_names else "short"))
     notes = ["Each is a departure from the average group. The less a group’s own rows say, the nearer to 0 it is held."]
     if any(len(effects) > MOST_DRAWN for _, effects in shown):
         notes.append(f"{MOST_DRAWN:,} groups are drawn, evenly spaced in that order. Export has them all.")

@@ -114,7 +114,7 @@ class Experiment:
 
 
 def read_controls(context: Context) -> tuple[Scene, Split, list[Block]]:
-    require_fixed_terms(context.fit, "The ladder of ever more flexible models")
+    require_fixed_terms(context.fit, "This view")
     numbers = context.fit.profile.numbers
     usual = context.remember("usual polynomial", lambda: _usual_number(context), size=0)
     vary = context.dropdown("vary", "Polynomial in", [x.name for x in numbers], usual)

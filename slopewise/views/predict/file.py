@@ -127,7 +127,9 @@ def file_card(context: Context) -> Card:
         needed = source_columns(wanted_columns, context.remember("recipes", lambda: _recipes(context), 0))
         names = listed(needed) if 0 < len(needed) <= _MOST_COLUMNS else "the model's predictors"
         noun = context.table.noun(1)
-        wanted = f"Choose, drop or paste a table with a row for each new {noun}, and columns for {names}."
+        rows = "of new rows" if noun == "row" else f"with a row for each new {noun}"
+        columns = f", {'with' if noun == 'row' else 'and'} columns for {names}" * bool(needed)
+        wanted = f"Choose, drop or paste a table {rows}{columns}."
         if groups := [name for name in formula.columns if name not in wanted_columns]:
             wanted += f" Add {listed(groups)} to predict for groups that the model knows."
         return Card(

@@ -42,9 +42,8 @@ def cards(context: Context) -> Sequence[Card | Later]:
 
 def profiles_card(context: Context, given: dict[str, Input], settings: Settings) -> Card:
     if not given:
-        return Card(
-            "Predictors", [Text("This model has no predictors, so its prediction is always the same.")], width=8
-        )
+        result = "depends only on the group" if context.fit.formula.random else "is always the same"
+        return Card("Predictors", [Text(f"This model has no predictors, so its prediction {result}.")], width=8)
     drawn = dict(list(given.items())[:_MOST_PROFILES])
     plots = profile_plots(context.fit, settings, {name: chosen.span for name, chosen in drawn.items()})
     panels: list[Block] = [
@@ -69,7 +68,8 @@ def _in_response_units(forecast: Forecast, *values: float) -> list[str]:
     """To the precision that the confidence interval supports, but no finer than a row's scatter makes useful."""
     unit = unit_of(forecast.fit.table, forecast.fit.response_transform.own)
     confidence_width, prediction_width = (_width(band) for band in (forecast.confidence, forecast.prediction))
-    return [with_unit(text, unit) for text in alike(values, np.fmax(confidence_width / 2, prediction_width / 100))]
+    step = prediction_width / 4 if np.isnan(confidence_width) else np.fmax(confidence_width / 2, prediction_width / 100)
+    return [with_unit(text, unit) for text in alike(values, step)]
 
 
 def _interval_text(forecast: Forecast, band: Band) -> str:
@@ -178,7 +178,7 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
         for track, (point, *limits) in zip(tracks, written, strict=True)
     ]
     header = [
-        "",
+        table.label(scene.colour.name) if scene.colour else "",
         "Median" if fit.predicts_median else "Prediction",
         explained(f"One new {table.noun(1)}", _PREDICTION),
     ]
@@ -189,7 +189,7 @@ def forecast_cards(context: Context, settings: Settings) -> list[Card]:
     title = f"At {along.name} = {value_text(table, along.name, ends['to'])}"
     return [
         Card("Forecast", blocks, "Dashed beyond each line's own data", 8, [legend(scene)]),
-        Card(title, at_end, scene.y_title, 4),
+        Card(title, at_end, scene.response_title, 4),
     ]
 
 
