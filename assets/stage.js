@@ -115,6 +115,8 @@ window.slopewise = window.slopewise || {};
     if (!KEYS[key] || ((typing || steering) && !key.startsWith("Page")) || (key !== "p" && !onStage())) return;
     event.preventDefault();
     if (pointed) target.blur?.();
+    // The key may move the focus to a dropdown, which would take its release for the start of a search.
+    document.addEventListener("keyup", (release) => release.stopPropagation(), {capture: true, once: true});
     document.querySelector(KEYS[key])?.click();
   });
 }

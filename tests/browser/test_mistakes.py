@@ -43,7 +43,7 @@ def test_a_filter_that_leaves_no_rows(app):
         ("formula=drv~displ", "The response drv is text"),
         ("view=fitt", "There is no view called fitt"),
         ("formla=hwy~cty", "Did you mean formula?"),
-        ("se=HC9&band=wide", "classical or HC3"),
+        ("se=HC9&band=wide", "classical, HC3 or CR2"),
         ("band=wide", "band=wide"),
         ("exclude=3,x", "not a list like"),
         ("exclude=999", "the table has 234 rows"),

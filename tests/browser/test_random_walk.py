@@ -65,7 +65,7 @@ def assert_agrees(app):
         tidy, shown = fit.tidy(), app.table()
         assert [row[0] for row in shown] == tidy["term"].tolist()
         for row, t in zip(shown, tidy["statistic"], strict=True):
-            assert not abs(t) < 1e4 or float(row[4].replace("−", "-").replace(",", "")) == pytest.approx(t, abs=0.051)
+            assert not abs(t) < 1e4 or float(row[-2].replace("−", "-").replace(",", "")) == pytest.approx(t, abs=0.051)
 
 
 @pytest.mark.parametrize("data", ["mtcars", "penguins", "diamonds"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import dropwhile
 
 from slopewise.stats.linalg.row_blocks import together
 from slopewise.views.fit.coefficients import coefficients_card, equation_card, statistics_card
@@ -50,8 +51,8 @@ def slides(cards: Sequence[Card | Later]) -> list[Slide]:
     model, verdict, *rest = cards
     assert isinstance(model, Card)
     with_line = revealed(model, "points", "line")
-    # Beside the verdict, the card is too narrow for its controls.
-    bare = replace(with_line, hint="", blocks=[block for block in with_line.blocks if not isinstance(block, Group)])
+    # Beside the verdict, the card is too narrow for the choice of picture above its chart.
+    bare = replace(with_line, hint="", blocks=list(dropwhile(lambda block: isinstance(block, Group), with_line.blocks)))
     return [[revealed(model, "points")], [with_line], [model], [bare, verdict], *in_pairs(rest)]
 
 
