@@ -14,6 +14,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.explain.numbers import number
 from slopewise.formula.random_terms import RandomTerm, write_random
 from slopewise.formula.tree import Node, column_names
+from slopewise.stats.compare.close_calls import CLOSE_AIC
 from slopewise.stats.model.design import INTERCEPT, CodedTerm
 from slopewise.stats.model.protocol import Fit
 from slopewise.tables.values import ALL_ROWS
@@ -94,14 +95,14 @@ def _without(slopes: tuple[tuple[Node, ...], ...], slope: tuple[Node, ...]) -> t
 
 
 def _simplifying(fit: Fit) -> list[Fix]:
-    """Dropping a variance that is really there would narrow the intervals, so the AIC has to fall."""
+    """Dropping a variance that is really there would narrow the intervals, so the AIC may not clearly rise."""
     before, options = fit.glance()["aic"], []
     for random in _simpler(fit.formula.random):
         try:
             simpler = fit.refit(fit.frame.positions, formula=fit.formula.with_random(random))
         except SlopewiseError:
             continue
-        if (aic := simpler.glance()["aic"]) < before:
+        if (aic := simpler.glance()["aic"]) < before + CLOSE_AIC:
             options.append((simpler.singular, aic, random))
     if not options:
         return []

@@ -118,3 +118,14 @@ def test_the_check_view_suits_a_mixed_model(random, panels):
     assert "Denominator df" in listings["anova"].header[2]
     assert "formal" not in listings
     assert any("do not apply to a mixed model" in block.text for block in blocks if isinstance(block, Text))
+
+
+def test_a_singular_fit_is_offered_a_simpler_model_whose_aic_is_too_close_to_call():
+    rng = np.random.default_rng(1)
+    g, x = np.repeat(np.arange(20), 8), rng.normal(size=160)
+    y = x + rng.normal(size=20)[g] * (1 + 0.2 * x) + rng.normal(size=160)
+    fit = sw.fit("y ~ x + (x | g)", pd.DataFrame({"g": g, "x": x, "y": y}))
+    (fix,) = next(finding for finding in sw.check(fit) if finding.check == "random_terms").fixes
+    simpler = fit.refit(**fix.changes)
+    assert fit.singular and not simpler.singular
+    assert 0 < simpler.glance()["aic"] - fit.glance()["aic"] < 2

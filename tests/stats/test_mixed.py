@@ -158,7 +158,7 @@ def test_a_facet_of_one_group_loses_the_random_term():
     ("formula", "options", "cause"),
     [
         ("y ~ x + (1 | one)", {}, "only one group"),
-        ("y ~ x + (1 | row)", {}, "a row of its own"),
+        ("y ~ x + (1 | row)", {}, "has its own row"),
         ("y ~ x + (x | pair)", {}, "leave nothing to estimate the noise"),
         ("y ~ x + (1 | g) + (1 | h) + (1 | outer)", {}, "the limit is two"),
         ("y ~ x + (x | g) + (1 | h)", {}, "slopes can be fitted for one set"),

@@ -58,7 +58,7 @@ def _require_groups(formula: Formula, factor: RandomFactor) -> None:
         )
     if groups == rows:
         raise _refusal(
-            f"Every row has a {name} of its own, so a group's effect cannot be told from a row's noise. "
+            f"Every row has its own {name}, so a group's effect cannot be told from a row's noise. "
             "Remove the random term, or choose a column whose values repeat.",
             formula,
             factor,

@@ -46,7 +46,7 @@ def clusters_of(name: str, value: Value) -> Grouping:
         )
     if grouping.count == len(grouping.category.codes):
         raise SlopewiseError(
-            f"Every row has a {name} of its own, so no rows are grouped. Choose a column whose values repeat.",
+            f"Every row has its own {name}, so no rows are grouped. Choose a column whose values repeat.",
             remedies=[UNGROUPED],
         )
     return grouping
