@@ -1,6 +1,7 @@
 """The checks of a mixed model, and the Check view's cards for one."""
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
