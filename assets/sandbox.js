@@ -129,12 +129,14 @@ window.slopewise = window.slopewise || {};
     const [from, began, moving] = [box.values, performance.now(), box];
     const step = (now) => {
       // The view may have changed since the last frame, and `box` learns of that a little later.
+      moving.given.ariaBusy = null;
       if (box !== moving || !box.given.isConnected) return;
       const share = Math.min(Math.max((now - began) / 800, 0), 1), eased = share * share * (3 - 2 * share);
       draw(from.map((value, index) => value + eased * (goal[index] - value)));
-      share < 1 ? requestAnimationFrame(step) : keep();
+      share < 1 ? next() : keep();
     };
-    requestAnimationFrame(step);
+    const next = () => ((moving.given.ariaBusy = "true"), requestAnimationFrame(step));
+    next();
   };
 
   const startDrag = (event) => {

@@ -11,8 +11,8 @@
   document.querySelectorAll("[data-press]").forEach((control) => delete control.dataset.press);
   for (const control of document.querySelectorAll(`:is(${within}) :is(${PRESSABLE})`)) {
     if (!control.checkVisibility() || alreadyChosen(control) || control.closest(".dash-dropdown-content")) continue;
-    // These come only when a plot is pointed at. test_row_images.py presses them.
-    if (control.closest(".zoom")) continue;
+    // These come only when a plot is pointed at. test_row_images.py and test_export.py press them.
+    if (control.closest(".zoom, .save-chart")) continue;
     const words = (control.matches(".dash-dropdown") ? "" : control.innerText || control.title || control.name || "").trim();
     // The rows of a table repeat one control, and so do its headings and the tiles of a list.
     const cell = control.closest("td, th, .tile");

@@ -22,7 +22,7 @@ SETTLED = """() => new Promise(resolve => {
 })"""
 _GO = "address => { history.pushState({}, '', address); dispatchEvent(new PopStateEvent('popstate')); }"
 _IS_AT_REST = """() => Boolean(document.querySelector('#view .card'))
-  && !document.querySelector('.transfer, [data-dash-is-loading], .dash-dropdown-content')"""
+  && !document.querySelector('.transfer, [data-dash-is-loading], [aria-busy=true], .dash-dropdown-content')"""
 PUT_AWAY = """() => {
   document.querySelector('dialog')?.close();
   document.activeElement.blur();

@@ -93,7 +93,6 @@ def press_all(app, keys, within, done, prepare=lambda: None):
         if place() != start or name not in (names := controls(reset=False)):
             return False
         try:
-            # Longer than a sandbox's animation, whose end would undo the reset.
             return press(app, name, located(name, names), patience=1000) and place()[1] <= start[1]
         except NothingHappened:
             return False
