@@ -73,3 +73,12 @@ def test_a_folds_error_from_its_sums_is_that_of_a_refits_predictions(start, rand
     misses = fit.refit(training).predict(DATA.iloc[test]).fit - DATA.y.iloc[test]
     found = trained.score([fit.design.columns], tested).held_out
     assert found == pytest.approx([misses**2 @ DATA.w.iloc[test]], rel=1e-4)
+
+
+def test_combined_groups_whose_names_would_collide_are_predicted_apart():
+    cells = [("1:2", "3"), ("1", "2:3"), ("4", "5"), ("6", "7"), ("8", "9")]
+    table = pd.DataFrame([cell for cell in cells for _ in range(6)], columns=["a", "b"])
+    table["y"] = np.repeat([10.0, -10, 3, 0, -4], 6) + np.random.default_rng(0).normal(size=30)
+    fit = sw.fit("y ~ 1 + (1 | a:b)", table)
+    assert fit.group_effects()["level"].is_unique
+    assert np.allclose(fit.predict(table)["fit"], fit.fitted)

@@ -7,7 +7,7 @@ import numpy as np
 
 from slopewise.formula.random_terms import RandomTerm
 from slopewise.formula.terms import Formula
-from slopewise.formula.tree import Node
+from slopewise.formula.tree import Literal, Node
 from slopewise.once import once
 from slopewise.stats.model.design import Design, code_terms
 from slopewise.stats.model.grouping import Grouping, as_groups
@@ -78,9 +78,15 @@ def random_factors(formula: Formula, slopes: Mapping[Node, Value], values: Mappi
     return sorted(factors, key=lambda factor: -factor.grouping.count)
 
 
+def _unambiguous(part: Category) -> Category:
+    """Levels with a colon are quoted, or `1:2` with `3` would be named as `1` with `2:3` is."""
+    return Category(part.codes, tuple(str(Literal(s)) if ":" in s or '"' in s else s for s in part.levels))
+
+
 def combinations(values: Sequence[Value]) -> Category:
     """A level for each combination that occurs, named as by R's `:`. A gap in any value is a gap."""
-    first, *others = map(as_groups, values)
+    parts = list(map(as_groups, values))
+    first, *others = map(_unambiguous, parts) if len(parts) > 1 else parts
     for other in others:
         size, known = len(other.levels), ~(first.missing | other.missing)
         codes = np.full(len(known), -1, dtype=np.int32)
