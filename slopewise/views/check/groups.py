@@ -7,7 +7,7 @@ from slopewise.checks.core.series import ROW_ORDER, times_of
 from slopewise.checks.dependence import order_column
 from slopewise.figures.by_group import group_means_plot, group_paths_plot
 from slopewise.formula.tree import column_names
-from slopewise.tables.values import as_category
+from slopewise.stats.model.grouping import as_groups
 from slopewise.views.check.plots import panel
 from slopewise.views.kit.blocks import Block
 from slopewise.views.kit.context import Context
@@ -20,7 +20,7 @@ def by_group(context: Context, finding: Finding) -> list[Block]:
     if not is_about_groups(finding) or not finding.column:
         return []
     fit, name = context.fit, finding.column
-    category = as_category(fit.frame.column(name), most_levels=None).without_unused()
+    category = as_groups(fit.frame.column(name))
     with_own_means = (*fit.design.levels, *(node for term in fit.formula.random for node in term.group))
     if name not in column_names(*with_own_means):
         figure = group_means_plot(fit, context.rows, name, category)
